@@ -1,0 +1,78 @@
+"""Distances that SciPy, scikit-learn or the user's own function compute."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.metrics import DistanceMetric
+
+from .._types import Floats, Ints, Matrix
+from .screening import screen
+from .source import Source
+
+
+class Named(Source):
+    """Any metric of `cdist`, or haversine. Sparse points are made dense a few at a time."""
+
+    tile = (64, 1024)
+
+    def __init__(
+        self,
+        points: Matrix,
+        n_targets: int,
+        metric: str,
+        params: dict[str, Any],
+        index: Ints | None,
+    ) -> None:
+        self.points, self.n_targets, self.index = points, n_targets, index
+        self.metric, self.params = metric, params
+        self.cost = 30.0 + points.shape[1] * (15 if metric == "minkowski" else 1.5)
+
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        step = max(1, 2**16 // self.points.shape[1])
+        for top in range(0, len(rows), step):
+            A = self._dense(rows[top : top + step])
+            for left in range(0, out.shape[1], step):
+                part = out[top : top + step, left : left + step]
+                B = self._dense(slice(start + left, start + left + part.shape[1]))
+                if self.metric == "haversine":
+                    part[:] = DistanceMetric.get_metric("haversine").pairwise(A, B)
+                else:
+                    part[:] = cdist(A, B, self.metric, **self.params)
+        self.zero_own(rows, start, out)
+        screen(out, rows, start, self.index, rescale=False)
+
+    def _dense(self, rows: Ints | slice) -> Matrix:
+        points = self.points[rows]
+        return points.toarray() if sparse.issparse(points) else points
+
+
+class Custom(Source):
+    """metric(x, y) is the dissimilarity from x. Nothing says that it is symmetric."""
+
+    symmetric = False
+    cost = 5000.0
+    block_rows = 1
+
+    def __init__(
+        self,
+        points: Matrix,
+        n_targets: int,
+        metric: Callable[..., float],
+        params: dict[str, Any],
+        index: Ints | None,
+    ) -> None:
+        self.n_targets, self.metric, self.params, self.index = n_targets, metric, params, index
+        if sparse.issparse(points):
+            points = sparse.csr_matrix(points)  # Its rows stay two-dimensional.
+        self.points = list(points)
+
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        metric, params = self.metric, self.params
+        targets = self.points[start : start + out.shape[1]]
+        for r, i in enumerate(rows):
+            x = self.points[i]
+            out[r] = np.ravel([0.0 if y is x else metric(x, y, **params) for y in targets])
+        screen(out, rows, start, self.index, rescale=True)

@@ -1,0 +1,64 @@
+"""Blocks of a precomputed matrix or condensed vector, which is read in place."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .._input import is_rounding
+from .._jit import kernel
+from .._types import Floats, Ints, Matrix
+from .screening import screen
+from .source import Source
+
+
+@kernel
+def _locate_condensed(i: int, columns: Ints, n: int, places: Ints) -> None:
+    """Find where pdist keeps each pair. A point with itself gets some valid place."""
+    for j in range(len(columns)):
+        low, high = min(i, columns[j]), max(i, columns[j])
+        places[j] = max(low * (2 * n - low - 3) // 2 + high - 1, 0)
+
+
+class Precomputed(Source):
+    """Row i of D holds the dissimilarities from point i.
+
+    With `foreign`, the rows of D are other points than its columns.
+    """
+
+    symmetric = False
+    cost = 0.6
+    block_rows = 16
+
+    def __init__(self, D: Matrix, n: int, index: Ints | None = None, foreign: bool = False) -> None:
+        self.D, self.n, self.index, self.foreign = D, n, index, foreign
+        self.n_targets = n if index is None else len(index)
+        if D.ndim == 1 or index is not None:
+            self.cost = 4.0
+
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        if self.D.ndim == 2 and self.index is None and (np.diff(rows) == 1).all():
+            out[:] = self.D[rows[0] : rows[-1] + 1, start : start + out.shape[1]]
+        else:
+            self._gather(rows, np.arange(start, start + out.shape[1]), out)
+        if not self.foreign:
+            self.zero_own(rows, start, out)
+        screen(out, rows, start, self.index, rescale=True, forgives=self._forgives)
+
+    def _gather(self, rows: Ints, columns: Ints, out: Floats) -> None:
+        if self.index is not None:
+            rows, columns = self.index[rows], self.index[columns]
+        places = np.empty_like(columns)
+        for r, i in enumerate(rows):
+            if self.D.ndim == 2:
+                out[r] = self.D[i][columns]
+            else:
+                _locate_condensed(i, columns, self.n, places)
+                out[r] = self.D[places]
+
+    def _forgives(self, error: float) -> bool:
+        return is_rounding(error, self._largest)
+
+    @cached_property
+    def _largest(self) -> Matrix:
+        """Costs a pass over D, so it is asked for only when an entry is about to be refused."""
+        return np.fmax.reduce(self.D, axis=None)

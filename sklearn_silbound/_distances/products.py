@@ -1,0 +1,186 @@
+"""Distances from |x - y|^2 = |x|^2 + |y|^2 - 2 x.y, repaired wherever that cancels."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from .._jit import kernel, summing_kernel
+from .._types import Floats, Ints, Matrix
+from .source import Source
+
+#: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
+_CANCELLED = 2.0**-12
+_STRETCH = 256
+
+
+@kernel
+def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Ints) -> int:
+    """Turn products into distances, and list the flat places of those that cancelled.
+
+    `left` and `right` hold the norms of the rows and of the columns.
+    """
+    count = 0
+    for r in range(len(out)):
+        for begin in range(0, out.shape[1], _STRETCH):
+            values, norms = out[r, begin : begin + _STRETCH], right[begin:]
+            own, found = left[r], 0
+            for j in range(len(values)):
+                both = own + norms[j]
+                square = both - 2.0 * values[j]
+                cancelled = square < _CANCELLED * both
+                found += cancelled
+                values[j] = -1.0 if cancelled else (math.sqrt(square) if root else square)
+            j = 0
+            while found:
+                if values[j] < 0:
+                    suspects[count] = r * out.shape[1] + begin + j
+                    count, found = count + 1, found - 1
+                j += 1
+    return count
+
+
+@summing_kernel
+def _redo_dense(points: Floats, first: Ints, second: Ints, weights: Floats) -> Floats:
+    """Return (x - y)' W (x - y) for each pair. One row of weights stands for a diagonal W."""
+    squares = np.empty(len(first))
+    for pair in range(len(first)):
+        x, y, total = points[first[pair]], points[second[pair]], 0.0
+        for g in range(len(weights)):
+            if len(weights) == 1:
+                for f in range(len(x)):
+                    total += weights[0, f] * (x[f] - y[f]) ** 2
+            elif x[g] != y[g]:
+                for f in range(len(x)):
+                    total += (x[g] - y[g]) * weights[g, f] * (x[f] - y[f])
+        squares[pair] = total
+    return squares
+
+
+@kernel
+def _sparse_products(
+    points: tuple, targets: tuple, rows: Ints, start: int, squared: bool, out: Floats
+) -> None:
+    """Sum over the features that two points share, by walking each feature's list of targets.
+
+    Under cityblock the overlap min(|a|, |b|) of like signs plays the part of the product.
+    """
+    pointers, features, values = points
+    bounds, holders, held = targets
+    for r in range(len(rows)):
+        row = out[r]
+        row[:] = 0.0
+        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+            a, feature = values[entry], features[entry]
+            low, high = bounds[feature], bounds[feature + 1]
+            place = high
+            while low < place and start > 0:  # Bisect for the first holder from start on.
+                middle = (low + place) // 2
+                low, place = (middle + 1, place) if holders[middle] < start else (low, middle)
+            for place in range(low, high):
+                j, b = holders[np.uint64(place)] - start, held[np.uint64(place)]
+                if j >= len(row):
+                    break
+                overlap = a * b if squared else min(abs(a), abs(b)) * ((a > 0) == (b > 0))
+                row[np.uint64(j)] += overlap
+
+
+@kernel
+def _redo_sparse(points: tuple, first: Ints, second: Ints, squared: bool) -> Floats:
+    """Sum squared or absolute differences by merging the two rows of each pair."""
+    pointers, features, values = points
+    totals = np.zeros(len(first))
+    for pair in range(len(first)):
+        a, a_end = pointers[first[pair]], pointers[first[pair] + 1]
+        b, b_end = pointers[second[pair]], pointers[second[pair] + 1]
+        while a < a_end or b < b_end:
+            in_a = a < a_end and (b == b_end or features[a] <= features[b])
+            in_b = b < b_end and (a == a_end or features[b] <= features[a])
+            difference = (values[a] if in_a else 0.0) - (values[b] if in_b else 0.0)
+            totals[pair] += difference * difference if squared else abs(difference)
+            a, b = a + in_a, b + in_b
+    return totals
+
+
+def centre_of(points: Floats) -> Floats:
+    """Return a point amid the data that outliers do not move: a median of a few rows."""
+    few = np.sort(points[:: max(1, len(points) // 32)], axis=0)
+    return few[len(few) // 2]
+
+
+class _Products(Source):
+    norms: Floats
+    root: bool
+
+    @abstractmethod
+    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
+        """Fill the block with products."""
+
+    @abstractmethod
+    def redo(self, first: Ints, second: Ints) -> Floats:
+        """Return the value for each pair by direct differences, before any root."""
+
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        self.multiply(rows, start, out)
+        width = out.shape[1]
+        step = max(1, 2**20 // width)  # Bounds the list of suspects.
+        suspects = np.empty(min(step, len(out)) * width, np.intp)
+        for top in range(0, len(out), step):
+            part, points = out[top : top + step], rows[top : top + step]
+            count = _finish(part, self.norms[points], self.norms[start:], self.root, suspects)
+            if count:
+                r, j = np.divmod(suspects[:count], width)
+                exact = self.redo(points[r], start + j)
+                part[r, j] = np.sqrt(exact) if self.root else exact
+
+
+class DenseProducts(_Products):
+    """(x - y)' W (x - y) or its root, by one matrix product of centred points.
+
+    `weights` is W if it is a matrix, or else W's diagonal. None stands for the identity.
+    """
+
+    uses_blas = True
+    tile = (256, 256)
+
+    def __init__(
+        self, points: Floats, n_targets: int, root: bool, weights: Floats | None = None
+    ) -> None:
+        self.points, self.n_targets, self.root = points, n_targets, root
+        d = points.shape[1]
+        self.weights = np.ones((1, d)) if weights is None else np.atleast_2d(weights)
+        self.left = self.right = points - centre_of(points)
+        if weights is not None:
+            self.left = self.right * weights if weights.ndim == 1 else self.right @ weights
+        self.norms = np.einsum("ij,ij->i", self.left, self.right)
+        self.cost = 1 + d / 20
+        self.block_rows = min(max(d, 64), 256)
+
+    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
+        np.matmul(self.left[rows], self.right[start : start + out.shape[1]].T, out=out)
+
+    def redo(self, first: Ints, second: Ints) -> Floats:
+        return _redo_dense(self.points, first, second, self.weights)
+
+
+class SparseProducts(_Products):
+    """Euclidean, squared Euclidean or cityblock distance between the rows of a CSR array."""
+
+    def __init__(self, points: Matrix, n_targets: int, metric: str) -> None:
+        self.n_targets = n_targets
+        self.root, self.squared = metric == "euclidean", metric != "cityblock"
+        columns = points[:n_targets].tocsc()
+        self.points, self.targets = _parts(points), _parts(columns)
+        self.norms = (points.multiply(points) if self.squared else abs(points)).sum(axis=1)
+        self.cost = 1.5 + float(((np.diff(columns.indptr) / n_targets) ** 2).sum())
+        self.tile = (32, n_targets)
+
+    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
+        _sparse_products(self.points, self.targets, rows, start, self.squared, out)
+
+    def redo(self, first: Ints, second: Ints) -> Floats:
+        return _redo_sparse(self.points, first, second, self.squared)
+
+
+def _parts(matrix: Matrix) -> tuple:
+    return matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data

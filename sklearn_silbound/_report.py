@@ -1,0 +1,163 @@
+"""A clustering's silhouettes beside its ceilings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._bound import Ceilings, Request
+from ._input import Clustering, Constraints, Data
+from ._measure import measure, share_of, with_noise
+from ._silhouette import average_width
+from ._types import Floats
+from ._workers import Workers
+
+
+def _no_values() -> Floats:
+    return np.empty(0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SilhouetteReport:
+    """What a clustering reached, and what no clustering can pass. Print it for a summary.
+
+    Negative labels are noise. Noise scores 0, and the ceilings are those of the other points.
+    Ceilings other than `bound_m` hold under the constraints of the call that made the report.
+
+    Attributes
+    ----------
+    asw : float
+        The average silhouette width: that of the clustered points, times `coverage`.
+    macro_asw : float
+        The mean of the cluster means, times `coverage`.
+    bound : float
+        The ceiling.
+    ratio : float
+        ``asw / bound``, or NaN if the ceiling is 0.
+    bound_k : float
+        The ceiling for at most `n_clusters` clusters.
+    gap : float
+        ``1 - asw / bound_k``: the largest relative error beside the best such clustering.
+    bound_m : float
+        The ceiling for clusters of at least `min_cluster_size` points.
+    n_clusters : int
+        The number of clusters.
+    min_cluster_size : int
+        The size of the smallest one.
+    required_size : int
+        The minimum size that the call asked for.
+    coverage : float
+        The share of points that are not noise.
+    negative_share : float
+        The share of all points with a negative silhouette.
+    labels, samples, sample_bounds : ndarray of shape (n_samples,)
+        Each point's label, silhouette and ceiling. They are read-only.
+    name : str or None
+        In a comparison, the name of the run.
+    estimator : estimator or None
+        In a comparison, the fitted clone.
+    fit_time : float
+        In a comparison, the seconds that the fit took. NaN without a fit.
+    reason : str or None
+        In a comparison, why the run has no score. Its figures are then NaN.
+    """
+
+    asw: float = math.nan
+    macro_asw: float = math.nan
+    bound: float = math.nan
+    ratio: float = math.nan
+    bound_k: float = math.nan
+    gap: float = math.nan
+    bound_m: float = math.nan
+    n_clusters: int = 0
+    min_cluster_size: int = 0
+    required_size: int = 1
+    coverage: float = math.nan
+    negative_share: float = math.nan
+    labels: NDArray[Any] = field(default_factory=_no_values, repr=False)
+    samples: Floats = field(default_factory=_no_values, repr=False)
+    sample_bounds: Floats = field(default_factory=_no_values, repr=False)
+    name: str | None = None
+    estimator: Any = field(default=None, repr=False)
+    fit_time: float = math.nan
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        for values in (self.labels, self.samples, self.sample_bounds):
+            values.flags.writeable = False
+
+    def __str__(self) -> str:
+        title = "" if self.name is None else f"{self.name}: "
+        if self.reason is not None:
+            return f"{title}not scored. {self.reason}"
+        noisy = self.coverage < 1
+        family = f"at most {self.n_clusters} clusters"
+        if self.required_size > 1:
+            family += f" of {self.required_size} points or more"
+        lines = [
+            f"{title}{self.n_clusters} clusters reach an average silhouette width (ASW) of "
+            f"{self.asw:.3f}.",
+            f"No clustering of {'the clustered points' if noisy else 'these points'} into "
+            f"{family} can pass {self.bound_k:.3f}.",
+        ]
+        if noisy:
+            lines.insert(1, f"{1 - self.coverage:.1%} of the points are noise and score 0.")
+        if not noisy and self.asw >= self.bound_k - 1e-9:
+            lines.append("This clustering meets that ceiling, so it is proved optimal among them.")
+        else:
+            lines.append(
+                f"So the best of them is at most {self.bound_k - self.asw:.3f} higher. The ceiling "
+                "is only a limit: it may be that none comes near it."
+            )
+        if self.negative_share:
+            lines.append(
+                f"{self.negative_share:.1%} of the points are nearer to another cluster than to "
+                "their own."
+            )
+        return "\n".join(lines)
+
+
+def make_reports(
+    data: Data, clusterings: Sequence[Clustering], constraints: Constraints, workers: Workers
+) -> list[SilhouetteReport]:
+    """Report on clusterings that the constraints admit, in one sweep for each set of members."""
+    groups = defaultdict(list)
+    for place, clustering in enumerate(clusterings):
+        groups[None if clustering.members is None else clustering.members.tobytes()].append(place)
+    reports = {}
+    for places in groups.values():
+        group = [clusterings[place] for place in places]
+        min_sizes = tuple({int(clustering.sizes.min()) for clustering in group})
+        request = Request(constraints, priced=True, more_min_sizes=min_sizes)
+        table, ceilings = measure(data.take(group[0].members), group, request, workers)
+        for place, clustering, samples in zip(places, group, table, strict=True):
+            reports[place] = _make_report(clustering, samples, ceilings, constraints)
+    return [reports[place] for place in range(len(clusterings))]
+
+
+def _make_report(
+    clustering: Clustering, samples: Floats, ceilings: Ceilings, constraints: Constraints
+) -> SilhouetteReport:
+    k, smallest = len(clustering.sizes), int(clustering.sizes.min())
+    asw, bound, bound_k = average_width(samples, clustering), ceilings.bound(), ceilings.bound(k)
+    return SilhouetteReport(
+        asw=asw,
+        macro_asw=average_width(samples, clustering, macro=True),
+        bound=bound,
+        ratio=share_of(asw, bound),
+        bound_k=bound_k,
+        gap=1 - share_of(asw, bound_k),
+        bound_m=ceilings.bound_at_min_size(smallest),
+        n_clusters=k,
+        min_cluster_size=smallest,
+        required_size=constraints.min_size,
+        coverage=clustering.coverage,
+        negative_share=float((samples < -1e-12).sum() / len(clustering.labels)),
+        labels=clustering.labels,
+        samples=with_noise(samples, clustering),
+        sample_bounds=with_noise(ceilings.samples, clustering),
+    )

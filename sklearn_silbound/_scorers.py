@@ -1,0 +1,178 @@
+"""Scorers for scikit-learn's searches."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.utils import check_random_state
+
+from ._bound import Request
+from ._cache import cached_ceilings, is_cacheable
+from ._candidate import check_reading, read_candidate
+from ._estimate import sample_rows
+from ._input import UnscorableError, check_choice, check_constraints, check_count
+from ._measure import measure, share_of
+from ._silhouette import average_width, compute_silhouettes
+from ._types import Metric
+from ._workers import get_workers
+
+_SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
+
+
+class SilhouetteScorer:
+    """Score a clusterer or a pipeline by its silhouette. Pass it as ``scoring``.
+
+    It is called as ``scorer(estimator, X, y=None)`` and ignores y. Negative labels are noise, as
+    in :class:`SilhouetteReport`. A candidate that cannot be scored gets NaN under every key and a
+    warning that says why, so it ranks last and the search goes on. See :doc:`/searching`.
+
+    Parameters
+    ----------
+    score : str or tuple of str, default="ratio"
+        "asw", "macro_asw", "bound", "ratio" (ASW / bound) or "coverage". A tuple gives a dict.
+    metric : str or callable, default="auto"
+        Any metric of :func:`sklearn.metrics.pairwise_distances`. "auto" is the clusterer's own,
+        with its parameters, or else Euclidean.
+    metric_params : dict, default=None
+        Parameters of the metric.
+    min_cluster_size : int, default=1
+        Use the ceiling for this minimum size. A candidate with a smaller cluster gets NaN.
+    max_clusters : int, default=None
+        Use the ceiling for this many clusters. A candidate with more gets NaN.
+    labels : {"auto", "fitted"}, default="auto"
+        "auto" uses ``predict`` where it can, and otherwise clusters X afresh with a clone.
+        "fitted" reads ``labels_``, which saves that fit, and is right only if X is the training
+        data.
+    space : {"clusterer", "input"}, default="clusterer"
+        Score what a pipeline's last step saw, or the X that went in.
+    sample_size : int, default=None
+        Estimate from this many rows, as :func:`estimate_silhouette` does. Every candidate gets
+        the same rows.
+    random_state : int, RandomState instance or None, default=0
+        Picks those rows, once, when the scorer is made.
+    n_jobs : int, default=None
+        The number of workers. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn_silbound import SilhouetteScorer
+    >>> X = [[0], [1], [3], [10], [11], [14]]
+    >>> SilhouetteScorer(("asw", "ratio"))(KMeans(2, random_state=0).fit(X), X)
+    {'asw': 0.771..., 'ratio': 0.931...}
+    """
+
+    def __init__(
+        self,
+        score: str | Sequence[str] = "ratio",
+        *,
+        metric: Metric = "auto",
+        metric_params: dict[str, Any] | None = None,
+        min_cluster_size: int = 1,
+        max_clusters: int | None = None,
+        labels: str = "auto",
+        space: str = "clusterer",
+        sample_size: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.score = score
+        self.metric = metric
+        self.metric_params = metric_params
+        self.min_cluster_size = min_cluster_size
+        self.max_clusters = max_clusters
+        self.labels = labels
+        self.space = space
+        self.sample_size = sample_size
+        if not isinstance(random_state, Integral):
+            random_state = int(check_random_state(random_state).randint(2**31 - 1))
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        # A search turns a scorer's errors into NaN, so refuse bad settings here.
+        for name in self._names:
+            check_choice("score", name, _SCORES)
+        check_reading(metric, metric_params, labels, space)
+        check_constraints(2**62, min_cluster_size, max_clusters)
+        check_count("sample_size", 1 if sample_size is None else sample_size, 1)
+        get_workers(n_jobs)
+        self.__name__ = ", ".join(self._names)  # scikit-learn's displays label an axis with it.
+
+    @property
+    def _names(self) -> Sequence[Any]:
+        return self.score if isinstance(self.score, tuple | list) and self.score else [self.score]
+
+    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float | dict[str, float]:
+        """Score a fitted estimator on X.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted clusterer, or a pipeline that ends in one.
+        X : array-like or sparse matrix
+            The estimator's input.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float or dict
+            The score, or one for each name in `score`.
+        """
+        try:
+            scores = self._compute(estimator, X)
+        except UnscorableError as error:
+            message = f"This candidate is scored NaN. {error}"
+            warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+            scores = dict.fromkeys(_SCORES, math.nan)
+        if isinstance(self.score, str):
+            return scores[self.score]
+        return {name: scores[name] for name in self.score}
+
+    def _compute(self, estimator: Any, X: Any) -> dict[str, float]:
+        workers = get_workers(self.n_jobs, self.verbose)
+        data, clustering = read_candidate(
+            estimator, X, self.metric, self.metric_params, self.labels, self.space
+        )
+        constraints = check_constraints(data.n, self.min_cluster_size, self.max_clusters)
+        members = constraints.admit(clustering).members
+        rows = sample_rows(data.n, members, self.sample_size, self.random_state)
+        data = data.take(members)
+        wants_asw = not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names)
+        wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
+        if wants_asw and wants_bound and not is_cacheable(data):
+            [samples], ceilings = measure(data, [clustering], Request(constraints), workers, rows)
+        else:
+            if wants_asw:
+                samples = compute_silhouettes(data, clustering, workers, rows)
+            if wants_bound:
+                ceilings = cached_ceilings(data, constraints, workers, rows)
+        asw = average_width(samples, clustering) if wants_asw else math.nan
+        bound = ceilings.bound() if wants_bound else math.nan
+        return {
+            "asw": asw,
+            "macro_asw": average_width(samples, clustering, True, rows) if wants_asw else math.nan,
+            "bound": bound,
+            "ratio": share_of(asw, bound),
+            "coverage": clustering.coverage,
+        }
+
+    def __repr__(self) -> str:
+        changed = [
+            f", {name}={getattr(self, name)!r}"
+            for name, parameter in inspect.signature(SilhouetteScorer).parameters.items()
+            if name != "score" and getattr(self, name) != parameter.default
+        ]
+        return f"{type(self).__name__}({self.score!r}{''.join(changed)})"
+
+
+asw_scorer = SilhouetteScorer("asw")
+ratio_scorer = SilhouetteScorer("ratio")
+asw_and_ratio_scorer = SilhouetteScorer(("asw", "bound", "ratio"))

@@ -1,0 +1,13 @@
+"""Type aliases."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Metric = str | Callable[..., float]
+#: A NumPy array or a SciPy CSR array.
+Matrix = Any

@@ -1,5 +1,6 @@
 """The ceiling as a scikit-learn transformer."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from ._input import (
     check_choice,
     check_constraints,
     check_data,
+    check_features,
     check_labels,
-    check_new_rows,
+    refuse_non_finite,
     takes_sparse,
 )
 from ._report import SilhouetteReport, make_reports
@@ -154,13 +156,14 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         if self.output == "bounds":
             return self.score_samples(X)[:, None]
-        self._check_rows(X)
+        self._check_rows(X, swept=False)
         return self._pass(X)
 
     def score_samples(self, X: Any) -> Floats:
         """Compute the ceiling that each row would have on joining the training set alone.
 
-        A row that coincides with a training row is that row.
+        A row that coincides with a training row is that row. Given distances, that is one whose
+        distance to a training point is within 1e-5 of its median distance.
 
         Parameters
         ----------
@@ -172,7 +175,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows,)
             The ceilings.
         """
-        rows, workers = self._check_rows(X), get_workers(self.n_jobs, self.verbose)
+        rows, workers = self._check_rows(X, swept=True), get_workers(self.n_jobs, self.verbose)
         min_size = self._fit_constraints[0]
         return joining_ceilings(self._data(), self.sample_bounds_, rows, min_size, workers)
 
@@ -219,15 +222,35 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return Data(self._fit_X, *self._fit_metric, len(self.sample_bounds_))
 
-    def _check_rows(self, X: Any) -> Matrix:
+    def _check_rows(self, X: Any, swept: bool) -> Matrix:
+        """Check rows against the fit. Distances that will be `swept` are checked then."""
         data = self._data()
-        rows = check_new_rows(X, data)
-        if rows.ndim == 2:
-            validate_data(self, X, reset=False, skip_check_array=True)
-        return rows
+        rows = as_matrix(X, data.metric)
+        if rows.ndim == 1:
+            if rows.shape != data.X.shape:
+                raise ValueError(
+                    f"Expected a row of distances for each point, but X has shape {rows.shape}. "
+                    "Reshape your data with X.reshape(1, -1) if it holds a single point."
+                )
+            return rows  # A condensed vector, like that of the fit.
+        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        if data.precomputed and not swept:
+            refuse_non_finite(rows)
+        if rows.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return rows if data.precomputed else check_features(rows, data.metric, data.params)
 
     def _pass(self, X: Any) -> Any:
-        return X if hasattr(X, "shape") else as_matrix(X, self.metric)
+        if not hasattr(X, "columns"):
+            return X if hasattr(X, "shape") else as_matrix(X, self.metric)
+        if np.array_equal(X.columns, self.get_feature_names_out()):
+            return X
+        # set_output would rename the caller's columns in place. Names that the fit did not see
+        # are dropped, as the later steps did not see them either.
+        return as_matrix(X, self.metric) if isinstance(X.columns[0], str) else copy(X)
 
     def _check_unchanged(self, data: Data) -> None:
         """Catch a matrix that a later step overwrote, by computing a few ceilings again."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._distances import Precomputed, make_source
-from .._input import Data, diagonal_of
+from .._input import ROUNDING, Data
 from .._sweep import map_rows
 from .._types import Floats, Ints, Matrix
 from .._workers import Workers
@@ -22,7 +22,7 @@ def joining_ceilings(
     n, m = fitted.n, X.shape[0]
     if fitted.precomputed:
         source = Precomputed(X, n, foreign=X.ndim == 2)
-        reduce = partial(_reduce, np.maximum(diagonal_of(fitted.X), 0), min_size)
+        reduce = partial(_reduce_given, fitted.X, min_size)
         return map_rows(
             source, np.arange(m if X.ndim == 2 else n), reduce, workers, cost=3, copies=3
         )
@@ -36,7 +36,7 @@ def joining_ceilings(
     ceilings, new = known[np.minimum(twins, n - 1)], np.flatnonzero(twins >= n)
     if len(new):
         joined = make_source(replace(fitted, X=both, n=n + m), n)
-        reduce = partial(_reduce, np.zeros(n), min_size)
+        reduce = partial(_reduce, min_size)
         ceilings[new] = map_rows(joined, n + new, reduce, workers, cost=3, copies=3)
     return ceilings
 
@@ -48,15 +48,23 @@ def _contents(X: Matrix) -> Iterator[bytes]:
     return (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
 
 
-def _reduce(diagonal: Floats, min_size: int, rows: Ints, block: Floats) -> Floats:
-    """A point is the fitted point j if it is at distance 0 from j, or at j's own distance."""
-    ceilings = np.empty(len(block))
-    matches = (block == diagonal) | (block == 0)
-    inside = matches.any(axis=1)
-    if inside.any():
-        own = np.where(matches[inside], block[inside], -1).argmax(axis=1)
-        block[np.flatnonzero(inside), own] = 0.0
-        ceilings[inside] = point_ceilings(block[inside], min_size)
-    if not inside.all():
-        ceilings[~inside] = point_ceilings(np.pad(block[~inside], ((0, 0), (1, 0))), min_size)
+def _reduce_given(D: Matrix, min_size: int, rows: Ints, block: Floats) -> Floats:
+    """Reduce precomputed rows, in which a point's distance to itself may be off by rounding."""
+    if D.ndim == 2:
+        diagonal = D.diagonal().astype(np.float64)
+        for r, j in zip(*np.nonzero((block == diagonal) & (diagonal > 0)), strict=True):
+            if np.array_equal(block[r], np.maximum(D[j], 0)):
+                block[r, j] = 0.0
+    least = block.min(axis=1)
+    for r in np.flatnonzero((least > 0) & (least <= ROUNDING * block.max(axis=1))):
+        if least[r] <= ROUNDING * np.median(block[r]):  # The largest may be an outlier's.
+            block[r, block[r].argmin()] = 0.0
+    return _reduce(min_size, rows, block)
+
+
+def _reduce(min_size: int, rows: Ints, block: Floats) -> Floats:
+    """A point at distance 0 from a fitted point is that point. Any other gets a column."""
+    ceilings, inside = np.empty(len(block)), block.min(axis=1) == 0
+    ceilings[inside] = point_ceilings(block[inside], min_size)
+    ceilings[~inside] = point_ceilings(np.pad(block[~inside], ((0, 0), (1, 0))), min_size)
     return ceilings

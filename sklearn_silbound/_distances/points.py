@@ -29,10 +29,18 @@ def scaled_points(data: Data, power: float = 2) -> tuple[Matrix, int]:
     """
     points = _shifted_floats(selected(data))
     values = points.data if sparse.issparse(points) else points
-    top = max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
-    exponent = math.frexp(top)[1] - int(700 / max(power, 2))
+    target = int(700 / max(power, 2))
+    exponent = _top_exponent(values) - target
+    if exponent > 0 and values.ndim == 2:
+        values[:, (values == values[0]).all(axis=0)] = 0  # Or a constant would set the scale.
+        exponent = _top_exponent(values) - target
     _scale(values, -exponent)
     return points, exponent
+
+
+def _top_exponent(values: Floats) -> int:
+    top = max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
+    return math.frexp(top)[1]
 
 
 def _scale(values: Floats, exponent: int) -> None:

@@ -61,19 +61,6 @@ def check_data(
     return Data(X, metric, params, n)
 
 
-def check_new_rows(X: Any, fitted: Data) -> Matrix:
-    """Check points that are to be set against a data set, or their distances to it."""
-    X = as_matrix(X, fitted.metric)
-    if not fitted.precomputed:
-        return check_features(X, fitted.metric, fitted.params)
-    if X.ndim == 1 and X.shape != fitted.X.shape:
-        raise ValueError(
-            f"Expected one row of distances for each point, but X has shape {X.shape}. Reshape "
-            "your data with X.reshape(1, -1) if it holds a single point."
-        )
-    return X
-
-
 def as_matrix(X: Any, metric: Metric) -> Matrix:
     """Return a numeric array, which is a view of X if possible, or a canonical CSR copy."""
     if sparse.issparse(X):

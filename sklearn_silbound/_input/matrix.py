@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._types import Floats, Matrix
+from .._types import Matrix
 
 #: A negative or diagonal entry within this share of the largest entry counts as zero.
 ROUNDING = 1e-5
@@ -17,6 +17,7 @@ class DiagonalError(ValueError):
 def count_points(D: Matrix) -> int:
     """Return the number of points of a square matrix or a condensed vector."""
     if D.ndim == 2:
+        refuse_non_finite(D.diagonal())
         if D.shape[0] != D.shape[1]:
             raise DiagonalError(
                 f"A precomputed distance matrix must be square, but X has shape {D.shape}. "
@@ -32,9 +33,14 @@ def count_points(D: Matrix) -> int:
     return n
 
 
-def diagonal_of(D: Matrix) -> Floats:
-    """Return each point's distance to itself, as the matrix has it."""
-    return D.diagonal().astype(np.float64) if D.ndim == 2 else np.zeros(count_points(D))
+def refuse_non_finite(entries: Matrix) -> None:
+    """Refuse NaN and inf in a matrix, or in a diagonal."""
+    if not np.isfinite(entries.max()):
+        place = next(zip(*np.nonzero(~np.isfinite(entries)), strict=True))
+        raise ValueError(
+            f"The distance in row {place[0]}, column {place[-1]} is {describe(entries[place])}, "
+            "but every distance must be finite, and zero on the diagonal."
+        )
 
 
 def is_rounding(error: float, entries: Matrix) -> bool:
@@ -44,7 +50,7 @@ def is_rounding(error: float, entries: Matrix) -> bool:
 
 def check_square(D: Matrix) -> None:
     """Refuse a similarity matrix, and a matrix of which only one triangle is filled."""
-    diagonal = diagonal_of(D)
+    diagonal = D.diagonal().astype(np.float64)
     i = int(np.abs(diagonal).argmax())
     error = diagonal[i]
     # The row nearly always settles it, which spares a pass over the matrix.
@@ -74,7 +80,7 @@ def looks_like_distances(X: Matrix) -> bool:
     if X.shape[0] != X.shape[1] or X.dtype.kind == "b":
         return False
     row, column = X[0].astype(np.float64), X[:, 0].astype(np.float64)
-    errors = np.abs(diagonal_of(X)).max(), np.abs(row - column).max(), min(row.min(), 0)
+    errors = np.abs(X.diagonal() * 1.0).max(), np.abs(row - column).max(), min(row.min(), 0)
     return row.max() > 0 and all(is_rounding(error, row) for error in errors)
 
 

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+from sklearn.datasets import load_iris, load_wine, make_blobs
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_silbound import _cache
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    _cache.clear_cache()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def iris():
+    return load_iris().data
+
+
+@pytest.fixture
+def wine():
+    return StandardScaler().fit_transform(load_wine().data)
+
+
+@pytest.fixture
+def blobs():
+    return make_blobs(90, 4, centers=3, cluster_std=0.6, random_state=1)
+
+
+@pytest.fixture
+def always_parallel(monkeypatch):
+    """Send even tiny jobs to the threads."""
+    monkeypatch.setattr("sklearn_silbound._workers._INLINE_SECONDS", 0)
+
+
+@pytest.fixture
+def ceiling_sweeps(monkeypatch):
+    """A list that grows by one for each ceiling that the cache has to compute."""
+    calls, compute = [], _cache.compute_ceilings
+    monkeypatch.setattr(_cache, "compute_ceilings", lambda *a: calls.append(1) or compute(*a))
+    return calls

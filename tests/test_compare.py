@@ -1,0 +1,124 @@
+import dataclasses
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from kmedoids import KMedoids
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist, pdist
+from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
+from sklearn.compose import make_column_transformer
+from sklearn.metrics import silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_silbound import SilhouetteBound, compare_clusterings
+
+
+def test_each_row_is_what_evaluate_gives(iris):
+    runs = {
+        "k-means": KMeans(n_init=3, random_state=0),
+        "k-medoids": KMedoids(2, random_state=0),
+        "mixture": GaussianMixture(random_state=0),
+        "scaled ward": make_pipeline(StandardScaler(), AgglomerativeClustering()),
+        "dbscan": DBSCAN(0.5),
+        "species": np.repeat(list("abc"), 50),
+    }
+    result = compare_clusterings(iris, runs, n_clusters=np.arange(2, 5), metric="cityblock")
+    assert [report.n_clusters for report in result] == [2, 3, 4] * 4 + [2, 3]
+    assert not hasattr(runs["k-means"], "labels_")
+    assert result[12].coverage < 1
+    fitted = SilhouetteBound(metric="cityblock").fit(iris)
+    for report in result:
+        expected = fitted.evaluate(report.labels)
+        for field in dataclasses.fields(report):
+            if field.name not in ("name", "estimator", "fit_time", "reason", "labels"):
+                assert_allclose(
+                    getattr(report, field.name), getattr(expected, field.name), atol=1e-12
+                )
+    assert result.best.asw == pytest.approx(silhouette_score(iris, result.best.labels, metric="l1"))
+    frame = result.to_frame()
+    assert frame.asw.max() == result.best.asw
+    assert (frame.fit_time[:-1] > 0).all()
+    assert_array_equal(result[1].estimator.labels_, result[1].labels)
+
+
+def test_unrelated_labellings_share_a_sweep(rng):
+    X, runs = rng.integers(4, size=(120, 3)), {k: rng.integers(k, size=120) for k in (2, 9, 60)}
+    for report in compare_clusterings(X, runs):
+        assert_allclose(report.samples, oracle.silhouettes(cdist(X, X), report.labels), atol=1e-12)
+
+
+def test_distances_are_made_once(blobs):
+    X, calls = blobs[0][:20], []
+    runs = {"a": KMedoids(2, random_state=0), "b": KMedoids(2, method="pamsil", random_state=0)}
+    compare_clusterings(
+        X, runs, n_clusters=[2, 3], metric=lambda x, y: calls.append(1) or abs(x - y).sum()
+    )
+    assert len(calls) == 20 * 19
+
+
+@pytest.mark.parametrize("form", [oracle.euclidean, pdist, lambda X: cdist(X, X).astype("f2")])
+def test_a_matrix_is_passed_on_and_left_alone(blobs, form):
+    matrix = form(blobs[0])
+    before = matrix.copy()
+    runs = {
+        "hdbscan": HDBSCAN(metric="precomputed", copy=False),
+        "medoids": KMedoids(3, random_state=0),
+    }
+    for report in compare_clusterings(matrix, runs, metric="precomputed"):
+        assert report.asw == pytest.approx(silhouette_score(*blobs), abs=1e-3)
+    assert_array_equal(matrix, before)
+
+
+def test_data_frames(blobs):
+    frame = pd.DataFrame(blobs[0], columns=list("abcd"))
+    picking = make_column_transformer((StandardScaler(), ["a", "b", "c"]))
+    runs = {"picked": make_pipeline(picking, KMeans(3, n_init=5, random_state=0))}
+    runs["medoids"] = KMedoids(3, metric="euclidean", random_state=0)
+    for report in compare_clusterings(frame, runs):
+        assert report.asw == pytest.approx(silhouette_score(*blobs))
+
+
+def test_failures_keep_their_rows(blobs):
+    X, y = blobs
+    runs = {
+        "k-means": KMeans(random_state=0),
+        "panics": make_pipeline(StandardScaler(), KMedoids(2)),
+        "outlier": np.arange(90) == 0,
+    }
+    result = compare_clusterings(X, runs, n_clusters=[1, 3, 500], min_cluster_size=2)
+    assert [report.reason is None for report in result] == [False, True] + [False] * 5
+    assert np.isnan(result.to_frame().asw).sum() == 6
+    assert "Number of labels is 1" in result[0].reason
+    assert "fit failed" in result[2].reason
+    assert "min_cluster_size=2" in str(result[6])
+    assert result.best is result[1]
+    with pytest.raises(ValueError, match="No run could be scored"):
+        _ = compare_clusterings(X, {"one": y * 0}).best
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="'k-means' needs features"):
+        compare_clusterings(oracle.D, {"k-means": KMeans(2)}, metric="precomputed")
+    with pytest.raises(ValueError, match="similarities"):
+        compare_clusterings(oracle.P, {"spectral": SpectralClustering(affinity="precomputed")})
+    with pytest.raises(ValueError, match=r"32,000\.0 GB"):
+        compare_clusterings(np.zeros((2_000_000, 1)), {"medoids": KMedoids(2)})
+    with pytest.raises(ValueError, match="n_clusters"):
+        compare_clusterings(oracle.P, {"k-means": KMeans()}, n_clusters=[2.5])
+    with pytest.raises(TypeError, match="dict"):
+        compare_clusterings(oracle.P, [KMeans()])
+
+
+def test_tables(capsys):
+    runs = {"<b>&x</b>": oracle.L, "a much longer name": oracle.L * 0, "k-means": KMeans(3)}
+    result = compare_clusterings(oracle.P, runs, verbose=True)
+    assert "Fitting: 100%" in capsys.readouterr().err
+    head, first, second, _ = str(result).splitlines()
+    assert head.index("asw") + 3 == first.index("0.771") + 5 == second.index("NaN") + 3
+    assert first.endswith("best")
+    assert "&lt;b&gt;&amp;x" in result._repr_html_()
+    assert "<b>" not in result._repr_html_()

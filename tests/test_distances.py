@@ -1,0 +1,164 @@
+"""Every metric and every way of making distances, against whole matrices."""
+
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn import config_context
+from sklearn.exceptions import DataConversionWarning
+from sklearn.metrics import pairwise_distances
+
+import sklearn_silbound as sb
+from sklearn_silbound._distances import make_source
+from sklearn_silbound._input import check_data
+from sklearn_silbound._sweep import full_matrix
+from sklearn_silbound._workers import get_workers
+
+BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]
+NUMERIC += ["chebyshev", "correlation", "hamming", "matching", "minkowski", "sqeuclidean"]
+DENSE_ONLY = ["mahalanobis", "seuclidean", "nan_euclidean", "haversine"]
+
+
+def agree(X, matrix, labels, tolerance=1e-9, **settings):
+    samples, ceilings = oracle.silhouettes(matrix, labels), oracle.ceilings(matrix)
+    for memory, n_jobs in ((1024, 1), (0.02, 2), (1e-4, 1)):
+        with config_context(working_memory=memory):
+            found = sb.silhouette_samples(X, labels, n_jobs=n_jobs, **settings)
+            assert_allclose(found, samples, rtol=0, atol=tolerance)
+            found = sb.silhouette_bound_samples(X, n_jobs=n_jobs, **settings)
+            assert_allclose(found, ceilings, rtol=0, atol=tolerance)
+
+
+@pytest.mark.usefixtures("always_parallel")
+@pytest.mark.parametrize("d", [3, 13])
+@pytest.mark.parametrize("metric", NUMERIC + BOOLEAN + DENSE_ONLY)
+def test_every_metric(rng, metric, d):
+    X = rng.normal(size=(45, d)).round(1) * (rng.random((45, d)) < 0.8)
+    X[:, 0] += 9
+    X[7] = X[3]
+    if metric in BOOLEAN:
+        X = X > 0
+    elif metric == "haversine":
+        X = rng.uniform(-1.5, 1.5, (45, 2))
+    elif metric == "nan_euclidean":
+        X[:, 1:][rng.random((45, d - 1)) < 0.2] = np.nan
+    matrix = pairwise_distances(X, metric={"matching": "hamming"}.get(metric, metric))
+    if metric in ("euclidean", "l2", "nan_euclidean"):
+        matrix[matrix < 1e-6] = 0  # scikit-learn's own cancellation
+    labels, before = rng.integers(4, size=45), X.copy()
+    agree(X, matrix, labels, metric=metric)
+    if metric not in DENSE_ONLY:
+        agree(sparse.csr_array(X), matrix, labels, metric=metric)
+    np.testing.assert_array_equal(X, before)
+    np.fill_diagonal(matrix, 0)
+    rebuilt = full_matrix(make_source(check_data(X, metric, None)), get_workers(2))
+    assert_allclose(rebuilt, matrix, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("metric", "params"),
+    [
+        ("minkowski", {"p": 1}),
+        ("minkowski", {"p": 3}),
+        ("minkowski", {"p": np.inf}),
+        ("minkowski", {"p": 2, "w": [1, 2, 3]}),
+        ("hamming", {"w": [1, 2, 3]}),
+        ("sqeuclidean", {"w": [1, 2, 3]}),
+        ("euclidean", {"squared": True}),
+        ("nan_euclidean", {"squared": True}),
+        ("seuclidean", {"V": [1, 20, 300]}),
+        ("mahalanobis", {"VI": [[2, 1, 0], [0, 2, 0], [0, 0, 9]]}),
+        ("mahalanobis", {"VI": np.ones((3, 3))}),
+    ],
+)
+def test_metric_parameters(rng, metric, params):
+    X, labels = rng.normal(size=(300, 3)), rng.integers(3, size=300)
+    matrix = pairwise_distances(X, metric=metric, **params)
+    agree(X, matrix, labels, metric=metric, **params)
+    rebuilt = full_matrix(make_source(check_data(X, metric, params)), get_workers(1))
+    assert_allclose(rebuilt, matrix, atol=1e-7)
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+def test_callable(rng, wrap):
+    X, labels = rng.normal(size=(12, 3)), np.arange(12) % 3
+
+    def metric(x, y, power):
+        return abs(x - y).sum() ** power
+
+    agree(wrap(X), cdist(X, X, "cityblock") ** 2, labels, metric=metric, power=2)
+
+
+def hard_features(kind, rng, n, d):
+    X = rng.normal(size=(n, d))
+    if kind == "offset":
+        X += 1.7e12
+    elif kind == "two far groups":
+        X[::2] += 1e11
+    elif kind == "duplicates":
+        X = X[rng.integers(9, size=n)] * 1000
+    elif kind == "near duplicates":
+        X = X[rng.integers(2, size=n)] + 1e-9 * X
+    elif kind == "outlier":
+        X[0] = 1e120
+    elif kind == "mixed scales":
+        X *= 10.0 ** rng.integers(-30, 30, size=(n, 1))
+    elif kind == "float32":
+        X = (X + 1000).astype(np.float32)
+    return X
+
+
+HARD = ["offset", "two far groups", "duplicates", "near duplicates", "outlier", "mixed scales"]
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
+@pytest.mark.parametrize("d", [2, 20])
+@pytest.mark.parametrize("kind", [*HARD, "float32"])
+def test_hard_numbers(rng, kind, d, metric, wrap):
+    X = hard_features(kind, rng, 320, d)
+    labels = 2 * (X[:, 0] > np.median(X[:, 0])) + rng.integers(2, size=320)
+    matrix = cdist(X.astype(float), X.astype(float), metric)
+    samples = sb.silhouette_samples(wrap(X), labels, metric=metric)
+    assert_allclose(samples, oracle.silhouettes(matrix, labels), rtol=0, atol=1e-10)
+    ceilings = sb.silhouette_bound_samples(wrap(X), metric=metric)
+    assert_allclose(ceilings, oracle.ceilings(matrix), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+@pytest.mark.parametrize("kind", HARD[:3])
+def test_hard_numbers_with_weights(rng, kind, metric):
+    X, labels = hard_features(kind, rng, 60, 3), np.arange(60) % 4
+    params = {"V": [1, 2, 3]} if metric == "seuclidean" else {"VI": np.eye(3) + 0.3}
+    agree(X, cdist(X, X, metric, **params), labels, metric=metric, **params)
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("n", [30, 400])
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_zero_rows_under_cosine(rng, n, wrap, scale):
+    X, labels = rng.random((n, 12)), rng.integers(3, size=n)
+    X[::7] = 0
+    agree(wrap(X * scale), pairwise_distances(X, metric="cosine"), labels, metric="cosine")
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+def test_nearly_parallel_rows_under_cosine(rng, wrap):
+    angles, labels = 0.7 + 1e-5 * rng.normal(size=400), rng.integers(3, size=400)
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    agree(wrap(X), np.sin((angles[:, None] - angles) / 2) ** 2, labels, metric="cosine")
+
+
+def test_multiples_coincide_under_cosine():
+    X = np.outer([1, 3, 7, 11, 13, 29], [1, 2, 5])
+    assert sb.silhouette_score(X, oracle.L, metric="cosine") == 0
+    assert sb.silhouette_bound(X, metric="cosine") == 0
+
+
+def test_conversion_warns_once(rng):
+    with config_context(working_memory=1e-4), pytest.warns(DataConversionWarning) as caught:
+        sb.SilhouetteBound(metric="jaccard").fit_transform(rng.random((40, 5)).round())
+    assert len(caught) == 1

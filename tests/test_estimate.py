@@ -1,0 +1,80 @@
+import numpy as np
+import oracle
+import pytest
+from sklearn.datasets import make_blobs
+
+import sklearn_silbound as sb
+from sklearn_silbound._estimate import sample_rows
+from sklearn_silbound._intervals import mean_limits
+
+POPULATIONS = {
+    "coin": lambda rng, n: rng.random(n) < 0.5,
+    "rare zeros": lambda rng, n: rng.random(n) > 0.01,
+    "rare ones": lambda rng, n: rng.random(n) < 0.002,
+    "skewed": lambda rng, n: rng.beta(0.2, 5, n),
+    "narrow": lambda rng, n: rng.normal(0.7, 0.01, n),
+}
+
+
+@pytest.mark.parametrize("size", [1, 20, 300, 2900])
+@pytest.mark.parametrize("kind", POPULATIONS)
+def test_limits_cover_the_mean(rng, kind, size):
+    population = POPULATIONS[kind](rng, 3000) * 1.0
+    samples = [rng.permutation(population)[:size] for _ in range(120)]
+    low, high = np.transpose([mean_limits(sample, 3000, 0, 0.1) for sample in samples])
+    assert np.mean((low <= population.mean()) & (population.mean() <= high)) >= 0.9
+
+
+@pytest.mark.parametrize("kind", POPULATIONS)
+def test_limits_are_tighter_than_empirical_bernstein(rng, kind):
+    values, log = POPULATIONS[kind](rng, 2000) * 1.0, np.log(4 / 0.05)
+    low, high = mean_limits(values, 10**6, 0, 0.05)
+    assert (high - low) / 2 < np.sqrt(2 * values.var(ddof=1) * log / 2000) + 7 * log / (3 * 1999)
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_estimates_are_unbiased_and_covered(rng, skewed):
+    X, labels = make_blobs([560, 35, 5], 3, cluster_std=2, random_state=0)
+    if skewed:
+        X, labels[:40] = X * rng.lognormal(size=(600, 1)), -1
+    report = sb.SilhouetteBound().fit(X).evaluate(labels)
+    runs = [sb.estimate_silhouette(X, labels, sample_size=60, random_state=s) for s in range(100)]
+    for name in ("asw", "bound", "ratio"):
+        truth, parts = getattr(report, name), [getattr(run, name) for run in runs]
+        assert np.mean([part.low <= truth <= part.high for part in parts]) >= 0.95
+        values = [part.value for part in parts]
+        assert abs(np.mean(values) - truth) < 4 * np.std(values) / 10
+
+
+def test_sampled_rows_are_exact_against_all_points(iris):
+    labels, matrix, rows = (
+        np.arange(150) // 50,
+        oracle.euclidean(iris),
+        sample_rows(150, None, 20, 4),
+    )
+    for X, metric in ((iris, "euclidean"), (matrix, "precomputed")):
+        settings = {"sample_size": 20, "random_state": 4, "metric": metric, "min_cluster_size": 5}
+        estimate = sb.estimate_silhouette(X, labels, **settings)
+        assert estimate.asw.value == pytest.approx(oracle.silhouettes(matrix, labels)[rows].mean())
+        assert estimate.bound.value == pytest.approx(oracle.ceilings(matrix, 5)[rows].mean())
+        assert sb.estimate_silhouette(X, **settings).bound == estimate.bound
+
+
+def test_a_whole_sample_is_exact():
+    estimate = sb.estimate_silhouette(oracle.P, oracle.L, sample_size=6)
+    for part in (estimate.asw, estimate.bound, estimate.ratio):
+        assert part.low == part.value == part.high
+    assert "asw   0.771 (0.771 to 0.771)" in str(estimate)
+    assert sb.estimate_silhouette(oracle.P).asw is None
+
+
+def test_noise_does_not_move_the_other_sampled_rows():
+    members = np.flatnonzero(np.arange(100) % 4)
+    plain, noisy = sample_rows(100, None, 30, 0), members[sample_rows(100, members, 30, 0)]
+    assert set(plain) & set(members) <= set(noisy)
+
+
+@pytest.mark.parametrize("bad", [{"confidence": 95}, {"confidence": 0}, {"sample_size": 0.5}])
+def test_bad_settings(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        sb.estimate_silhouette(oracle.P, **bad)

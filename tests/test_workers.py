@@ -1,0 +1,201 @@
+"""Backends, interruption, cores and memory."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn import config_context
+from sklearn.datasets import make_blobs
+from threadpoolctl import threadpool_info
+
+import sklearn_silbound as sb
+from sklearn_silbound._distances import Precomputed
+from sklearn_silbound._workers import get_workers
+
+
+def blas_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+
+def everything(X, y, **settings):
+    return [
+        *sb.silhouette_samples(X, y, **settings),
+        *sb.silhouette_bound_samples(X, **settings),
+        sb.silhouette_bound(X, max_clusters=4, **settings),
+        sb.silhouette_score(X, y, metric="cosine", **settings),
+        sb.silhouette_score(X, y, metric="cityblock", **settings),
+        sb.estimate_silhouette(X, y, sample_size=99, random_state=0, **settings).ratio.value,
+    ]
+
+
+@pytest.fixture
+def data():
+    return make_blobs(2000, 80, centers=4, random_state=0)
+
+
+@pytest.fixture
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+        yield client
+
+
+def test_loky(data):
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        found = everything(*data)
+    assert_allclose(found, everything(*data), rtol=0, atol=1e-12)
+
+
+def test_dask_shares_the_work_and_gets_the_data_once(client, data):
+    with joblib.parallel_config(backend="dask"):
+        found = everything(*data)
+        with get_task_stream(client) as stream:
+            sb.silhouette_samples(*data)
+    assert_allclose(found, everything(*data), rtol=0, atol=1e-12)
+    assert len({task["worker"] for task in stream.data}) == 2
+    assert not [s for task in stream.data for s in task["startstops"] if s["action"] == "transfer"]
+    assert sum(task["nbytes"] for task in stream.data) < 20 * len(data[0])
+
+
+def test_dask_survives_the_loss_of_a_worker(client, tmp_path):
+    X, marker = np.arange(60.0)[:, None] ** 2, tmp_path / "killed"
+
+    def metric(x, y):
+        if x[0] == 30**2 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return abs(x[0] - y[0])
+
+    with joblib.parallel_config(backend="dask"):
+        found = sb.silhouette_bound_samples(X, metric=metric)
+    assert marker.exists()
+    assert_allclose(found, sb.silhouette_bound_samples(X), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_leaves_nothing_behind(rng, n_jobs):
+    X = rng.random((400_000, 12))  # Minutes of work, if the signal were lost.
+    sb.silhouette_bound(X[:99])
+    threads, blas = set(threading.enumerate()), blas_threads()
+    timer = threading.Timer(0.7, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        sb.silhouette_bound(X, n_jobs=n_jobs, verbose=True)
+    timer.join()
+    assert set(threading.enumerate()) <= threads
+    assert blas_threads() == blas
+
+
+def test_calls_from_many_threads_are_right_and_restore_blas(data):
+    blas, expected = blas_threads(), everything(*data)
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(lambda n_jobs: everything(*data, n_jobs=n_jobs), [-1, 2, None, -1]):
+            assert_allclose(found, expected, rtol=0, atol=1e-12)
+    assert blas_threads() == blas
+
+
+@pytest.mark.usefixtures("always_parallel")
+def test_concurrent_calls_share_the_cores():
+    running, peaks = [], []
+
+    def metric(x, y):
+        running.append(1)
+        peaks.append(len(running))
+        time.sleep(0.001)
+        return running.pop()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(
+            pool.map(
+                lambda X: sb.silhouette_bound(X, metric=metric, n_jobs=-1), np.ones((3, 12, 1))
+            )
+        )
+    assert min(2, joblib.cpu_count()) <= max(peaks) <= joblib.cpu_count()
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_a_parallel_search_leaves_each_worker_its_share(backend, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    cores = joblib.cpu_count()
+    for outer, most in ((1, cores), (2, max(1, cores // 2))):
+        [inner] = joblib.Parallel(outer, backend=backend)([joblib.delayed(get_workers)(-1)])
+        assert inner.n_jobs == most or (backend == "threading" and inner.n_jobs == 1 < outer)
+
+
+def test_the_job_count_follows_joblibs_configuration():
+    with joblib.parallel_config(n_jobs=2):
+        assert get_workers(None).n_jobs == 2
+    assert get_workers(None).n_jobs == 1
+
+
+def test_the_bar_shows_the_time_left(capsys, blobs):
+    sb.SilhouetteBound().fit(blobs[0])
+    assert not capsys.readouterr().err
+    sb.SilhouetteBound(verbose=True).fit(blobs[0])
+    assert "<00:00" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["dense", "sparse"])
+def test_all_workers_together_respect_working_memory(rng, kind):
+    X, labels = rng.random((5000, 10)), rng.integers(1500, size=5000)
+    if kind == "sparse":
+        X = sparse.random_array((5000, 3000), density=0.002, format="csr", random_state=0)
+    for call in (
+        lambda: sb.silhouette_bound(X, n_jobs=2),
+        lambda: sb.silhouette_bound(X, max_clusters=9, n_jobs=2),
+        lambda: sb.silhouette_score(X, labels, n_jobs=2),
+        lambda: sb.silhouette_score(X, labels % 500, metric="cosine", n_jobs=2),
+        lambda: sb.silhouette_score(X, labels % 100, metric="cityblock", n_jobs=2),
+        lambda: sb.estimate_silhouette(X, labels, n_jobs=2),
+    ):
+        with config_context(working_memory=2):
+            call()
+            tracemalloc.start()
+            call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < (2 + 3) * 2**20  # 3 MiB for the copies of X and the results
+
+
+def test_too_many_points_are_refused():
+    X = np.zeros((10_000_001, 1), np.int8)
+    for call in (sb.silhouette_bound, sb.SilhouetteBound().fit):
+        with pytest.raises(ValueError, match="estimate_silhouette"):
+            call(X)
+    with pytest.raises(ValueError, match="estimate_silhouette"):
+        sb.silhouette_score(X, np.arange(len(X)) % 2)
+
+
+def test_a_memory_map_past_two_to_the_31_entries(tmp_path):
+    n = 46_400  # The file is sparse: only the rows that are written take up space.
+    matrix = np.memmap(tmp_path / "D", np.float32, "w+", shape=(n, n))
+    matrix[-3:] = np.arange(n)
+    found = np.empty((2, n))
+    Precomputed(matrix, n).fill(np.array([n - 2, n - 1]), 0, found)
+    assert found[:, -3:].tolist() == [[n - 3, 0, n - 1], [n - 3, n - 2, 0]]
+
+
+def test_it_works_where_no_cache_can_be_written(tmp_path):
+    script = (
+        "import sys, sklearn_silbound as sb;"
+        "score = sb.silhouette_score([[0], [1], [5]], [0, 0, 1]);"
+        "print(round(score, 4), 'matplotlib' in sys.modules)"
+    )
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+    }
+    output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | nowhere)
+    assert output.split() == [b"0.5167", b"False"]

@@ -11,6 +11,7 @@ from typing import Any
 import numba
 
 Kernel = Callable[..., Any]
+_REORDER = {"reassoc", "contract"}
 
 
 def _compile_lazily(function: Kernel, **options: Any) -> Kernel:
@@ -24,8 +25,10 @@ def _compile_lazily(function: Kernel, **options: Any) -> Kernel:
 #: Strict IEEE arithmetic.
 kernel = partial(_compile_lazily)
 #: Sums may be reordered, so that they vectorise. NaN and inf keep their meaning.
-summing_kernel = partial(_compile_lazily, fastmath={"reassoc", "contract"})
-#: Minima and maxima vectorise too. Only for values that are known to be finite.
-finite_kernel = partial(_compile_lazily, fastmath={"reassoc", "contract", "nnan", "nsz"})
+summing_kernel = partial(_compile_lazily, fastmath=_REORDER)
+#: Called only by other kernels, which are cached with it inside. It skips the slow-to-compile
+#: wrapper through which Python would call it.
+helper = partial(numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+summing_helper = partial(helper, fastmath=_REORDER)
 #: Pasted into its caller, where constant arguments select one branch.
-inlined = partial(_compile_lazily, inline="always")
+inlined = partial(helper, inline="always")

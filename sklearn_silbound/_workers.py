@@ -21,7 +21,7 @@ Task = Callable[[Any, Any, Checkpoint], Any]
 #: Larger blocks are no faster, whatever `working_memory` allows.
 _MOST_MEMORY = 256 * 2**20
 #: joblib polls for results every 10 ms, so threads cannot speed up a shorter job.
-_INLINE_SECONDS = 0.015
+_INLINE_SECONDS = 0.025
 
 
 @dataclass(frozen=True)

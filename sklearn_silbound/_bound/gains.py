@@ -2,34 +2,48 @@
 
 import numpy as np
 
-from .._jit import kernel
+from .._jit import helper, kernel
 from .._types import Floats
 
 
+@helper
+def _cumulate(row: Floats, farthest: Floats) -> None:
+    """Sum a sorted row from each place to its end, and in place from its start.
+
+    The far sums are kept apart, since the total less the near sums would cancel. Taking two
+    entries at a time halves the chain of additions that wait for each other.
+    """
+    n, one = np.uint64(len(row)), np.uint64(1)
+    below = above = 0.0
+    for pair in range(len(row) // 2):
+        j = n - one - np.uint64(2 * pair)
+        a, b = row[j], row[j - one]
+        farthest[j], above = above + a, above + (a + b)
+        farthest[j - one] = above
+    for pair in range(len(row) // 2):
+        j = np.uint64(2 * pair)
+        a, b = row[j], row[j + one]
+        row[j], below = below + a, below + (a + b)
+        row[j + one] = below
+
+
 @kernel
-def _sorted_to_gains(block: Floats) -> None:
-    n = block.shape[1]
-    farthest = np.empty(n)
+def _sorted_to_gains(block: Floats, odds: Floats, farthest: Floats) -> None:
     for r in range(len(block)):
         row = block[r]
-        below = above = 0.0
-        for j in range(n - 1, -1, -1):
-            above += row[j]
-            farthest[j] = above
-        for k in range(1, n):  # The k first entries are the point itself and its k - 1 nearest.
-            below += row[k - 1]
-            row[k - 1] = below
-        row[0] = 0.0
+        _cumulate(row, farthest)
         nearest, others = row[1:-1], farthest[2:]
         for j in range(len(nearest)):
-            gain = 1.0 - nearest[j] * (n - 2.0 - j) / ((j + 1.0) * others[j])
+            gain = 1.0 - nearest[j] * odds[j] / others[j]
             nearest[j] = gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
 
 
 def to_gains(block: Floats) -> None:
     """Overwrite a block, so that column k - 1 holds g(k) for k in 1..n - 1."""
     block.sort(axis=1)
-    _sorted_to_gains(block)
+    n = block.shape[1]
+    nearer = np.arange(1.0, n - 1)
+    _sorted_to_gains(block, (n - 1 - nearer) / nearer, np.empty(n))
 
 
 def best_gains(gains: Floats, min_size: int) -> Floats:

@@ -11,13 +11,11 @@ A row also holds the point's zero distance to itself, so r is one less than a co
 
 import numpy as np
 
-from .._jit import finite_kernel, kernel
+from .._jit import helper, kernel, summing_helper
 from .._types import Floats
 
-#: A row's minimum is noted for each stretch of this length, so that gathering can skip most.
-_STRETCH = 128
 #: An interval of at most this many entries is sorted.
-_SHORT = 48
+_SHORT = 64
 _MOST_PASSES = 48
 #: Without it, rounding would keep every interval of a nearly constant row alive.
 _SLACK = 1e-13
@@ -26,23 +24,32 @@ _SLACK = 1e-13
 Point = tuple[float, float, float, float]
 
 
-@finite_kernel
-def _survey(row: Floats, minima: Floats) -> tuple[float, float]:
-    """Return the row's total and maximum, and note each stretch's minimum."""
-    total = top = 0.0
-    for s in range(len(minima)):
-        stretch = row[s * _STRETCH : (s + 1) * _STRETCH]
-        low = stretch[0]
-        for j in range(len(stretch)):
-            value = stretch[j]
-            total += value
-            low = value if value < low else low
-            top = value if value > top else top
-        minima[s] = low
-    return total, top
+@summing_helper
+def _survey(row: Floats, low: float, minima: Floats) -> tuple[float, float]:
+    """Return the row's total and maximum, and note each comb's least entry above `low`.
+
+    A comb is 8 evenly spaced entries, or one of those left over. The minima let gathering skip
+    most of the row, however the points are ordered.
+    """
+    combs = len(row) // 8
+    total, top = 0.0, np.int64(0)  # The maximum is kept as bits: only an integer's vectorises.
+    for j in range(combs):
+        least, most, subtotal = np.inf, 0.0, 0.0
+        for tooth in range(8):
+            value = row[np.uint64(j + tooth * combs)]
+            subtotal += value
+            most = value if value > most else most
+            value = value if value > low else np.inf
+            least = value if value < least else least
+        minima[j] = least
+        total, top = total + subtotal, max(top, np.float64(most).view(np.int64))
+    for j in range(8 * combs, len(row)):
+        minima[j - 7 * combs] = row[j] if row[j] > low else np.inf
+        total, top = total + row[j], max(top, np.float64(row[j]).view(np.int64))
+    return total, np.int64(top).view(np.float64)
 
 
-@finite_kernel
+@summing_helper
 def _split(row: Floats, threshold: float) -> Point:
     count, below, above = 0, 0.0, 0.0
     for j in range(len(row)):
@@ -54,110 +61,113 @@ def _split(row: Floats, threshold: float) -> Point:
     return count - 1.0, below, above, threshold
 
 
-@kernel
-def _insert(ordered: Floats, count: int, value: float) -> None:
-    while count > 0 and ordered[count - 1] > value:
-        ordered[count] = ordered[count - 1]
-        count -= 1
-    ordered[count] = value
-
-
-@kernel
-def _gather(row: Floats, minima: Floats, low: float, high: float, ordered: Floats) -> int:
-    """Sort the entries in (low, high] into `ordered`, and return their number."""
-    count = 0
-    for s in range(len(minima)):
-        if minima[s] <= high:
-            stretch = row[s * _STRETCH : (s + 1) * _STRETCH]
-            for j in range(len(stretch)):
-                if (stretch[j] > low) & (stretch[j] <= high):
-                    _insert(ordered, count, stretch[j])
-                    count += 1
+@helper
+def _gather(row: Floats, minima: Floats, low: float, high: float, room: int, out: Floats) -> int:
+    """Sort the smallest entries in (low, high] into `out`, at most `room`, and count them."""
+    count, combs = 0, len(row) // 8
+    for comb in range(len(minima)):
+        if minima[comb] > high:
+            continue
+        for tooth in range(8 if comb < combs else 1):
+            value = row[comb + (tooth if comb < combs else 7) * combs]
+            if (value > low) & (value <= high):
+                place = count
+                while place > 0 and out[place - 1] > value:
+                    out[place] = out[place - 1]
+                    place -= 1
+                out[place] = value
+                count = min(count + 1, room)
+                if count == room:  # Only something smaller than the last can still get in.
+                    high = out[room - 1] * (1 - 2.0**-53) - 5e-324
     return count
 
 
-@kernel
-def _opening(minima: Floats, ordered: Floats) -> float:
-    """Return a threshold under which a handful of entries lie: the fourth smallest minimum."""
-    count = 0
-    for s in range(len(minima)):
-        _insert(ordered, count, minima[s])
-        count = min(count + 1, 4)
-    return ordered[count - 1]
-
-
-@kernel
+@helper
 def _quotient(r: float, below: float, above: float, N: float) -> float:
     return below * (N - r) / (r * above) if above > 0 else 1.0
 
 
-@kernel
-def _envelope(r: float, a: Point, b: Point, N: float) -> float:
-    """Bound q(r) from below by the tangents at a and b."""
-    gained, lost = max(a[3], 0.0) * (r - a[0]), b[3] * (b[0] - r)
-    return _quotient(r, max(a[1] + gained, b[1] - lost), min(a[2] - gained, b[2] + lost), N)
-
-
-@kernel
+@helper
 def _floor(first: float, last: float, a: Point, b: Point, N: float) -> float:
-    """Bound q from below on first..last. Along a straight line q is least at one of its ends."""
+    """Bound q from below on first..last, by the tangents at a and b.
+
+    Along a straight line q is least at one of its ends, so three places settle it.
+    """
     slope = max(a[3], 0.0)
     excess = b[1] - a[1] - slope * (b[0] - a[0])
     crossing = min(max(b[0] - excess / (b[3] - slope), first), last) if b[3] > slope else first
-    return min(_envelope(first, a, b, N), _envelope(crossing, a, b, N), _envelope(last, a, b, N))
+    least = 1.0
+    for r in (first, crossing, last):
+        gained, lost = slope * (r - a[0]), b[3] * (b[0] - r)
+        below, above = max(a[1] + gained, b[1] - lost), min(a[2] - gained, b[2] + lost)
+        least = min(least, _quotient(r, below, above, N))
+    return least
 
 
-@kernel
+@helper
 def _least_quotient(
-    row: Floats, lowest: float, highest: float, minima: Floats, ordered: Floats
+    row: Floats, lowest: float, highest: float, minima: Floats, ordered: Floats, ends: Floats
 ) -> float:
-    """Return the least q(r) for r in lowest..highest, or NaN if the passes run out."""
-    N = len(row) - 1.0
-    total, top = _survey(row, minima)
-    best, passes = 1.0, 0
-    a = (-1.0, 0.0, total, -1.0)
-    ends = [(N, total, 0.0, top)]  # The right ends of the open intervals, nearest last.
-    while len(ends) and total > 0:
-        b = ends[-1]
+    """Return the least q(r) for r in lowest..highest, or NaN if the passes run out.
+
+    The current interval runs from a to b, and `ends` stacks the right ends of those to come.
+    """
+    N, best, passes, depth = len(row) - 1.0, 1.0, 0, 0
+    total, top = _survey(row, -1.0, minima)
+    a, b = (-1.0, 0.0, total, -1.0), (N, total, 0.0, top)
+    if lowest + 8 <= _SHORT / 2:  # The few smallest entries usually hold the answer.
+        below, found = 0.0, _gather(row, minima, -1.0, top, int(lowest) + 8, ordered)
+        for j in range(found):
+            below += ordered[j]
+            if lowest <= j <= highest:
+                best = min(best, _quotient(float(j), below, total - below, N))
+            if ordered[j] < ordered[found - 1]:
+                a = float(j), below, total - below, ordered[j]
+    while True:
         first, last = max(a[0] + 1, lowest), min(b[0] - 1, highest)
         count = b[0] - a[0]
         if first > last or _floor(first, last, a, b, N) >= best - _SLACK:
             pass
         elif count <= _SHORT:
-            below, above, r = b[1], b[2], b[0]
-            for j in range(_gather(row, minima, a[3], b[3], ordered) - 1, -1, -1):
-                below, above, r = below - ordered[j], above + ordered[j], r - 1
+            _survey(row, a[3], minima)
+            r, below, above = b[0], b[1], b[2]
+            for j in range(_gather(row, minima, a[3], b[3], int(count), ordered) - 1, -1, -1):
+                r, below, above = r - 1, below - ordered[j], above + ordered[j]
                 if first <= r <= last:
                     best = min(best, _quotient(r, below, above, N))
         elif passes == _MOST_PASSES:
             return np.nan
         else:
             mean = (b[1] - a[1]) / count
-            opens = passes == 0 and lowest < _SHORT and len(minima) >= 8
-            middle = _split(row, _opening(minima, ordered) if opens else mean)
-            passes += 1
+            middle, passes = _split(row, mean), passes + 1
             if a[0] < middle[0] < b[0]:
                 if lowest <= middle[0] <= highest:
                     best = min(best, _quotient(middle[0], middle[1], middle[2], N))
-                ends.append(middle)
-                continue
-            if opens:
+                ends[depth, 0], ends[depth, 1], ends[depth, 2], ends[depth, 3] = b
+                b, depth = middle, depth + 1
                 continue
             # All entries lie on one side of their mean, so they are tied and P is straight.
             for r in (first, last):
                 below, above = a[1] + mean * (r - a[0]), b[2] + mean * (b[0] - r)
                 best = min(best, _quotient(r, below, above, N))
-        a = ends.pop()
-    return max(best, 0.0)
+        if depth == 0:
+            return max(best, 0.0)
+        depth -= 1
+        a, b = b, (ends[depth, 0], ends[depth, 1], ends[depth, 2], ends[depth, 3])
 
 
 @kernel
+def _search_rows(
+    block: Floats, min_size: int, minima: Floats, ordered: Floats, ends: Floats, out: Floats
+) -> None:
+    lowest, highest = max(min_size - 1.0, 1.0), block.shape[1] - min_size - 1.0
+    for r in range(len(block)):
+        out[r] = 1.0 - _least_quotient(block[r], lowest, highest, minima, ordered, ends)
+
+
 def search_ceilings(block: Floats, min_size: int) -> Floats:
     """Return each row's ceiling, or NaN where the row must be sorted instead."""
-    n = block.shape[1]
-    minima, ordered = np.empty((n + _STRETCH - 1) // _STRETCH), np.empty(_SHORT + 1)
-    lowest, highest = max(min_size - 1.0, 1.0), n - min_size - 1.0
-    ceilings = np.empty(len(block))
-    for r in range(len(block)):
-        ceilings[r] = 1.0 - _least_quotient(block[r], lowest, highest, minima, ordered)
+    ceilings, minima = np.empty(len(block)), np.empty(sum(divmod(block.shape[1], 8)))
+    ordered, ends = np.empty(_SHORT + 1), np.empty((_MOST_PASSES, 4))
+    _search_rows(block, min_size, minima, ordered, ends, ceilings)
     return ceilings

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from .._input import Data, count_points
 from .._types import Floats, Ints, Matrix
-from .direct import Direct, NanEuclidean
+from .direct import Direct, Haversine, NanEuclidean
 from .external import Custom, Named
 from .points import as_floats, scaled_points, selected, unit_points, weighted_points
 from .precomputed import Precomputed
@@ -42,6 +42,8 @@ def make_source(data: Data, n_fitted: int | None = None) -> Source:
         return Custom(points, n_targets, metric, params, index)
     if is_angular(data):
         return _Angular(*unit_points(data), n_targets)
+    if metric == "haversine":
+        return Haversine(as_floats(selected(data)), n_targets)
     source: Source
     if metric in ("seuclidean", "mahalanobis"):
         points, weights, exponent = weighted_points(data, n_fitted)

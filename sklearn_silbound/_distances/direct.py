@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._jit import inlined, summing_kernel
+from .._jit import inlined, kernel, summing_helper, summing_kernel
 from .._types import Floats, Ints
 from .screening import screen
 from .source import Source
@@ -13,7 +13,7 @@ _SQUARE, _ABSOLUTE, _LARGEST, _SQUARE_PRESENT = range(4)
 _WIDTH = 512
 
 
-@inlined
+@summing_helper
 def _fold(kind: int, total: float, difference: float) -> float:
     if kind == _ABSOLUTE:
         return total + abs(difference)
@@ -119,3 +119,26 @@ class NanEuclidean(Direct):
             np.sqrt(out, out=out)
         self.zero_own(rows, start, out)
         screen(out, rows, start, self.index, rescale=False)
+
+
+@kernel
+def _arcs(A: Floats, B: Floats, out: Floats) -> None:
+    """Rows hold a latitude, a longitude and the latitude's cosine."""
+    for r in range(len(A)):
+        for j in range(out.shape[1]):
+            north, east = math.sin((A[r, 0] - B[j, 0]) / 2), math.sin((A[r, 1] - B[j, 1]) / 2)
+            square = north * north + A[r, 2] * B[j, 2] * east * east
+            out[r, j] = 2 * math.asin(math.sqrt(min(square, 1.0)))
+
+
+class Haversine(Source):
+    """The angle between points on a sphere, which are given as latitude and longitude."""
+
+    cost = 40.0
+
+    def __init__(self, points: Floats, n_targets: int) -> None:
+        self.points = np.column_stack([points, np.abs(np.cos(points[:, 0]))])
+        self.n_targets = n_targets
+
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        _arcs(self.points[rows], self.points[start:], out)

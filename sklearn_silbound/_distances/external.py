@@ -1,4 +1,4 @@
-"""Distances that SciPy, scikit-learn or the user's own function compute."""
+"""Distances that SciPy or the user's own function compute."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.metrics import DistanceMetric
 
 from .._types import Floats, Ints, Matrix
 from .screening import screen
@@ -14,7 +13,7 @@ from .source import Source
 
 
 class Named(Source):
-    """Any metric of `cdist`, or haversine. Sparse points are made dense a few at a time."""
+    """Any metric of `cdist`. Sparse points are made dense a few at a time."""
 
     tile = (64, 1024)
 
@@ -37,10 +36,7 @@ class Named(Source):
             for left in range(0, out.shape[1], step):
                 part = out[top : top + step, left : left + step]
                 B = self._dense(slice(start + left, start + left + part.shape[1]))
-                if self.metric == "haversine":
-                    part[:] = DistanceMetric.get_metric("haversine").pairwise(A, B)
-                else:
-                    part[:] = cdist(A, B, self.metric, **self.params)
+                part[:] = cdist(A, B, self.metric, **self.params)
         self.zero_own(rows, start, out)
         screen(out, rows, start, self.index, rescale=False)
 

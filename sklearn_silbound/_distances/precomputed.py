@@ -27,7 +27,7 @@ class Precomputed(Source):
 
     symmetric = False
     cost = 0.6
-    block_rows = 16
+    block_rows = 48
 
     def __init__(self, D: Matrix, n: int, index: Ints | None = None, foreign: bool = False) -> None:
         self.D, self.n, self.index, self.foreign = D, n, index, foreign
@@ -37,7 +37,11 @@ class Precomputed(Source):
 
     def fill(self, rows: Ints, start: int, out: Floats) -> None:
         if self.D.ndim == 2 and self.index is None and (np.diff(rows) == 1).all():
-            out[:] = self.D[rows[0] : rows[-1] + 1, start : start + out.shape[1]]
+            part = self.D[rows[0] : rows[-1] + 1, start : start + out.shape[1]]
+            # In Fortran order each column is on a page of its own, so take a few at a time.
+            step = 256 if part.strides[1] > part.strides[0] else out.shape[1]
+            for left in range(0, out.shape[1], step):
+                out[:, left : left + step] = part[:, left : left + step]
         else:
             self._gather(rows, np.arange(start, start + out.shape[1]), out)
         if not self.foreign:

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._jit import kernel, summing_kernel
 from .._types import Floats, Ints, Matrix
@@ -13,10 +14,12 @@ from .source import Source
 _CANCELLED = 2.0**-12
 _STRETCH = 256
 
+Places = NDArray[np.int32]
+
 
 @kernel
-def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Ints) -> int:
-    """Turn products into distances, and list the flat places of those that cancelled.
+def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Places) -> int:
+    """Turn products into distances, and list the row and column of each that cancelled.
 
     `left` and `right` hold the norms of the rows and of the columns.
     """
@@ -31,30 +34,32 @@ def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Ints
                 cancelled = square < _CANCELLED * both
                 found += cancelled
                 values[j] = -1.0 if cancelled else (math.sqrt(square) if root else square)
-            j = 0
-            while found:
-                if values[j] < 0:
-                    suspects[count] = r * out.shape[1] + begin + j
-                    count, found = count + 1, found - 1
-                j += 1
+            j, found = 0, count + found
+            while count < found:
+                suspects[count, 0], suspects[count, 1] = r, begin + j
+                count, j = count + (values[j] < 0), j + 1
     return count
 
 
 @summing_kernel
-def _redo_dense(points: Floats, first: Ints, second: Ints, weights: Floats) -> Floats:
-    """Return (x - y)' W (x - y) for each pair. One row of weights stands for a diagonal W."""
-    squares = np.empty(len(first))
-    for pair in range(len(first)):
-        x, y, total = points[first[pair]], points[second[pair]], 0.0
-        for g in range(len(weights)):
-            if len(weights) == 1:
-                for f in range(len(x)):
-                    total += weights[0, f] * (x[f] - y[f]) ** 2
-            elif x[g] != y[g]:
-                for f in range(len(x)):
-                    total += (x[g] - y[g]) * weights[g, f] * (x[f] - y[f])
-        squares[pair] = total
-    return squares
+def _redo_dense(
+    points: Floats, weights: Floats, rows: Ints, start: int, root: bool, places: Places, out: Floats
+) -> None:
+    """Compute (x - y)' W (x - y) at each place. One row of weights stands for a diagonal W."""
+    d = points.shape[1]
+    for place in range(len(places)):
+        r, j = places[place, 0], places[place, 1]
+        x, y, total = np.uint64(rows[r]), np.uint64(start + j), 0.0
+        if len(weights) == 1:
+            for f in range(d):
+                difference = points[x, f] - points[y, f]
+                total += weights[0, f] * difference * difference
+        else:
+            for g in range(d):
+                difference = points[x, g] - points[y, g]
+                for f in range(d if difference else 0):
+                    total += difference * weights[g, f] * (points[x, f] - points[y, f])
+        out[r, j] = math.sqrt(total) if root else total
 
 
 @kernel
@@ -86,20 +91,22 @@ def _sparse_products(
 
 
 @kernel
-def _redo_sparse(points: tuple, first: Ints, second: Ints, squared: bool) -> Floats:
-    """Sum squared or absolute differences by merging the two rows of each pair."""
+def _redo_sparse(
+    points: tuple, squared: bool, rows: Ints, start: int, root: bool, places: Places, out: Floats
+) -> None:
+    """Sum squared or absolute differences at each place, by merging its two rows."""
     pointers, features, values = points
-    totals = np.zeros(len(first))
-    for pair in range(len(first)):
-        a, a_end = pointers[first[pair]], pointers[first[pair] + 1]
-        b, b_end = pointers[second[pair]], pointers[second[pair] + 1]
+    for place in range(len(places)):
+        r, j, total = places[place, 0], places[place, 1], 0.0
+        a, a_end = pointers[rows[r]], pointers[rows[r] + 1]
+        b, b_end = pointers[start + j], pointers[start + j + 1]
         while a < a_end or b < b_end:
             in_a = a < a_end and (b == b_end or features[a] <= features[b])
             in_b = b < b_end and (a == a_end or features[b] <= features[a])
             difference = (values[a] if in_a else 0.0) - (values[b] if in_b else 0.0)
-            totals[pair] += difference * difference if squared else abs(difference)
+            total += difference * difference if squared else abs(difference)
             a, b = a + in_a, b + in_b
-    return totals
+        out[r, j] = math.sqrt(total) if root else total
 
 
 def centre_of(points: Floats) -> Floats:
@@ -117,21 +124,17 @@ class _Products(Source):
         """Fill the block with products."""
 
     @abstractmethod
-    def redo(self, first: Ints, second: Ints) -> Floats:
-        """Return the value for each pair by direct differences, before any root."""
+    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
+        """Compute these places of the block by direct differences."""
 
     def fill(self, rows: Ints, start: int, out: Floats) -> None:
         self.multiply(rows, start, out)
-        width = out.shape[1]
-        step = max(1, 2**20 // width)  # Bounds the list of suspects.
-        suspects = np.empty(min(step, len(out)) * width, np.intp)
+        step = max(1, 2**18 // out.shape[1])  # Bounds the list of suspects.
+        suspects = np.empty((out[:step].size, 2), np.int32)
         for top in range(0, len(out), step):
             part, points = out[top : top + step], rows[top : top + step]
             count = _finish(part, self.norms[points], self.norms[start:], self.root, suspects)
-            if count:
-                r, j = np.divmod(suspects[:count], width)
-                exact = self.redo(points[r], start + j)
-                part[r, j] = np.sqrt(exact) if self.root else exact
+            self.redo(points, start, suspects[:count], part)
 
 
 class DenseProducts(_Products):
@@ -141,7 +144,7 @@ class DenseProducts(_Products):
     """
 
     uses_blas = True
-    tile = (256, 256)
+    tile = (256, 2048)
 
     def __init__(
         self, points: Floats, n_targets: int, root: bool, weights: Floats | None = None
@@ -159,8 +162,8 @@ class DenseProducts(_Products):
     def multiply(self, rows: Ints, start: int, out: Floats) -> None:
         np.matmul(self.left[rows], self.right[start : start + out.shape[1]].T, out=out)
 
-    def redo(self, first: Ints, second: Ints) -> Floats:
-        return _redo_dense(self.points, first, second, self.weights)
+    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
+        _redo_dense(self.points, self.weights, rows, start, self.root, places, out)
 
 
 class SparseProducts(_Products):
@@ -178,8 +181,8 @@ class SparseProducts(_Products):
     def multiply(self, rows: Ints, start: int, out: Floats) -> None:
         _sparse_products(self.points, self.targets, rows, start, self.squared, out)
 
-    def redo(self, first: Ints, second: Ints) -> Floats:
-        return _redo_sparse(self.points, first, second, self.squared)
+    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
+        _redo_sparse(self.points, self.squared, rows, start, self.root, places, out)
 
 
 def _parts(matrix: Matrix) -> tuple:

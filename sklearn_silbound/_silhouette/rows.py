@@ -12,20 +12,25 @@ from .widths import widths
 
 @kernel
 def _sum_by_group(block: Floats, groups: Ints, n_groups: int) -> Floats:
-    """Add up each row by group, in four tallies, so that a run of one group does not stall."""
-    sums, tallies = np.empty((len(block), n_groups)), np.zeros((n_groups, 4))
-    whole = len(groups) - len(groups) % 4
-    for r in range(len(block)):
-        row = block[r]
-        for quad in range(whole // 4):
-            for lane in range(4):
-                j = np.uint64(4 * quad + lane)
-                tallies[np.uint64(groups[j]), lane] += row[j]
-        for rest in range(whole, len(groups)):
-            tallies[groups[rest], 0] += row[rest]
-        for g in range(n_groups):
-            sums[r, g] = (tallies[g, 0] + tallies[g, 1]) + (tallies[g, 2] + tallies[g, 3])
-            tallies[g, 0] = tallies[g, 1] = tallies[g, 2] = tallies[g, 3] = 0.0
+    """Add up each row by group.
+
+    Four rows share each look-up. Odd and even columns have tallies of their own, so that a run of
+    one group does not wait for itself.
+    """
+    sums, tallies = np.empty((len(block), n_groups)), np.empty((2 * n_groups, 4))
+    last = len(block) - 1
+    for r in range(0, len(block), 4):
+        first, second = block[r], block[min(r + 1, last)]
+        third, fourth = block[min(r + 2, last)], block[min(r + 3, last)]
+        tallies.fill(0.0)
+        for j in range(len(groups)):
+            t = np.uint64(2 * groups[j] + (j & 1))
+            a, b = tallies[t, 0] + first[j], tallies[t, 1] + second[j]
+            c, d = tallies[t, 2] + third[j], tallies[t, 3] + fourth[j]
+            tallies[t, 0], tallies[t, 1], tallies[t, 2], tallies[t, 3] = a, b, c, d
+        for lane in range(min(4, len(block) - r)):
+            for g in range(n_groups):
+                sums[r + lane, g] = tallies[2 * g, lane] + tallies[2 * g + 1, lane]
     return sums
 
 

@@ -64,9 +64,8 @@ def from_folder(folder: Path) -> Iterator[DataSet]:
     for row, arrays in references(folder):
         keys = {"asw": "paper_asw", "bound": "paper_ub", "bound_m": "paper_ub_m"}
         published = {name: float(row[key]) for name, key in keys.items()}
-        run = "PAMSIL" if len(arrays["X"]) <= MOST_FOR_PAMSIL else "FastMSC"
         yield DataSet(
-            row["name"], arrays["X"], int(row["n_clusters"]), row["metric"], run, published
+            row["name"], arrays["X"], int(row["n_clusters"]), row["metric"], published=published
         )
 
 
@@ -85,7 +84,10 @@ def cluster(data: DataSet) -> dict[str, Any]:
 
 def print_runs(data: DataSet) -> None:
     print(f"\n{data.name}: {len(data.X):,} points, k = {data.k}, {data.metric}")
-    for report in sb.compare_clusterings(data.X, cluster(data), metric=data.metric, n_jobs=-1):
+    runs = cluster(data)
+    if data.published and data.published_run not in runs:
+        print(f"  {data.published_run} is too slow here. Published: {data.published}")
+    for report in sb.compare_clusterings(data.X, runs, metric=data.metric, n_jobs=-1):
         published = data.published if report.name == data.published_run else {}
         line = f"  {report.name:<9}"
         for name, heading in (

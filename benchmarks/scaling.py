@@ -6,7 +6,11 @@ data loaded and the code warm.
 
 import argparse
 import re
+import signal
 import tempfile
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +58,18 @@ def print_estimate() -> None:
     print(sb.estimate_silhouette(*blobs(10**6), n_jobs=-1, random_state=0))
 
 
+def print_interruption() -> None:
+    """Show how soon Ctrl-C returns."""
+    X, y = blobs(200_000)
+    for name in ("bound", "UB_K", "ASW"):
+        CALLS[name][0](X[:99], y[:99])
+        threading.Timer(3, signal.raise_signal, [signal.SIGINT]).start()
+        start = time.perf_counter()
+        with suppress(KeyboardInterrupt):
+            CALLS[name][0](X, y)
+        print(f"Ctrl-C, {name}: {time.perf_counter() - start - 3:.2f} s")
+
+
 def print_memory_map(n: int = 46_400) -> None:
     """Stream a float32 file of over 2 ** 31 entries (8.6 GB), and check it against features."""
     x = np.random.default_rng(0).integers(10**6, size=n).astype(np.float32)
@@ -93,6 +109,7 @@ def main() -> None:
                 f"{name:<22}{n:>10,}{taken:10.3f}{taken / n**2 * 1e9:10.3f}{peak:8.0f}", flush=True
             )
     print_estimate()
+    print_interruption()
     print_memory_map()
 
 

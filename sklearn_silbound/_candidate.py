@@ -32,7 +32,7 @@ _MOST_ABSENT = 0.25
 
 def check_reading(metric: Metric, params: dict[str, Any] | None, labels: str, space: str) -> None:
     """Check the settings of `read_candidate`."""
-    check_metric(metric, params)
+    check_metric("euclidean" if metric == "auto" else metric, params)
     check_choice("labels", labels, ("auto", "fitted"))
     check_choice("space", space, ("clusterer", "input"))
 

@@ -14,21 +14,25 @@ Kernel = Callable[..., Any]
 _REORDER = {"reassoc", "contract"}
 
 
-def _compile_lazily(function: Kernel, **options: Any) -> Kernel:
-    jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+def _jit(function: Kernel, **options: Any) -> Kernel:
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
+
+
+def _cached_jit(function: Kernel, **options: Any) -> Kernel:
     try:
-        return jit(cache=True)(function)
+        return _jit(function, nogil=True, cache=True, **options)
     except RuntimeError:  # No cache folder is writable.
-        return jit()(function)
+        return _jit(function, nogil=True, **options)
 
 
 #: Strict IEEE arithmetic.
-kernel = partial(_compile_lazily)
+kernel = partial(_cached_jit)
 #: Sums may be reordered, so that they vectorise. NaN and inf keep their meaning.
-summing_kernel = partial(_compile_lazily, fastmath=_REORDER)
-#: Called only by other kernels, which are cached with it inside. It skips the slow-to-compile
-#: wrapper through which Python would call it.
-helper = partial(numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+summing_kernel = partial(_cached_jit, fastmath=_REORDER)
+#: Called only by kernels, which are cached with it inside. It skips the slow-to-compile wrapper
+#: through which Python would call it.
+helper = partial(_jit, no_cpython_wrapper=True)
 summing_helper = partial(helper, fastmath=_REORDER)
 #: Pasted into its caller, where constant arguments select one branch.
 inlined = partial(helper, inline="always")

@@ -109,14 +109,11 @@ class SilhouetteReport:
         if not noisy and self.asw >= self.bound_k - 1e-9:
             lines.append("This clustering meets that ceiling, so it is proved optimal among them.")
         else:
-            lines.append(
-                f"So the best of them is at most {self.bound_k - self.asw:.3f} higher. The ceiling "
-                "is only a limit: it may be that none comes near it."
-            )
+            lines.append("That ceiling is a limit, not a target: none of them need come near it.")
         if self.negative_share:
             lines.append(
-                f"{self.negative_share:.1%} of the points are nearer to another cluster than to "
-                "their own."
+                f"{self.negative_share:.1%} of the points are on average nearer to another "
+                "cluster than to their own."
             )
         return "\n".join(lines)
 

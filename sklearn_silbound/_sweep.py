@@ -55,7 +55,7 @@ def sweep(
     workers: Workers,
     *,
     cost: float,
-    copies: float = 2,
+    copies: float = 1.5,
 ) -> None:
     """Reduce the distances from `rows` to all targets, chunk by chunk, and collect in order.
 
@@ -65,7 +65,7 @@ def sweep(
     row_seconds = (source.cost + cost) * source.n_targets * 1e-9
     row_bytes = int(8 * copies * source.n_targets)
     workers = workers.fit(row_seconds * len(rows), row_bytes)
-    wanted = max(source.block_rows, 2**17 // source.n_targets)
+    wanted = max(source.block_rows, min(2**17 // source.n_targets, 2048))
     block_rows = max(1, min(wanted, workers.share // row_bytes, int(_BLOCK_SECONDS / row_seconds)))
     chunk_rows = math.ceil(len(rows) / count_tasks(row_seconds * len(rows), workers))
     if chunk_rows > block_rows:
@@ -94,7 +94,7 @@ def map_rows(
     workers: Workers,
     *,
     cost: float,
-    copies: float = 2,
+    copies: float = 1.5,
 ) -> Floats:
     """Sweep with a reducer that gives one result for each row of a block."""
     parts: list[Floats] = []

@@ -287,6 +287,7 @@ def test_bad_matrices(matrix, message):
         (P, lambda x, y: np.nan if (x[0], y[0]) == (3, 11) else 1, "row 2, column 4 is NaN"),
         (P, lambda x, y: -1 if (x[0], y[0]) == (3, 11) else 1, "row 2, column 4 is -1"),
         (P, "euclidian", "euclidian"),
+        (P, "mahal", "one of"),
         (P.ravel(), "euclidean", "Reshape"),
         (np.full((6, 1), "a"), "euclidean", "strings"),
     ],

@@ -182,7 +182,8 @@ class SilhouetteCurveDisplay:
         [self.best_marker_] = self.ax_.plot(
             [k], [asw], "o", color=INK, fillstyle="none", markersize=13, zorder=4
         )
-        best = self.best_marker_, f"Best: k = {k:g}, ASW {asw:.3f}"
+        winner = f"{self.names[self.best_index]},\n" if len(names) > 1 else ""
+        best = self.best_marker_, f"Best: {winner}k = {k:g}, ASW {asw:.3f}"
         return [*zip(self.lines_, map(str, names), strict=True), best]
 
     def _draw_ceilings(self, span: tuple[float, float]) -> list[tuple[Any, str]]:
@@ -206,13 +207,13 @@ class SilhouetteCurveDisplay:
             ks, edge = self._curve(self.bound_k)
             [self.bound_k_line_] = ax.plot(ks, edge, ".--", color=INK, linewidth=1.2)
             entries.append((self.bound_k_line_, "Ceiling for at most k"))
-        # The ceiling rises with k, so between two known values only the later one is sure.
+        # The ceiling rises with k. So between two known values only the later one is sure, and
+        # after the last only the ceiling for any k.
+        end = ks[-1] + 0.5
+        xs = np.unique([span[0], *ks, *(ks[:-1] + 1), end, end + 1e-6, max(span[1], end)])
+        ys = np.append(edge, [edge[-1], highest])[np.searchsorted([*ks, end], xs)]
         top = min(1.0, highest + 0.08) + 0.01
-        xs, ys = [span[0], *ks, ks[-1] + 0.4, span[1]], [edge[0], *edge, edge[-1], highest]
-        if span[1] < ks[-1] + 1:
-            xs, ys = [*xs[:-2], span[1]], ys[:-1]
-        step = None if (np.diff(ks) == 1).all() and span[1] < ks[-1] + 1 else "pre"
-        self.unreachable_ = ax.fill_between(xs, ys, top, step=step, color=SHADE, linewidth=0)
+        self.unreachable_ = ax.fill_between(xs, ys, top, color=SHADE, linewidth=0)
         ax.set_ylim(min(0.0, np.nanmin(self.asw) - 0.03), top)
         return [*entries, (self.unreachable_, "Unreachable")]
 

@@ -200,15 +200,14 @@ class SilhouetteDisplay:
         members, sizes = _members(clustering), clustering.sizes
         self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
         named, n, k = self.point_names is not None, len(members), len(sizes)
-        # A small cluster gets room for its tick, and every cluster a gap.
-        room = (
-            sizes + 1.0 if named else np.maximum(sizes, 0.6 * n / max(k, 15)) + n / (6 * max(k, 10))
-        )
+        # The band of a very small cluster is widened, so that it shows and has room for its tick.
+        heights = sizes * 1.0 if named else np.maximum(sizes, 0.6 * n / max(k, 25))
+        room = heights + (1 if named else n / (6 * max(k, 10)))
         middles = np.cumsum(room) - room / 2
         height = 0.105 * room.sum() if named else 0.17 * min(k, _MOST_TICKS)
         ax = self.ax_ = axes_for(ax, (6.4, max(4.4, 1.2 + height)))
         self.figure_ = ax.figure
-        self._draw_bands(np.split(self.order_, np.cumsum(sizes)[:-1]), middles)
+        self._draw_bands(np.split(self.order_, np.cumsum(sizes)[:-1]), middles, heights)
         self._label_bars(clustering, middles)
         self.asw_line_ = ax.axvline(self.asw, color=INK, linestyle="--", linewidth=1.2)
         self.bound_line_ = ax.axvline(self.bound, color=INK, linewidth=1.2)
@@ -219,7 +218,7 @@ class SilhouetteDisplay:
         self._add_legend(clustering, middles)
         return self
 
-    def _draw_bands(self, clusters: list[Ints], middles: Floats) -> None:
+    def _draw_bands(self, clusters: list[Ints], middles: Floats, heights: Floats) -> None:
         from matplotlib.patches import StepPatch
 
         def draw(values: Floats, edges: Floats, colour: str) -> Any:
@@ -230,11 +229,11 @@ class SilhouetteDisplay:
 
         self.bands_, self.ceilings_ = [], []
         colours = COLOURS if len(clusters) <= len(COLOURS) else COLOURS[:2]
-        for place, (points, middle) in enumerate(zip(clusters, middles, strict=True)):
+        for place, points in enumerate(clusters):
             size = len(points)
             bars = min(size, max(20, _MOST_BARS * size // len(self.order_)))
             shown = points[np.linspace(0, size - 1, bars).round().astype(np.intp)]
-            edges = np.linspace(middle - size / 2, middle + size / 2, bars + 1)
+            edges = middles[place] + heights[place] * np.linspace(-0.5, 0.5, bars + 1)
             self.ceilings_.append(draw(self.sample_bounds[shown], edges, SHADE))
             self.bands_.append(draw(self.samples[shown], edges, colours[place % len(colours)]))
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -30,7 +29,7 @@ class Named(Source):
         self.cost = 30.0 + points.shape[1] * (15 if metric == "minkowski" else 1.5)
 
     def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        step = max(1, 2**16 // self.points.shape[1])
+        step = max(16, 2**17 // self.points.shape[1])
         for top in range(0, len(rows), step):
             A = self._dense(rows[top : top + step])
             for left in range(0, out.shape[1], step):
@@ -70,5 +69,5 @@ class Custom(Source):
         targets = self.points[start : start + out.shape[1]]
         for r, i in enumerate(rows):
             x = self.points[i]
-            out[r] = np.ravel([0.0 if y is x else metric(x, y, **params) for y in targets])
+            out[r] = [0.0 if y is x else metric(x, y, **params) for y in targets]
         screen(out, rows, start, self.index, rescale=True)

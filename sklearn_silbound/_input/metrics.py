@@ -17,6 +17,7 @@ _ALIASES = {
     "l1": "cityblock",
     "manhattan": "cityblock",
     "matching": "hamming",
+    "sokalmichener": "rogerstanimoto",
     "infinity": "chebyshev",
     "p": "minkowski",
 }
@@ -29,7 +30,9 @@ _PARAMETERS = {
     "seuclidean": {"V"},
     "mahalanobis": {"VI"},
 }
-_UNWEIGHTED = {"euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation"}
+# SciPy's abbreviations are left out: it would fit "se" or "mahal" anew to each block.
+_NAMES = {*_BOOLEAN, *_PARAMETERS, "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"}
+_NAMES |= {"correlation", "minkowski", "braycurtis", "canberra", "hamming"}
 
 
 def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric, dict[str, Any]]:
@@ -43,6 +46,8 @@ def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric,
         raise TypeError(f"metric must be a name or a callable, got {metric!r}.")
     params = {name: value for name, value in params.items() if value is not None}
     metric = _ALIASES.get(metric, metric)
+    if metric not in _NAMES:
+        raise ValueError(f"metric must be a callable or one of {sorted(_NAMES)}, got {metric!r}.")
     if metric == "minkowski" and params.get("p", 2) in _MINKOWSKI:
         metric = _MINKOWSKI[params.pop("p", 2)]
     if metric == "euclidean" and params.pop("squared", False):
@@ -72,7 +77,7 @@ def check_features(
         message = f"Data was converted to boolean for metric {metric}"
         warnings.warn(message, DataConversionWarning, stacklevel=4)
         X = X.astype(bool)
-    if metric not in _PARAMETERS and (params or metric not in _UNWEIGHTED):
+    if params and metric not in _PARAMETERS:
         _try_scipy(metric, params, X.shape[1])
     return X
 
@@ -83,9 +88,8 @@ def _try_scipy(metric: str, params: dict[str, Any], n_features: int) -> None:
         cdist(point, point, metric, **params)
     except (TypeError, ValueError) as error:
         raise ValueError(
-            f"metric={metric!r} with parameters {sorted(params)} cannot be computed: "
-            f"{str(error).splitlines()[0]}. Use a metric of sklearn.metrics.pairwise_distances, "
-            "a callable or 'precomputed'."
+            f"metric={metric!r} cannot be computed with the parameters {sorted(params)}: "
+            f"{str(error).splitlines()[0]}"
         ) from None
 
 

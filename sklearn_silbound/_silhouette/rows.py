@@ -49,8 +49,8 @@ class RowSilhouettes:
     and each clustering then adds up cells.
     """
 
-    #: Time for a pair in nanoseconds, and memory in blocks.
-    cost, copies = 0.6, 4
+    #: The time for a pair in nanoseconds.
+    cost = 0.6
 
     def __init__(self, clusterings: Sequence[Clustering]) -> None:
         self.cells = clusterings[0].codes
@@ -58,6 +58,8 @@ class RowSilhouettes:
             pairs = self.cells * len(clustering.sizes) + clustering.codes
             self.cells = np.unique(pairs, return_inverse=True)[1]
         self.n_cells = int(self.cells.max()) + 1
+        #: The memory that it takes, in blocks.
+        self.copies = 1.5 + 3 * self.n_cells / len(self.cells)
         self.sizes = [clustering.sizes for clustering in clusterings]
         self.clusters = np.empty((len(clusterings), self.n_cells), np.intp)
         for clusters, clustering in zip(self.clusters, clusterings, strict=True):

@@ -60,6 +60,7 @@ def print_estimate() -> None:
 
 def print_interruption() -> None:
     """Show how soon Ctrl-C returns."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     X, y = blobs(200_000)
     for name in ("bound", "UB_K", "ASW"):
         CALLS[name][0](X[:99], y[:99])

@@ -157,8 +157,9 @@ def _wants_matrix(estimator: Any) -> bool:
 
 
 def _distance_matrix(data: Data, workers: Workers) -> Floats:
-    if data.precomputed and data.X.ndim == 2 and data.X.dtype in ("float32", "float64"):
-        return data.X
+    X = data.X
+    if data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0:
+        return X  # Anything else, negative rounding included, some clusterers would refuse.
     needed, available = 8 * data.n**2, psutil.virtual_memory().available
     if needed > available:
         raise ValueError(

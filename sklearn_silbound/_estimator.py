@@ -60,7 +60,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         The ceiling on each training point's silhouette.
     n_features_in_ : int
         The number of features, or of points for precomputed distances.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The column names, if X had any.
 
     Examples
@@ -167,7 +167,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features_in_)
+        X : array-like or sparse matrix of shape (n_rows, n_features)
             Features, or each row's distances to the training points.
 
         Returns

@@ -60,7 +60,10 @@ def test_distances_are_made_once(blobs):
     assert len(calls) == 20 * 19
 
 
-@pytest.mark.parametrize("form", [oracle.euclidean, pdist, lambda X: cdist(X, X).astype("f2")])
+@pytest.mark.parametrize(
+    "form",
+    [oracle.euclidean, pdist, lambda X: cdist(X, X) - 1e-7, lambda X: cdist(X, X).astype("f2")],
+)
 def test_a_matrix_is_passed_on_and_left_alone(blobs, form):
     matrix = form(blobs[0])
     before = matrix.copy()

@@ -63,6 +63,7 @@ def test_every_metric(rng, metric, d):
     [
         ("minkowski", {"p": 1}),
         ("minkowski", {"p": 3}),
+        ("minkowski", {"p": 1.5, "w": [0, 2, 3]}),
         ("minkowski", {"p": np.inf}),
         ("minkowski", {"p": 2, "w": [1, 2, 3]}),
         ("hamming", {"w": [1, 2, 3]}),

@@ -104,6 +104,22 @@ def test_sparse_features(kind):
     check(getattr(sparse, kind)(P), L, "euclidean", (ASW, UB))
 
 
+def test_sparse_data_frame():
+    check(pd.DataFrame(P).astype(pd.SparseDtype(float, 0)), L, "euclidean", (ASW, UB))
+
+
+@pytest.mark.parametrize("p", [20, 20.5])
+def test_an_outlier_does_not_flush_high_powers_to_zero(p):
+    samples = sb.silhouette_samples([*P, [1e30]], [*L, 2], metric="minkowski", p=p)
+    assert samples[:6].mean() == pytest.approx(ASW, abs=1e-6)
+
+
+@pytest.mark.skipif(np.finfo("g").maxexp <= 1024, reason="long doubles are doubles here")
+@pytest.mark.parametrize("scale", ["1e-400", "1e400"])
+def test_long_doubles_beyond_float64(scale):
+    refused(D * np.longdouble(scale), L, "precomputed", "range of float64")
+
+
 def test_sparse_duplicates_are_summed_on_a_copy():
     X = sparse.csr_matrix((np.repeat(P / 2, 2), np.zeros(12, int), np.arange(0, 13, 2)))
     check(X, L, "euclidean", (ASW, UB))
@@ -335,6 +351,7 @@ def test_counts():
         ({"average": "macro"}, "needs cluster_sizes"),
         ({"average": "median"}, "'micro', 'macro'"),
         ({"n_jobs": 0}, "n_jobs"),
+        ({"metric": "minkowski", "p": 0}, "p above 0"),
         ({"min_size": 2}, "min_size"),
     ],
 )

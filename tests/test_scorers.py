@@ -142,7 +142,9 @@ def test_hdbscan_marks_rows_with_nan_and_inf_as_noise(blobs):
 
 @pytest.mark.parametrize("scorer", [asw_scorer, ratio_scorer, SilhouetteScorer("macro_asw")])
 def test_dropping_most_points_does_not_win(iris, scorer):
-    assert search(DBSCAN(), {"eps": [0.15, 0.8]}, iris, scorer).best_params_ == {"eps": 0.8}
+    assert search(DBSCAN(min_samples=4), {"eps": [0.15, 0.8]}, iris, scorer).best_params_ == {
+        "eps": 0.8
+    }
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,7 @@ def test_dask_survives_the_loss_of_a_worker(client, tmp_path):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_leaves_nothing_behind(rng, n_jobs):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     X = rng.random((400_000, 12))  # Minutes of work, if the signal were lost.
     sb.silhouette_bound(X[:99])
     threads, blas = set(threading.enumerate()), blas_threads()

@@ -201,7 +201,7 @@ class SilhouetteDisplay:
         self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
         named, n, k = self.point_names is not None, len(members), len(sizes)
         # The band of a very small cluster is widened, so that it shows and has room for its tick.
-        heights = sizes * 1.0 if named else np.maximum(sizes, 0.6 * n / max(k, 25))
+        heights = np.maximum(sizes, 1.0 if named else 0.6 * n / max(k, 25), dtype=np.float64)
         room = heights + (1 if named else n / (6 * max(k, 10)))
         middles = np.cumsum(room) - room / 2
         height = 0.105 * room.sum() if named else 0.17 * min(k, _MOST_TICKS)

@@ -57,7 +57,7 @@ def make_source(data: Data, n_fitted: int | None = None) -> Source:
         source = NanEuclidean(points, n_targets, root, index)
         exponent *= 1 if root else 2
     elif metric in _DEGREES:
-        points, exponent = scaled_points(data, params.get("p", 2))
+        points, exponent = scaled_points(data)
         if params or (metric == "chebyshev" and sparse.issparse(points)):
             source = Named(points, n_targets, metric, params, index)
         else:

@@ -1,4 +1,4 @@
-"""Distances that SciPy or the user's own function compute."""
+"""Distances under SciPy's other metrics, or under the user's own function."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,27 @@ from typing import Any
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from .._jit import kernel
 from .._types import Floats, Ints, Matrix
 from .screening import screen
 from .source import Source
+
+
+@kernel
+def _minkowski(A: Floats, B: Floats, p: float, scales: Floats) -> Floats:
+    """Powers are taken of shares of a pair's largest difference, so that none leaves the range."""
+    out, differences = np.empty((len(A), len(B))), np.empty(A.shape[1])
+    for r in range(len(A)):
+        for j in range(len(B)):
+            top = total = 0.0
+            for f in range(len(differences)):
+                differences[f] = abs(A[r, f] - B[j, f]) * scales[f]
+                top = max(top, differences[f])
+            for f in range(len(differences) if top else 0):
+                share = differences[f] / top
+                total += share ** int(p) if p == int(p) else share**p
+            out[r, j] = top * total ** (1 / p)
+    return out
 
 
 class Named(Source):
@@ -35,9 +53,15 @@ class Named(Source):
             for left in range(0, out.shape[1], step):
                 part = out[top : top + step, left : left + step]
                 B = self._dense(slice(start + left, start + left + part.shape[1]))
-                part[:] = cdist(A, B, self.metric, **self.params)
+                part[:] = self._between(A, B)
         self.zero_own(rows, start, out)
         screen(out, rows, start, self.index, rescale=False)
+
+    def _between(self, A: Matrix, B: Matrix) -> Floats:
+        if self.metric != "minkowski":
+            return cdist(A, B, self.metric, **self.params)
+        p = float(self.params["p"])
+        return _minkowski(A, B, p, np.ones(A.shape[1]) * np.power(self.params.get("w", 1), 1 / p))
 
     def _dense(self, rows: Ints | slice) -> Matrix:
         points = self.points[rows]

@@ -10,6 +10,8 @@ from .._input import Data
 from .._types import Floats, Matrix
 from .products import centre_of
 
+_TOP_EXPONENT = 350
+
 
 def selected(data: Data) -> Matrix:
     """Return the points in use. The result may be the caller's array."""
@@ -21,19 +23,18 @@ def as_floats(X: Matrix) -> Matrix:
     return X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
 
 
-def scaled_points(data: Data, power: float = 2) -> tuple[Matrix, int]:
+def scaled_points(data: Data) -> tuple[Matrix, int]:
     """Return points whose differences are those of the data times 2 ** -exponent, and exponent.
 
     Scaling by a power of two is exact. The largest value is placed high, where sums of its
-    `power` still fit, which leaves the most room for small differences beside an outlier.
+    square still fit, which leaves the most room for small differences beside an outlier.
     """
     points = _shifted_floats(selected(data))
     values = points.data if sparse.issparse(points) else points
-    target = int(700 / max(power, 2))
-    exponent = _top_exponent(values) - target
+    exponent = _top_exponent(values) - _TOP_EXPONENT
     if exponent > 0 and values.ndim == 2:
         values[:, (values == values[0]).all(axis=0)] = 0  # Or a constant would set the scale.
-        exponent = _top_exponent(values) - target
+        exponent = _top_exponent(values) - _TOP_EXPONENT
     _scale(values, -exponent)
     return points, exponent
 

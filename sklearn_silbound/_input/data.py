@@ -63,15 +63,15 @@ def check_data(
 
 def as_matrix(X: Any, metric: Metric) -> Matrix:
     """Return a numeric array, which is a view of X if possible, or a canonical CSR copy."""
-    if sparse.issparse(X):
-        return _as_csr(X, metric)
     if np.ma.is_masked(X):
         place = tuple(np.argwhere(X.mask)[0].tolist())
         raise ValueError(f"X has a masked entry at {place}. Fill it in with X.filled(...).")
     if isinstance(X, np.ndarray):
         X = np.asarray(X)
     if not (isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.ndim <= 2 and X.size):
-        X = check_array(X, ensure_all_finite=False, ensure_2d=False, input_name="X")
+        X = check_array(X, "csr", ensure_all_finite=False, ensure_2d=False, input_name="X")
+    if sparse.issparse(X):
+        return _as_csr(X, metric)
     if X.dtype.kind in "mM":
         X = np.where(np.isnat(X), np.nan, 0) if np.isnat(X).any() else X.astype(np.int64)
     elif X.dtype.kind == "O":
@@ -82,7 +82,15 @@ def as_matrix(X: Any, metric: Metric) -> Matrix:
             "X.reshape(-1, 1) if it holds one feature, or pass metric='precomputed' if it is a "
             "condensed distance vector."
         )
+    if X.itemsize > 8:
+        _check_range(X)
     return X
+
+
+def _check_range(X: Matrix) -> None:
+    top, limits = max(X.max(), -X.min()), np.finfo(np.float64)
+    if 0 < top < limits.tiny or limits.max < top < np.inf:
+        raise ValueError(f"X reaches {top!s}, which is outside the range of float64. Rescale it.")
 
 
 def takes_sparse(metric: Metric) -> bool:

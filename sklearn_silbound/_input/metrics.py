@@ -48,6 +48,8 @@ def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric,
     metric = _ALIASES.get(metric, metric)
     if metric not in _NAMES:
         raise ValueError(f"metric must be a callable or one of {sorted(_NAMES)}, got {metric!r}.")
+    if metric == "minkowski" and not params.get("p", 2) > 0:
+        raise ValueError(f"minkowski needs p above 0, got {params['p']!r}.")
     if metric == "minkowski" and params.get("p", 2) in _MINKOWSKI:
         metric = _MINKOWSKI[params.pop("p", 2)]
     if metric == "euclidean" and params.pop("squared", False):

@@ -1,0 +1,21 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+EXAMPLES = Path(__file__).parents[1] / "doc" / "examples"
+PRINTS = {
+    "wine_search": " 3  0.285  0.626  0.455  best",
+    "choose_k": "n_clusters",
+    "medoids": "PAMSIL     3  0.315  0.649",
+    "stop_early": "Stopped at k = 5",
+    "million": "From 2,000 rows",
+}
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+def test_example(path, capsys, monkeypatch):
+    monkeypatch.setattr(pyplot, "show", lambda: pyplot.close("all"))
+    runpy.run_path(path)
+    assert PRINTS[path.stem] in capsys.readouterr().out

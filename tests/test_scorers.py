@@ -258,7 +258,7 @@ def test_searches(blobs, with_y, routing, n_jobs):
         ):
             assert result.fit(X, y).best_params_ == {"n_clusters": 3}
         curve = validation_curve(
-            KMEANS, X, y, param_name="n_clusters", param_range=[2, 3], **shared
+            KMEANS, X, y, param_name="n_clusters", param_range=[2, 3], params={}, **shared
         )
         assert curve[1][1, 0] == pytest.approx(result.score(X, y))
         shared["scoring"] = asw_and_ratio_scorer

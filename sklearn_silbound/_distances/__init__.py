@@ -1,16 +1,16 @@
 """Checked data becomes a source of distance blocks."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from .._input import Data, count_points
-from .._types import Floats, Ints, Matrix
+from .._types import Floats, Matrix
+from .angular import Angular
 from .direct import Direct, Haversine, NanEuclidean
 from .external import Custom, Named
-from .points import as_floats, scaled_points, selected, unit_points, weighted_points
+from .points import as_floats, centre_of, scaled_points, selected, unit_points, weighted_points
 from .precomputed import Precomputed
-from .products import DenseProducts, SparseProducts, centre_of
+from .products import DenseProducts, SparseProducts
 from .source import Source
 
 __all__ = [
@@ -41,7 +41,8 @@ def make_source(data: Data, n_fitted: int | None = None) -> Source:
         points = as_floats(X) if X.dtype.kind == "f" else X.copy()
         return Custom(points, n_targets, metric, params, index)
     if is_angular(data):
-        return _Angular(*unit_points(data), n_targets)
+        points, empty = unit_points(data)
+        return Angular(minkowski_source(points, n_targets, "sqeuclidean"), empty)
     if metric == "haversine":
         return Haversine(as_floats(selected(data)), n_targets)
     source: Source
@@ -91,22 +92,3 @@ def _is_well_conditioned(weights: Floats) -> bool:
         return False
     scale = np.sqrt(weights.diagonal())
     return np.linalg.eigvalsh(weights / np.outer(scale, scale))[0] > 1e-3
-
-
-class _Angular(Source):
-    """Twice the cosine distance. A zero row is at cosine distance 1 from every other row."""
-
-    exponent = -1
-
-    def __init__(self, points: Matrix, empty: NDArray[np.bool_], n_targets: int) -> None:
-        self.chords = chords = minkowski_source(points, n_targets, "sqeuclidean")
-        self.empty = empty if empty.any() else None
-        self.n_targets, self.cost, self.uses_blas = n_targets, chords.cost, chords.uses_blas
-        self.block_rows, self.tile = chords.block_rows, chords.tile
-
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        self.chords.fill(rows, start, out)
-        if self.empty is not None:
-            out[self.empty[rows]] = 2.0
-            out[:, np.flatnonzero(self.empty[start : start + out.shape[1]])] = 2.0
-            self.zero_own(rows, start, out)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -71,7 +72,6 @@ class Named(Source):
 class Custom(Source):
     """metric(x, y) is the dissimilarity from x. Nothing says that it is symmetric."""
 
-    symmetric = False
     cost = 5000.0
     block_rows = 1
 

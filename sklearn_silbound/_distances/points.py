@@ -8,7 +8,6 @@ from scipy import sparse
 
 from .._input import Data
 from .._types import Floats, Matrix
-from .products import centre_of
 
 _TOP_EXPONENT = 350
 
@@ -21,6 +20,12 @@ def selected(data: Data) -> Matrix:
 def as_floats(X: Matrix) -> Matrix:
     """Return a float64 copy."""
     return X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
+
+
+def centre_of(points: Floats) -> Floats:
+    """Return a point amid the data that outliers do not move: a median of a few rows."""
+    few = np.sort(points[:: max(1, len(points) // 32)], axis=0)
+    return few[len(few) // 2]
 
 
 def scaled_points(data: Data) -> tuple[Matrix, int]:

@@ -25,7 +25,6 @@ class Precomputed(Source):
     With `foreign`, the rows of D are other points than its columns.
     """
 
-    symmetric = False
     cost = 0.6
     block_rows = 48
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._jit import kernel, summing_kernel
 from .._types import Floats, Ints, Matrix
+from .points import centre_of
 from .source import Source
 
 #: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
@@ -109,12 +110,6 @@ def _redo_sparse(
         out[r, j] = math.sqrt(total) if root else total
 
 
-def centre_of(points: Floats) -> Floats:
-    """Return a point amid the data that outliers do not move: a median of a few rows."""
-    few = np.sort(points[:: max(1, len(points) // 32)], axis=0)
-    return few[len(few) // 2]
-
-
 class _Products(Source):
     norms: Floats
     root: bool
@@ -174,8 +169,9 @@ class SparseProducts(_Products):
         self.root, self.squared = metric == "euclidean", metric != "cityblock"
         columns = points[:n_targets].tocsc()
         self.points, self.targets = _parts(points), _parts(columns)
-        self.norms = (points.multiply(points) if self.squared else abs(points)).sum(axis=1)
-        self.cost = 1.5 + float(((np.diff(columns.indptr) / n_targets) ** 2).sum())
+        self.norms = abs(points).power(2 if self.squared else 1).sum(axis=1)
+        overlaps = np.diff(columns.indptr)[points.indices].sum(dtype=np.float64)
+        self.cost = 1.5 + float(overlaps) / (points.shape[0] * n_targets)
         self.tile = (32, n_targets)
 
     def multiply(self, rows: Ints, start: int, out: Floats) -> None:

@@ -11,11 +11,11 @@ class Source(ABC):
     """Distances from any of its points to the first `n_targets` of them.
 
     Blocks are finite, non-negative and safe to sum. They are right up to a positive factor, which
-    no silhouette sees. The factor may differ between rows unless the source is `symmetric`.
+    no silhouette sees. For a matrix or a callable, which are only ever read by whole rows, the
+    factor may differ between rows.
     """
 
     n_targets: int
-    symmetric = True
     #: A rough time for one pair in nanoseconds, from which blocks and tasks are sized.
     cost = 3.0
     #: The number of rows from which a full-width block is made efficiently.

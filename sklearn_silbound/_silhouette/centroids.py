@@ -36,7 +36,7 @@ def centroid_silhouettes(data: Data, clustering: Clustering, workers: Workers) -
         points, empty = scaled_points(data)[0], np.zeros(n, bool)
     averaging = sparse.csc_array((1 / sizes[codes], codes, np.arange(n + 1)), shape=(k, n))
     if sparse.issparse(points):
-        norms = points.multiply(points).sum(axis=1)
+        norms = points.power(2).sum(axis=1)
         stacked = sparse.vstack([(averaging.tocsr() @ points).sorted_indices(), points], "csr")
     else:
         points -= centre_of(points)

@@ -8,7 +8,7 @@ they gain in its first column, and what they use in its second.
 
 import numpy as np
 
-from .._jit import kernel
+from .._jit import helper, kernel
 from .._types import Floats, Ints
 
 # The grid is the floats with 8 bits of mantissa, so a slope's place is the head of its bits.
@@ -22,33 +22,38 @@ def new_table(n: int) -> Floats:
     return np.zeros(((int(np.float64(n * n).view(np.int64)) >> _SHIFT) - _FIRST + 2, 2))
 
 
+@helper
+def _upper_hull(gains: Floats, sizes: Ints, shares: Floats, x: Floats, y: Floats) -> int:
+    """Put the rising part of a row's hull into x and y, and return its number of edges."""
+    x[0], y[0], top = shares[0], gains[sizes[0] - 1], 0
+    last_x, last_y, run, rise = x[0], y[0], 0.0, 1.0  # A vertical edge leads to the first vertex.
+    for j in range(1, len(sizes)):
+        share, gain = shares[np.uint64(j)], gains[np.uint64(sizes[np.uint64(j)] - 1)]
+        if gain > last_y:
+            while (gain - last_y) * run >= rise * (share - last_x):
+                top -= 1
+                here, before = np.uint64(top), np.uint64(max(top - 1, 0))
+                last_x, last_y = x[here], y[here]
+                run, rise = (last_x - x[before], last_y - y[before]) if top else (0.0, 1.0)
+            run, rise, last_x, last_y, top = share - last_x, gain - last_y, share, gain, top + 1
+            x[np.uint64(top)], y[np.uint64(top)] = share, gain
+    return top
+
+
 @kernel
 def add_hulls(gains: Floats, sizes: Ints, table: Floats) -> None:
     """Add each row's hull over the allowed sizes, which are in descending order."""
-    shares = 1.0 / sizes
-    x, y, slopes = np.empty(len(sizes)), np.empty(len(sizes)), np.empty(len(sizes))
-    bits = slopes.view(np.int64)
+    shares, x, y = 1.0 / sizes, np.empty(len(sizes)), np.empty(len(sizes))
     for r in range(len(gains)):
-        row = gains[r]
-        x[0], y[0], top = shares[0], row[sizes[0] - 1], 0
-        for j in range(1, len(sizes)):
-            share, gain = shares[j], row[sizes[j] - 1]
-            if gain > y[top]:
-                while top > 0 and (gain - y[top]) * (x[top] - x[top - 1]) >= (
-                    y[top] - y[top - 1]
-                ) * (share - x[top]):
-                    top -= 1
-                top += 1
-                x[top], y[top] = share, gain
-        for v in range(top):
-            slopes[v] = (y[v + 1] - y[v]) / (x[v + 1] - x[v])
+        for v in range(_upper_hull(gains[r], sizes, shares, x, y)):
+            run, rise = x[v + 1] - x[v], y[v + 1] - y[v]
+            bits = int(np.float64(rise / run).view(np.int64))
+            place = min((bits >> _SHIFT) - _FIRST, len(table) - 1)
+            if place >= 0:
+                table[place, 0] += rise
+                table[place, 1] += run
         table[-1, 0] += y[0]  # The largest size is taken at any price.
         table[-1, 1] += x[0]
-        for v in range(top):
-            place = min((bits[v] >> _SHIFT) - _FIRST, len(table) - 1)
-            if place >= 0:
-                table[place, 0] += y[v + 1] - y[v]
-                table[place, 1] += x[v + 1] - x[v]
 
 
 def best_price_bound(table: Floats, n: int, max_clusters: int) -> float:

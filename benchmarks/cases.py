@@ -228,8 +228,8 @@ def other_metrics(folder: Path | None) -> Iterator[Case]:
 
 
 def sorted_columns(folder: Path | None) -> Iterator[Case]:
-    if sys.version_info < (3, 12):
-        print("manhattan-silhouette needs Python 3.12, and is left out.")
+    if sys.version_info < (3, 14):
+        print("manhattan-silhouette imports only on Python 3.14, and is left out.")
         return
     from manhattan_silhouette import silhouette_score_manhattan
 

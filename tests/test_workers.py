@@ -149,9 +149,9 @@ def test_the_bar_shows_the_time_left(capsys, blobs):
 
 @pytest.mark.parametrize("kind", ["dense", "sparse"])
 def test_all_workers_together_respect_working_memory(rng, kind):
-    X, labels = rng.random((5000, 10)), rng.integers(1500, size=5000)
+    X, labels = rng.random((12_000, 10)), rng.integers(1500, size=12_000)
     if kind == "sparse":
-        X = sparse.random_array((5000, 3000), density=0.002, format="csr", random_state=0)
+        X = sparse.random_array((12_000, 3000), density=0.001, format="csr", random_state=0)
     for call in (
         lambda: sb.silhouette_bound(X, n_jobs=2),
         lambda: sb.silhouette_bound(X, max_clusters=9, n_jobs=2),
@@ -166,7 +166,7 @@ def test_all_workers_together_respect_working_memory(rng, kind):
             call()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert peak < (2 + 3) * 2**20  # 3 MiB for the copies of X and the results
+        assert peak < (2 + 7) * 2**20  # 7 MiB for the copies of X and the results that wait
 
 
 def test_too_many_points_are_refused():

@@ -124,7 +124,7 @@ class _Products(Source):
 
     def fill(self, rows: Ints, start: int, out: Floats) -> None:
         self.multiply(rows, start, out)
-        step = max(1, 2**18 // out.shape[1])  # Bounds the list of suspects.
+        step = max(1, min(2**18 // out.shape[1], len(out) // 2))  # Bounds the list of suspects.
         suspects = np.empty((out[:step].size, 2), np.int32)
         for top in range(0, len(out), step):
             part, points = out[top : top + step], rows[top : top + step]

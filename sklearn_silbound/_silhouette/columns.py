@@ -5,7 +5,7 @@ times each gap. Walking down gives the members above. No term is negative, so no
 idea of sorted sweeps is that of An Hoang's manhattan-silhouette.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,10 @@ class _Job:
     sizes: Ints
 
 
+def _order_column(values: Floats, feature: int, checkpoint: Checkpoint) -> Ints:
+    return np.argsort(values[feature])
+
+
 def _sum_clusters(job: _Job, clusters: slice, checkpoint: Checkpoint) -> tuple[Floats, Floats]:
     sizes = job.sizes[clusters]
     table = np.zeros((len(job.codes), len(sizes)))
@@ -71,9 +75,12 @@ def column_silhouettes(data: Data, clustering: Clustering, workers: Workers) -> 
     n, k = data.n, len(clustering.sizes)
     values = scaled_points(data)[0].T.copy()
     orders = np.empty(values.shape, np.int32)
-    for column, order in zip(values, orders, strict=True):
-        order[:] = np.argsort(column)
-        column[:] = column[order]
+
+    def store(feature: int, order: Ints) -> None:
+        values[feature], orders[feature] = values[feature][order], order
+
+    sorters = replace(workers.fit(values.size * 4e-8, 24 * n), verbose=False)
+    sorters.run(_order_column, values, range(len(values)), store)
     workers = workers.fit(values.size * k * 1e-9, 32 * n)
     width = max(1, min(-(-k // workers.n_jobs), workers.share // (8 * n) - 3, 64))
     own_sums, nearest = np.zeros(n), np.full(n, np.inf)

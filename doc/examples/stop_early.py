@@ -1,4 +1,4 @@
-"""Stop trying candidates once none could be more than 5% better than the best so far."""
+"""Stop trying candidates once one is proved to be within 5% of the best possible."""
 
 from matplotlib import pyplot
 from sklearn.cluster import KMeans

@@ -43,6 +43,7 @@ def test_every_metric(rng, metric, d):
         X = X > 0
     elif metric == "haversine":
         X = rng.uniform(-1.5, 1.5, (45, 2))
+        X[7] = X[3]
     elif metric == "nan_euclidean":
         X[:, 1:][rng.random((45, d - 1)) < 0.2] = np.nan
     matrix = pairwise_distances(X, metric={"matching": "hamming"}.get(metric, metric))
@@ -91,6 +92,18 @@ def test_callable(rng, wrap):
         return abs(x - y).sum() ** power
 
     agree(wrap(X), cdist(X, X, "cityblock") ** 2, labels, metric=metric, power=2)
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("p", [3, 1.5])
+def test_minkowski_on_ties_and_duplicates(rng, p, wrap):
+    X, labels = rng.integers(3, size=(60, 3)), rng.integers(3, size=60)
+    agree(wrap(X), cdist(X, X, "minkowski", p=p), labels, metric="minkowski", p=p)
+
+
+def test_a_fortran_matrix_wider_than_one_tile(rng):
+    matrix = rng.integers(5, size=(300, 300)) * (1 - np.eye(300))
+    agree(np.asfortranarray(matrix), matrix, rng.integers(3, size=300), metric="precomputed")
 
 
 def hard_features(kind, rng, n, d):

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from .._types import Ints, Matrix, Metric
 from .labels import Clustering
-from .matrix import check_square, count_points, looks_like_distances
+from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
 from .metrics import check_features, check_metric
 
 
@@ -43,6 +43,8 @@ def check_data(
     """Check a data set, and that the clustering is one of it, in time linear in n."""
     metric, params = check_metric(metric, params)
     X = as_matrix(X, metric)
+    if metric == "precomputed" and X.ndim == 2:
+        refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
     n = count_points(X) if metric == "precomputed" else X.shape[0]
     if n < 3:
         raise ValueError(f"A silhouette needs at least 3 points, got n_samples={n}.")

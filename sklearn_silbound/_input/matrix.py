@@ -17,7 +17,6 @@ class DiagonalError(ValueError):
 def count_points(D: Matrix) -> int:
     """Return the number of points of a square matrix or a condensed vector."""
     if D.ndim == 2:
-        refuse_non_finite(D.diagonal())
         if D.shape[0] != D.shape[1]:
             raise DiagonalError(
                 f"A precomputed distance matrix must be square, but X has shape {D.shape}. "

@@ -18,9 +18,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sklearn_silbound as sb
 from sklearn_silbound._distances import make_source
-from sklearn_silbound._input import check_data
-from sklearn_silbound._sweep import map_rows
-from sklearn_silbound._workers import get_workers
+from sklearn_silbound._engine.sweep import map_rows
+from sklearn_silbound._engine.workers import get_workers
+from sklearn_silbound._validation import check_data
 
 from .timing import Call
 

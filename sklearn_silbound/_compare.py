@@ -10,10 +10,14 @@ import psutil
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from ._clusterers import fit_labels, refuse_similarities, steps_of, takes_distances
+from ._adapters.clusterers import fit_labels, refuse_similarities, steps_of, takes_distances
+from ._base.types import Floats, Metric
 from ._comparison import Comparison
 from ._distances import make_source
-from ._input import (
+from ._engine.sweep import check_sweepable, full_matrix
+from ._engine.workers import Workers, get_workers, progress
+from ._report import SilhouetteReport, make_reports
+from ._validation import (
     Clustering,
     Constraints,
     Data,
@@ -24,10 +28,6 @@ from ._input import (
     check_data,
     check_labels,
 )
-from ._report import SilhouetteReport, make_reports
-from ._sweep import check_sweepable, full_matrix
-from ._types import Floats, Metric
-from ._workers import Workers, get_workers, progress
 
 
 @dataclass

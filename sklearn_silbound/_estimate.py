@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ._base.types import Floats, Ints, Metric
 from ._bound import Request, compute_ceilings
-from ._input import check_constraints, check_count, check_data, check_labels
-from ._intervals import mean_limits
-from ._measure import measure, share_of
-from ._types import Floats, Ints, Metric
-from ._workers import get_workers
+from ._engine.workers import get_workers
+from ._measure.intervals import mean_limits
+from ._measure.scores import measure, share_of
+from ._validation import check_constraints, check_count, check_data, check_labels
 
 
 @dataclass(frozen=True)

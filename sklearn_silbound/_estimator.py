@@ -9,9 +9,12 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._base.types import Floats, Matrix, Metric
 from ._bound import compute_ceilings, joining_ceilings
-from ._cache import cached_ceilings
-from ._input import (
+from ._engine.workers import get_workers
+from ._measure.cache import cached_ceilings
+from ._report import SilhouetteReport, make_reports
+from ._validation import (
     Constraints,
     Data,
     as_matrix,
@@ -23,9 +26,6 @@ from ._input import (
     refuse_non_finite,
     takes_sparse,
 )
-from ._report import SilhouetteReport, make_reports
-from ._types import Floats, Matrix, Metric
-from ._workers import get_workers
 
 
 class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

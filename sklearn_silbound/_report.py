@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._base.types import Floats
 from ._bound import Ceilings, Request
-from ._input import Clustering, Constraints, Data
-from ._measure import measure, share_of, with_noise
+from ._engine.workers import Workers
+from ._measure.scores import measure, share_of, with_noise
 from ._silhouette import average_width
-from ._types import Floats
-from ._workers import Workers
+from ._validation import Clustering, Constraints, Data
 
 
 def _no_values() -> Floats:

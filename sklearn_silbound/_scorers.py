@@ -10,15 +10,15 @@ from typing import Any
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_random_state
 
+from ._adapters.candidate import check_reading, read_candidate
+from ._base.types import Metric
 from ._bound import Request
-from ._cache import cached_ceilings, is_cacheable
-from ._candidate import check_reading, read_candidate
+from ._engine.workers import get_workers
 from ._estimate import sample_rows
-from ._input import UnscorableError, check_choice, check_constraints, check_count
-from ._measure import measure, share_of
+from ._measure.cache import cached_ceilings, is_cacheable
+from ._measure.scores import measure, share_of
 from ._silhouette import average_width, compute_silhouettes
-from ._types import Metric
-from ._workers import get_workers
+from ._validation import UnscorableError, check_choice, check_constraints, check_count
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 

@@ -4,7 +4,7 @@ from hypothesis import settings
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_silbound import _cache
+from sklearn_silbound._measure import cache as _cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,7 +38,7 @@ def blobs():
 @pytest.fixture
 def always_parallel(monkeypatch):
     """Send even tiny jobs to the threads."""
-    monkeypatch.setattr("sklearn_silbound._workers._INLINE_SECONDS", 0)
+    monkeypatch.setattr("sklearn_silbound._engine.workers._INLINE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs
 import sklearn_silbound as sb
 from sklearn_silbound._bound import ceilings as ceilings_module
 from sklearn_silbound._bound.ceilings import point_ceilings
-from sklearn_silbound._bound.search import search_ceilings
+from sklearn_silbound._bound.sort_free import search_ceilings
 
 
 def small_matrix(kind, rng, n):

@@ -12,9 +12,9 @@ from sklearn.metrics import pairwise_distances
 
 import sklearn_silbound as sb
 from sklearn_silbound._distances import make_source
-from sklearn_silbound._input import check_data
-from sklearn_silbound._sweep import full_matrix
-from sklearn_silbound._workers import get_workers
+from sklearn_silbound._engine.sweep import full_matrix
+from sklearn_silbound._engine.workers import get_workers
+from sklearn_silbound._validation import check_data
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]

@@ -5,7 +5,7 @@ from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
 from sklearn_silbound._estimate import sample_rows
-from sklearn_silbound._intervals import mean_limits
+from sklearn_silbound._measure.intervals import mean_limits
 
 POPULATIONS = {
     "coin": lambda rng, n: rng.random(n) < 0.5,

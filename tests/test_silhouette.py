@@ -7,11 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn import config_context, metrics
 
 import sklearn_silbound as sb
-from sklearn_silbound._input import check_data, check_labels
+from sklearn_silbound._engine.workers import get_workers
 from sklearn_silbound._silhouette.centroids import centroid_silhouettes
 from sklearn_silbound._silhouette.columns import column_silhouettes
 from sklearn_silbound._silhouette.triangle import triangle_silhouettes
-from sklearn_silbound._workers import get_workers
+from sklearn_silbound._validation import check_data, check_labels
 
 N = 330
 LABELS = {

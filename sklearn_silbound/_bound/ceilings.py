@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.types import Floats, Ints
 from .._distances import make_source
-from .._input import Constraints, Data
-from .._sweep import Blocks, all_rows, sweep
-from .._types import Floats, Ints
-from .._workers import Workers
+from .._engine.sweep import Blocks, all_rows, sweep
+from .._engine.workers import Workers
+from .._validation import Constraints, Data
 from .gains import best_gains, to_gains
-from .prices import add_hulls, best_price_bound, new_table
-from .search import search_ceilings
+from .multipliers import add_hulls, best_price_bound, new_table
+from .sort_free import search_ceilings
 
 
 def point_ceilings(block: Floats, min_size: int) -> Floats:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._input import check_choice, check_constraints, check_data
-from .._types import Floats, Metric
-from .._workers import get_workers
+from .._base.types import Floats, Metric
+from .._engine.workers import get_workers
+from .._validation import check_choice, check_constraints, check_data
 from .ceilings import compute_ceilings
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._jit import helper, kernel
-from .._types import Floats
+from .._base.jit import helper, kernel
+from .._base.types import Floats
 
 
 @helper

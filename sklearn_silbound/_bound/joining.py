@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from .._base.types import Floats, Ints, Matrix
 from .._distances import Precomputed, make_source
-from .._input import ROUNDING, Data
-from .._sweep import map_rows
-from .._types import Floats, Ints, Matrix
-from .._workers import Workers
+from .._engine.sweep import map_rows
+from .._engine.workers import Workers
+from .._validation import ROUNDING, Data
 from .ceilings import point_ceilings
 
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.types import Floats
 from .._report import SilhouetteReport
-from .._types import Floats
 from .style import COLOURS, INK, SHADE, add_legend, axes_for
 
 _MARKERS = "os^Dv<>"

@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._adapters.candidate import check_reading, read_candidate
+from .._base.types import Floats, Ints, Metric
 from .._bound import Request
-from .._candidate import check_reading, read_candidate
-from .._input import Clustering, Data, check_constraints, check_data, check_labels
-from .._measure import measure, with_noise
-from .._types import Floats, Ints, Metric
-from .._workers import get_workers
+from .._engine.workers import get_workers
+from .._measure.scores import measure, with_noise
+from .._validation import Clustering, Data, check_constraints, check_data, check_labels
 from .style import COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
 
 #: More bars than this cannot be told apart on paper, so evenly spaced ones stand for the rest.

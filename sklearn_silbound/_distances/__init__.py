@@ -3,15 +3,15 @@
 import numpy as np
 from scipy import sparse
 
-from .._input import Data, count_points
-from .._types import Floats, Matrix
+from .._base.types import Floats, Matrix
+from .._validation import Data, count_points
 from .angular import Angular
+from .blocks import Source
 from .direct import Direct, Haversine, NanEuclidean
 from .external import Custom, Named
 from .points import as_floats, centre_of, scaled_points, selected, unit_points, weighted_points
 from .precomputed import Precomputed
 from .products import DenseProducts, SparseProducts
-from .source import Source
 
 __all__ = [
     "Precomputed",

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats, Ints
-from .source import Source
+from .._base.types import Floats, Ints
+from .blocks import Source
 
 
 class Angular(Source):

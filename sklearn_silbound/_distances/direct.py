@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from .._jit import inlined, kernel, summing_helper, summing_kernel
-from .._types import Floats, Ints
+from .._base.jit import inlined, kernel, summing_helper, summing_kernel
+from .._base.types import Floats, Ints
+from .blocks import Source
 from .screening import screen
-from .source import Source
 
 _SQUARE, _ABSOLUTE, _LARGEST, _SQUARE_PRESENT = range(4)
 _WIDTH = 512

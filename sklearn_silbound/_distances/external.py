@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from .._jit import kernel
-from .._types import Floats, Ints, Matrix
+from .._base.jit import kernel
+from .._base.types import Floats, Ints, Matrix
+from .blocks import Source
 from .screening import screen
-from .source import Source
 
 
 @kernel

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._input import Data
-from .._types import Floats, Matrix
+from .._base.types import Floats, Matrix
+from .._validation import Data
 
 _TOP_EXPONENT = 350
 

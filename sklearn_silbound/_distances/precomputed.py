@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._input import is_rounding
-from .._jit import kernel
-from .._types import Floats, Ints, Matrix
+from .._base.jit import kernel
+from .._base.types import Floats, Ints, Matrix
+from .._validation import is_rounding
+from .blocks import Source
 from .screening import screen
-from .source import Source
 
 
 @kernel

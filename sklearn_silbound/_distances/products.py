@@ -6,10 +6,10 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import kernel, summing_kernel
-from .._types import Floats, Ints, Matrix
+from .._base.jit import kernel, summing_kernel
+from .._base.types import Floats, Ints, Matrix
+from .blocks import Source
 from .points import centre_of
-from .source import Source
 
 #: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
 _CANCELLED = 2.0**-12

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import ROUNDING, describe
-from .._jit import kernel
-from .._types import Floats, Ints
+from .._base.jit import kernel
+from .._base.types import Floats, Ints
+from .._validation import ROUNDING, describe
 
 # Floats that are finite and not negative have the order of their bits. All others come later.
 _SMALL, _LARGE = np.array([2.0**-800, 2.0**800]).view(np.uint64)

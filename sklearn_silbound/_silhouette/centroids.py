@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from .._base.types import Floats, Ints
 from .._distances import centre_of, is_angular, minkowski_source, scaled_points, unit_points
-from .._input import Clustering, Data
-from .._sweep import map_rows
-from .._types import Floats, Ints
-from .._workers import Workers
+from .._engine.sweep import map_rows
+from .._engine.workers import Workers
+from .._validation import Clustering, Data
 from .rows import own_and_nearest
 from .widths import widths
 

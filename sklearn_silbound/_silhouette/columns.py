@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.jit import summing_kernel
+from .._base.types import Floats, Ints
 from .._distances import scaled_points
-from .._input import Clustering, Data
-from .._jit import summing_kernel
-from .._types import Floats, Ints
-from .._workers import Checkpoint, Workers
+from .._engine.workers import Checkpoint, Workers
+from .._validation import Clustering, Data
 from .widths import widths
 
 

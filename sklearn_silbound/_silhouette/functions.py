@@ -5,9 +5,9 @@ from typing import Any
 
 from sklearn.utils import check_random_state
 
-from .._input import check_choice, check_count, check_data, check_labels
-from .._types import Floats, Metric
-from .._workers import get_workers
+from .._base.types import Floats, Metric
+from .._engine.workers import get_workers
+from .._validation import check_choice, check_count, check_data, check_labels
 from .methods import compute_silhouettes
 from .widths import average_width
 

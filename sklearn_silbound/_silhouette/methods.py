@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .._base.types import Floats, Ints
 from .._distances import make_source
-from .._input import Clustering, Data
-from .._sweep import check_sweepable, map_rows
-from .._types import Floats, Ints
-from .._workers import Workers
+from .._engine.sweep import check_sweepable, map_rows
+from .._engine.workers import Workers
+from .._validation import Clustering, Data
 from .centroids import centroid_silhouettes, has_centroids
 from .columns import column_silhouettes, columns_are_faster
 from .rows import RowSilhouettes

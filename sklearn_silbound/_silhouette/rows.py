@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._input import Clustering
-from .._jit import kernel
-from .._types import Floats, Ints
+from .._base.jit import kernel
+from .._base.types import Floats, Ints
+from .._validation import Clustering
 from .widths import widths
 
 

@@ -10,12 +10,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._base.jit import summing_kernel
+from .._base.types import Floats, Ints
 from .._distances import Source, make_source
-from .._input import Clustering, Data
-from .._jit import summing_kernel
-from .._sweep import count_tasks
-from .._types import Floats, Ints
-from .._workers import Checkpoint, Workers
+from .._engine.sweep import count_tasks
+from .._engine.workers import Checkpoint, Workers
+from .._validation import Clustering, Data
 from .widths import widths
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._input import Clustering
-from .._types import Floats, Ints
+from .._base.types import Floats, Ints
+from .._validation import Clustering
 
 
 def widths(own_sums: Floats, nearest: Floats, own_sizes: Ints) -> Floats:

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_info
 
 import sklearn_silbound as sb
 from sklearn_silbound._distances import Precomputed
-from sklearn_silbound._workers import get_workers
+from sklearn_silbound._engine.workers import get_workers
 
 
 def blas_threads():

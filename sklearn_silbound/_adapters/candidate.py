@@ -5,16 +5,8 @@ from typing import Any
 
 from sklearn.base import clone
 
-from ._clusterers import (
-    absent_share,
-    fit_labels,
-    metric_of,
-    protected,
-    refuse_similarities,
-    steps_of,
-    takes_distances,
-)
-from ._input import (
+from .._base.types import Metric
+from .._validation import (
     Clustering,
     Data,
     DiagonalError,
@@ -24,7 +16,15 @@ from ._input import (
     check_labels,
     check_metric,
 )
-from ._types import Metric
+from .clusterers import (
+    absent_share,
+    fit_labels,
+    metric_of,
+    protected,
+    refuse_similarities,
+    steps_of,
+    takes_distances,
+)
 
 #: A fold may miss fitted clusters that hold up to this share of the training rows.
 _MOST_ABSENT = 0.25

@@ -11,8 +11,8 @@ A row also holds the point's zero distance to itself, so r is one less than a co
 
 import numpy as np
 
-from .._jit import helper, kernel, summing_helper
-from .._types import Floats
+from .._base.jit import helper, kernel, summing_helper
+from .._base.types import Floats
 
 #: An interval of at most this many entries is sorted.
 _SHORT = 64

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._types import Matrix
+from .._base.types import Matrix
 
 #: A negative or diagonal entry within this share of the largest entry counts as zero.
 ROUNDING = 1e-5

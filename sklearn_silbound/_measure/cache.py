@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import joblib
 
-from ._bound import Ceilings, compute_ceilings
-from ._input import Constraints, Data
-from ._types import Ints
-from ._workers import Workers
+from .._base.types import Ints
+from .._bound import Ceilings, compute_ceilings
+from .._engine.workers import Workers
+from .._validation import Constraints, Data
 
 
 class _Slot:

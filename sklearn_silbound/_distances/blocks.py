@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from .._types import Floats, Ints
+from .._base.types import Floats, Ints
 
 
 class Source(ABC):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._bound import Ceilings, Request
-from ._distances import make_source
-from ._input import Clustering, Data
-from ._silhouette import RowSilhouettes
-from ._sweep import Blocks, all_rows, sweep
-from ._types import Floats, Ints
-from ._workers import Workers
+from .._base.types import Floats, Ints
+from .._bound import Ceilings, Request
+from .._distances import make_source
+from .._engine.sweep import Blocks, all_rows, sweep
+from .._engine.workers import Workers
+from .._silhouette import RowSilhouettes
+from .._validation import Clustering, Data
 
 
 @dataclass(frozen=True)

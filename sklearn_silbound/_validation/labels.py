@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Ints
+from .._base.types import Ints
 
 
 class UnscorableError(ValueError):

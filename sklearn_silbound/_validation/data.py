@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._types import Ints, Matrix, Metric
+from .._base.types import Ints, Matrix, Metric
 from .labels import Clustering
 from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
 from .metrics import check_features, check_metric

@@ -8,8 +8,8 @@ they gain in its first column, and what they use in its second.
 
 import numpy as np
 
-from .._jit import helper, kernel
-from .._types import Floats, Ints
+from .._base.jit import helper, kernel
+from .._base.types import Floats, Ints
 
 # The grid is the floats with 8 bits of mantissa, so a slope's place is the head of its bits.
 # Neighbouring prices differ by at most 1 / 256, which costs the ceiling at most 1 / 1024.

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ._input import UnscorableError
-from ._types import Metric
+from .._base.types import Metric
+from .._validation import UnscorableError
 
 
 def steps_of(estimator: Any) -> list[Any]:

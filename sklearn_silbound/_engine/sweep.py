@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ._distances import Source
-from ._types import Floats, Ints
-from ._workers import Checkpoint, Workers
+from .._base.types import Floats, Ints
+from .._distances import Source
+from .workers import Checkpoint, Workers
 
 #: Each item is some points and their distances to all targets. The block may be overwritten.
 Blocks = Iterator[tuple[Ints, Floats]]

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import DataConversionWarning
 
-from .._types import Ints, Matrix, Metric
+from .._base.types import Ints, Matrix, Metric
 from .matrix import describe
 
 _ALIASES = {

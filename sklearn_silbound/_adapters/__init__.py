@@ -1,0 +1,1 @@
+"""Reading and fitting other people's clusterers, pipelines and searches."""

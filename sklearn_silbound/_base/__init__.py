@@ -1,0 +1,1 @@
+"""What every layer may use: type aliases and the Numba options."""

@@ -1,0 +1,1 @@
+"""Chunks, memory, threads, joblib and progress. It knows no silhouette mathematics."""

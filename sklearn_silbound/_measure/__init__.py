@@ -1,0 +1,1 @@
+"""Silhouettes and ceilings together."""

@@ -24,7 +24,7 @@ from ._validation import (
     check_features,
     check_labels,
     refuse_non_finite,
-    takes_sparse,
+    spec_of,
 )
 
 
@@ -265,8 +265,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = takes_sparse(self.metric)
-        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        tags.input_tags.sparse = spec_of(self.metric).takes_sparse
+        tags.input_tags.allow_nan = spec_of(self.metric).takes_nan
         if self.output == "passthrough":
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

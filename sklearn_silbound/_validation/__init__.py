@@ -1,10 +1,11 @@
 """The one input layer: every entry point checks its data, labels and constraints here."""
 
 from .constraints import Constraints, check_choice, check_constraints, check_count
-from .data import Data, as_matrix, check_data, takes_sparse
+from .data import Data, as_matrix, check_data
+from .features import check_features
 from .labels import Clustering, UnscorableError, check_labels
 from .matrix import ROUNDING, DiagonalError, count_points, describe, is_rounding, refuse_non_finite
-from .metrics import check_features, check_metric
+from .metrics import check_metric, spec_of
 
 __all__ = [
     "ROUNDING",
@@ -25,5 +26,5 @@ __all__ = [
     "describe",
     "is_rounding",
     "refuse_non_finite",
-    "takes_sparse",
+    "spec_of",
 ]

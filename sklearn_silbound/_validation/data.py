@@ -9,9 +9,10 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._base.types import Ints, Matrix, Metric
+from .features import check_features
 from .labels import Clustering
 from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
-from .metrics import check_features, check_metric
+from .metrics import MetricSpec, check_metric, spec_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Data:
     @property
     def precomputed(self) -> bool:
         return self.metric == "precomputed"
+
+    @property
+    def spec(self) -> MetricSpec:
+        return spec_of(self.metric)
 
     def take(self, rows: Ints | None) -> "Data":
         """Select or reorder points without touching X. None selects all."""
@@ -95,11 +100,6 @@ def _check_range(X: Matrix) -> None:
         raise ValueError(f"X reaches {top!s}, which is outside the range of float64. Rescale it.")
 
 
-def takes_sparse(metric: Metric) -> bool:
-    """Tell whether the metric can be computed without filling in every zero of X."""
-    return metric not in ("precomputed", "haversine", "nan_euclidean", "seuclidean", "mahalanobis")
-
-
 def _as_csr(X: Any, metric: Metric) -> Matrix:
     if metric == "precomputed":
         raise TypeError(
@@ -107,7 +107,7 @@ def _as_csr(X: Any, metric: Metric) -> Matrix:
             "zero distances, and a silhouette needs every pair. Pass the features, or a dense "
             "matrix of all distances."
         )
-    if not takes_sparse(metric):
+    if not spec_of(metric).takes_sparse:
         raise TypeError(f"metric={metric!r} does not take sparse features. Pass X.toarray().")
     X = sparse.csr_array(check_array(X, "csr", ensure_all_finite=False, copy=True))
     X.sum_duplicates()

@@ -1,38 +1,91 @@
-"""Metric names, and what each metric asks of the features."""
+"""The table of metrics. A new metric takes a row here, and a block maker in `_distances`."""
 
 import math
-import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
-from sklearn.exceptions import DataConversionWarning
 
-from .._base.types import Ints, Matrix, Metric
-from .matrix import describe
+from .._base.types import Matrix, Metric
 
-_ALIASES = {
-    "l2": "euclidean",
-    "l1": "cityblock",
-    "manhattan": "cityblock",
-    "matching": "hamming",
-    "sokalmichener": "rogerstanimoto",
-    "infinity": "chebyshev",
-    "p": "minkowski",
-}
-_MINKOWSKI = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
-_BOOLEAN = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
-_PARAMETERS = {
-    "precomputed": set(),
-    "haversine": set(),
-    "nan_euclidean": {"squared", "missing_values", "copy"},
-    "seuclidean": {"V"},
-    "mahalanobis": {"VI"},
-}
+
+@dataclass(frozen=True)
+class MetricSpec:
+    """What the package knows of one metric."""
+
+    #: The function in `_distances` that prepares its distances, as "module:function".
+    maker: str
+    aliases: tuple[str, ...] = ()
+    #: None stands for any.
+    parameters: tuple[str, ...] | None = ()
+    #: If it sees only the differences between rows: the power of them that it returns.
+    degree: int | None = None
+    takes_sparse: bool = True
+    takes_nan: bool = False
+    symmetric: bool = True
+    boolean: bool = False
+    #: Finds the rows that it cannot measure, and says why.
+    refuses: Callable[[Matrix], tuple[Any, str]] | None = None
+
+
+def _outside_radians(X: Matrix) -> tuple[Any, str]:
+    if X.shape[1] != 2:
+        raise ValueError(f"haversine needs latitude and longitude, but X has shape {X.shape}.")
+    return (np.abs(X) > np.array([np.pi / 2, 2 * np.pi]) + 1e-6).any(axis=1), (
+        "haversine needs (latitude, longitude) in radians, but row {} is out of their range. "
+        "Convert degrees with np.radians(X)."
+    )
+
+
+def _constant_rows(X: Matrix) -> tuple[Any, str]:
+    low, high = X.min(axis=1), X.max(axis=1)
+    return low.toarray().ravel() == high.toarray().ravel() if sparse.issparse(X) else low == high, (
+        "X is constant in row {}, so that row has no correlation with any other. Drop it or use "
+        "another metric."
+    )
+
+
+_W, _MINKOWSKI, _SCIPY = ("w",), "minkowski:prepare", "external:prepare_named"
 # SciPy's abbreviations are left out: it would fit "se" or "mahal" anew to each block.
-_NAMES = {*_BOOLEAN, *_PARAMETERS, "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"}
-_NAMES |= {"correlation", "minkowski", "braycurtis", "canberra", "hamming"}
+METRICS = {
+    "euclidean": MetricSpec(_MINKOWSKI, ("l2",), ("w", "squared"), degree=1),
+    "sqeuclidean": MetricSpec(_MINKOWSKI, (), _W, degree=2),
+    "cityblock": MetricSpec(_MINKOWSKI, ("l1", "manhattan"), _W, degree=1),
+    "chebyshev": MetricSpec(_MINKOWSKI, ("infinity",), _W, degree=1),
+    "minkowski": MetricSpec(_MINKOWSKI, ("p",), ("p", "w"), degree=1),
+    "nan_euclidean": MetricSpec(
+        "direct:prepare_nan_euclidean",
+        parameters=("squared", "missing_values", "copy"),
+        degree=1,
+        takes_sparse=False,
+        takes_nan=True,
+    ),
+    "seuclidean": MetricSpec("whitening:prepare", (), ("V",), degree=1, takes_sparse=False),
+    "mahalanobis": MetricSpec("whitening:prepare", (), ("VI", "V"), degree=1, takes_sparse=False),
+    "cosine": MetricSpec("angular:prepare", (), _W),
+    "correlation": MetricSpec("angular:prepare", (), _W, refuses=_constant_rows),
+    "haversine": MetricSpec("haversine:prepare", takes_sparse=False, refuses=_outside_radians),
+    "braycurtis": MetricSpec(_SCIPY, (), _W),
+    "canberra": MetricSpec(_SCIPY, (), _W),
+    "hamming": MetricSpec(_SCIPY, ("matching",), _W),
+    "dice": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "jaccard": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "rogerstanimoto": MetricSpec(_SCIPY, ("sokalmichener",), _W, boolean=True),
+    "russellrao": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "sokalsneath": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "yule": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "precomputed": MetricSpec("precomputed:prepare", takes_sparse=False, symmetric=False),
+}
+_CALLABLE = MetricSpec("custom:prepare", parameters=None, takes_nan=True, symmetric=False)
+_NAMES = {alias: name for name, spec in METRICS.items() for alias in (name, *spec.aliases)}
+_POWERS = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
+
+
+def spec_of(metric: Metric) -> MetricSpec:
+    """Return a metric's row. An unknown name, which `check_metric` refuses, has none of its own."""
+    return METRICS[_NAMES[metric]] if isinstance(metric, str) and metric in _NAMES else _CALLABLE
 
 
 def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric, dict[str, Any]]:
@@ -44,91 +97,19 @@ def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric,
         return metric, params
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a name or a callable, got {metric!r}.")
-    params = {name: value for name, value in params.items() if value is not None}
-    metric = _ALIASES.get(metric, metric)
     if metric not in _NAMES:
-        raise ValueError(f"metric must be a callable or one of {sorted(_NAMES)}, got {metric!r}.")
+        raise ValueError(f"metric must be a callable or one of {sorted(METRICS)}, got {metric!r}.")
+    params = {name: value for name, value in params.items() if value is not None}
+    metric = _NAMES[metric]
+    if unknown := set(params).difference(METRICS[metric].parameters or ()):
+        raise TypeError(
+            f"Got an unexpected keyword {min(unknown)!r}, which is no parameter of "
+            f"metric={metric!r} either."
+        )
     if metric == "minkowski" and not params.get("p", 2) > 0:
         raise ValueError(f"minkowski needs p above 0, got {params['p']!r}.")
-    if metric == "minkowski" and params.get("p", 2) in _MINKOWSKI:
-        metric = _MINKOWSKI[params.pop("p", 2)]
+    if metric == "minkowski" and params.get("p", 2) in _POWERS:
+        metric = _POWERS[params.pop("p", 2)]
     if metric == "euclidean" and params.pop("squared", False):
         metric = "sqeuclidean"
-    if metric in _PARAMETERS and (unknown := set(params) - _PARAMETERS[metric]):
-        raise TypeError(f"metric={metric!r} takes no parameter {min(unknown)!r}.")
     return metric, params
-
-
-def check_features(
-    X: Matrix, metric: Metric, params: dict[str, Any], used: Ints | None = None
-) -> Matrix:
-    """Return the features as this metric reads them, or refuse them.
-
-    Rows outside `used` may hold NaN and inf, as those that HDBSCAN labels -3 and -2 do.
-    """
-    if callable(metric):
-        return X  # It may handle missing values. The sweep checks what it returns.
-    if metric == "nan_euclidean" and not math.isnan(params.get("missing_values", math.nan)):
-        X = np.where(params["missing_values"] == X, np.nan, X)
-    _check_finite(X, used, allow_nan=metric == "nan_euclidean")
-    if metric == "haversine":
-        _check_radians(X)
-    elif metric == "correlation":
-        _check_varying(X)
-    elif metric in _BOOLEAN and X.dtype != bool:
-        message = f"Data was converted to boolean for metric {metric}"
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
-        X = X.astype(bool)
-    if params and metric not in _PARAMETERS:
-        _try_scipy(metric, params, X.shape[1])
-    return X
-
-
-def _try_scipy(metric: str, params: dict[str, Any], n_features: int) -> None:
-    point = np.ones((1, n_features))
-    try:
-        cdist(point, point, metric, **params)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"metric={metric!r} cannot be computed with the parameters {sorted(params)}: "
-            f"{str(error).splitlines()[0]}"
-        ) from None
-
-
-def _check_finite(X: Matrix, used: Ints | None, allow_nan: bool) -> None:
-    values = X.data if sparse.issparse(X) else X
-    good = ~np.isinf(values) if allow_nan else np.isfinite(values)
-    if good.all():
-        return
-    rows, columns = (
-        (axis[~good] for axis in X.tocoo().coords) if values.ndim == 1 else np.where(~good)
-    )
-    wanted = np.ones(len(rows), bool) if used is None else np.isin(rows, used)
-    if wanted.any():
-        row, column = rows[wanted][0], columns[wanted][0]
-        raise ValueError(
-            f"X holds {describe(X[row, column])} in row {row}, column {column}. Drop or impute "
-            "it; metric='nan_euclidean' accepts NaN."
-        )
-
-
-def _check_radians(X: Matrix) -> None:
-    if X.shape[1] != 2:
-        raise ValueError(f"haversine needs latitude and longitude, but X has shape {X.shape}.")
-    outside = (np.abs(X) > np.array([np.pi / 2, 2 * np.pi]) + 1e-6).any(axis=1)
-    if outside.any():
-        row = outside.argmax()
-        raise ValueError(
-            f"haversine needs (latitude, longitude) in radians, but row {row} holds {X[row]}. "
-            "Convert degrees with np.radians(X)."
-        )
-
-
-def _check_varying(X: Matrix) -> None:
-    low, high = X.min(axis=1), X.max(axis=1)
-    constant = low.toarray() == high.toarray() if sparse.issparse(X) else low == high
-    if constant.any():
-        raise ValueError(
-            f"X is constant in row {constant.argmax()}, so that row has no correlation with any "
-            "other. Drop it or use another metric."
-        )

@@ -41,4 +41,5 @@ objects = {
     "display": sb.SilhouetteDisplay(samples=L / 2, sample_bounds=L, labels=noisy),
     "curve": sb.SilhouetteCurveDisplay(n_clusters=[2, 3], asw=[0.7, 0.5], bound=0.8),
 }
-Path(sys.argv[1]).write_bytes(pickle.dumps(objects, protocol=4))
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_bytes(pickle.dumps(objects, protocol=4))

@@ -1,1 +1,1 @@
-"""What every layer may use: type aliases and the Numba options."""
+"""What every layer may use: type aliases, Numba options, thread limits and stopping."""

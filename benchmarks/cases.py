@@ -17,10 +17,11 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import make_source
-from sklearn_silbound._engine.sweep import map_rows
+from sklearn_silbound._distances import prepare
+from sklearn_silbound._engine.reducers import EachRow
+from sklearn_silbound._engine.sweep import sweep_rows
 from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import check_data
+from sklearn_silbound._validation import check_problem
 
 from .timing import Call
 
@@ -49,9 +50,8 @@ def tfidf(n: int = 10_000) -> tuple[Any, Any]:
 
 def _floor(X: Any, metric: str, n_jobs: int | None, params: dict[str, Any]) -> None:
     """Only produce the blocks of all distances."""
-    data = check_data(X, metric, params)
-    rows, workers = np.arange(data.n), get_workers(n_jobs)
-    map_rows(make_source(data), rows, lambda rows, block: rows * 0.0, workers, cost=1)
+    distances = prepare(check_problem(X, metric, params).data)
+    sweep_rows(distances, EachRow(lambda block: block.rows), get_workers(n_jobs))
 
 
 def _papers_bound(X: Any, metric: str = "euclidean", m: int = 1, **params: Any) -> float:

@@ -1,6 +1,6 @@
 """Fast, exact silhouette scores for scikit-learn, with the ceiling that no clustering can pass."""
 
-from ._bound import silhouette_bound, silhouette_bound_samples
+from ._bound.functions import silhouette_bound, silhouette_bound_samples
 from ._compare import compare_clusterings
 from ._comparison import Comparison
 from ._displays import SilhouetteCurveDisplay, SilhouetteDisplay
@@ -8,7 +8,7 @@ from ._estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._estimator import SilhouetteBound
 from ._report import SilhouetteReport
 from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
-from ._silhouette import silhouette_samples, silhouette_score
+from ._silhouette.functions import silhouette_samples, silhouette_score
 from ._splitter import WholeData
 
 __version__ = "0.1.0"

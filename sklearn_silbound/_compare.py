@@ -6,28 +6,19 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
-import psutil
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from ._adapters.clusterers import fit_labels, refuse_similarities, steps_of, takes_distances
 from ._base.types import Floats, Metric
 from ._comparison import Comparison
-from ._distances import make_source
-from ._engine.sweep import check_sweepable, full_matrix
+from ._distances import Distances, prepare
+from ._engine.memory import available_memory, full_matrix
+from ._engine.sweep import check_sweepable
 from ._engine.workers import Workers, get_workers, progress
-from ._report import SilhouetteReport, make_reports
-from ._validation import (
-    Clustering,
-    Constraints,
-    Data,
-    UnscorableError,
-    as_matrix,
-    check_constraints,
-    check_count,
-    check_data,
-    check_labels,
-)
+from ._measure.scores import measure_all
+from ._report import SilhouetteReport, make_report
+from ._validation import Data, Problem, UnscorableError, as_matrix, check_count, check_problem
 
 
 @dataclass
@@ -37,7 +28,7 @@ class _Run:
     name: str
     estimator: Any = None
     asked_k: int = 0
-    clustering: Clustering | None = None
+    problem: Problem | None = None
     fit_time: float = float("nan")
     reason: str | None = None
 
@@ -100,11 +91,11 @@ def compare_clusterings(
             "runs must be a dict that maps at least one name to an estimator or labels."
         )
     workers = get_workers(n_jobs, verbose)
-    data = check_data(X, metric, metric_params)
-    constraints = check_constraints(data.n, min_cluster_size)
+    problem = check_problem(X, metric, metric_params, min_cluster_size=min_cluster_size)
+    data = problem.data
     check_sweepable(data.n)
     ks = _check_ks(n_clusters)
-    rows = [row for name, run in runs.items() for row in _plan(str(name), run, ks, data)]
+    rows = [row for name, run in runs.items() for row in _plan(str(name), run, ks, problem)]
     to_fit = [row for row in rows if row.estimator is not None]
     matrix = None
     if any(_wants_matrix(row.estimator) for row in to_fit):
@@ -112,10 +103,12 @@ def compare_clusterings(
         data = Data(matrix, "precomputed", {}, data.n)
     for row in progress(to_fit, verbose, "Fitting"):
         if _wants_matrix(row.estimator):
-            _fit(row, matrix, data.n)
+            _fit(row, matrix, problem)
         else:  # A pipeline may pick columns by name. KMedoids cannot index a data frame.
-            _fit(row, X if len(steps_of(row.estimator)) > 1 else as_matrix(X, metric), data.n)
-    return Comparison(_score(rows, data, constraints, workers))
+            _fit(
+                row, X if len(steps_of(row.estimator)) > 1 else as_matrix(X, metric, {})[0], problem
+            )
+    return Comparison(_score(rows, prepare(data), workers))
 
 
 def _check_ks(n_clusters: Any) -> list[int]:
@@ -127,16 +120,16 @@ def _check_ks(n_clusters: Any) -> list[int]:
     return [check_count("Each value of n_clusters", k, 1) for k in values]
 
 
-def _plan(name: str, run: Any, ks: list[int], data: Data) -> list[_Run]:
+def _plan(name: str, run: Any, ks: list[int], problem: Problem) -> list[_Run]:
     if not hasattr(run, "fit"):
         try:
-            return [_Run(name, clustering=check_labels(run, noise=True).check_length(data.n))]
+            return [_Run(name, problem=problem.labelled(run))]
         except ValueError as error:
             raise ValueError(f"Run {name!r}: {error}") from None
     template = clone(run)
     clusterer = steps_of(template)[-1]
     refuse_similarities(clusterer)
-    if data.precomputed and not _wants_matrix(template):
+    if problem.data.precomputed and not _wants_matrix(template):
         raise ValueError(
             f"Run {name!r} needs features, but X is a distance matrix. Give it "
             "metric='precomputed', or pass its labels instead."
@@ -160,36 +153,36 @@ def _distance_matrix(data: Data, workers: Workers) -> Floats:
     X = data.X
     if data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0:
         return X  # Anything else, negative rounding included, some clusterers would refuse.
-    needed, available = 8 * data.n**2, psutil.virtual_memory().available
+    needed, available = 8 * data.n**2, available_memory()
     if needed > available:
         raise ValueError(
             f"An estimator with metric='precomputed' needs the {data.n:,} x {data.n:,} distance "
             f"matrix, which takes {needed / 1e9:,.1f} GB of memory, but {available / 1e9:,.1f} GB "
             "is available. Leave that run out, or compare on a sample."
         )
-    return full_matrix(make_source(data), workers)
+    distances = prepare(data)
+    matrix = full_matrix(distances, workers)
+    return distances.scale.to_data_units(matrix, out=matrix)
 
 
-def _fit(row: _Run, X: Any, n: int) -> None:
+def _fit(row: _Run, X: Any, problem: Problem) -> None:
     start = time.perf_counter()
     try:
-        row.clustering = check_labels(fit_labels(row.estimator, X), noise=True).check_length(n)
+        row.problem = problem.labelled(fit_labels(row.estimator, X))
     except ValueError as error:
         row.reason = str(error)
     row.fit_time = time.perf_counter() - start
 
 
-def _score(
-    rows: list[_Run], data: Data, constraints: Constraints, workers: Workers
-) -> list[SilhouetteReport]:
+def _score(rows: list[_Run], distances: Distances, workers: Workers) -> list[SilhouetteReport]:
     admitted = []
     for row in rows:
         try:
-            if row.clustering is not None:
-                admitted.append(constraints.admit(row.clustering))
+            if row.problem is not None:
+                admitted.append(row.problem.admitted())
         except UnscorableError as error:
             row.reason = str(error)
-    scored = iter(make_reports(data, admitted, constraints, workers))
+    scored = map(make_report, measure_all(admitted, distances, workers))
     return [
         replace(
             next(scored) if row.reason is None else _unscored(row),
@@ -202,12 +195,12 @@ def _score(
 
 
 def _unscored(row: _Run) -> SilhouetteReport:
-    if row.clustering is None:
+    if row.problem is None:
         return SilhouetteReport(n_clusters=row.asked_k, reason=row.reason)
-    sizes = row.clustering.sizes
+    sizes = row.problem.clustering.sizes
     return SilhouetteReport(
         n_clusters=len(sizes),
         min_cluster_size=int(sizes.min()) if len(sizes) else 0,
-        labels=row.clustering.labels,
+        labels=row.problem.clustering.labels,
         reason=row.reason,
     )

@@ -1,19 +1,21 @@
 """Estimates from sampled rows, each of which is exact against all points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
-from ._base.types import Floats, Ints, Metric
-from ._bound import Request, compute_ceilings
+from ._base.types import Floats, Metric
 from ._engine.workers import get_workers
 from ._measure.intervals import mean_limits
-from ._measure.scores import measure, share_of
-from ._validation import check_constraints, check_count, check_data, check_labels
+from ._measure.sampling import draw_sample
+from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
+from ._validation import check_count, check_problem
+
+#: Drawing with replacement is drawing from so many points that none runs out.
+_UNLIMITED = 2**62
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,6 @@ class SilhouetteEstimate:
         return "\n".join([title, *lines])
 
 
-def sample_rows(n: int, members: Ints | None, size: int | None, random_state: Any) -> Ints | None:
-    """Draw places among the members, in random order. None stands for all of them.
-
-    The draw is over all n points, so that one seed picks the same ones whatever else is noise.
-    """
-    if size is None or size >= (n if members is None else len(members)):
-        return None
-    order = check_random_state(random_state).permutation(n)
-    if members is None:
-        return order[:size].astype(np.intp)
-    return np.searchsorted(members, order[np.isin(order, members)][:size])
-
-
 def estimate_silhouette(
     X: Any,
     labels: Any = None,
@@ -84,7 +73,8 @@ def estimate_silhouette(
     confidence: float = 0.95,
     random_state: Any = None,
     metric: Metric = "euclidean",
-    min_cluster_size: int = 1,
+    min_cluster_size: float = 1,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
     **kwds: Any,
@@ -109,8 +99,11 @@ def estimate_silhouette(
         Picks the rows.
     metric : str or callable, default="euclidean"
         Any metric of :func:`sklearn.metrics.pairwise_distances`.
-    min_cluster_size : int, default=1
-        Consider only clusterings with no cluster under this size.
+    min_cluster_size : int or float, default=1
+        Consider only clusterings with no cluster under this size, or under this share of the
+        points if it is below 1. It can be at most half of them.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -137,43 +130,40 @@ def estimate_silhouette(
         raise ValueError(f"confidence must be above 0 and under 1, got {confidence!r}.")
     risk = 1 - float(confidence)
     workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    clustering = None if labels is None else check_labels(labels, noise=True)
-    data = check_data(X, metric, kwds, clustering)
-    constraints = check_constraints(data.n, min_cluster_size)
-    if clustering is None:
-        rows = sample_rows(data.n, None, size, random_state)
-        tops = compute_ceilings(data, constraints, workers, rows).samples
-        return SilhouetteEstimate(_mean(tops, data.n, 0, risk), None, None, len(tops), confidence)
-
-    rows = sample_rows(data.n, constraints.admit(clustering).members, size, random_state)
-    data = data.take(clustering.members)
-    [samples], ceilings = measure(data, [clustering], Request(constraints), workers, rows)
-    tops, coverage = ceilings.samples, clustering.coverage
-    # The ratio's limits rest on two intervals, so each may take only half the risk.
-    ratio = _ratio(_mean(samples, data.n, -1, risk / 2), _mean(tops, data.n, 0, risk / 2))
-    return SilhouetteEstimate(
-        bound=_mean(tops, data.n, 0, risk),
-        asw=_times(_mean(samples, data.n, -1, risk), coverage),
-        ratio=_times(ratio, coverage),
-        sample_size=len(tops),
-        confidence=confidence,
+    problem = check_problem(
+        X,
+        metric,
+        kwds,
+        labels=labels,
+        sample_weight=sample_weight,
+        min_cluster_size=min_cluster_size,
     )
+    sample, weights = draw_sample(problem, size, random_state), problem.used.weights
 
+    def mean(values: Floats, least: float, risk: float) -> Interval:
+        if sample is None:
+            return Interval(*[float(np.average(values, weights=weights))] * 3)
+        drawn, n = values[sample.draws], problem.used.n if weights is None else _UNLIMITED
+        return Interval(float(drawn.mean()), *mean_limits(drawn, n, least, risk))
 
-def _mean(values: Floats, n: int, least: float, risk: float) -> Interval:
-    mean = float(values.mean())
-    low, high = (mean, mean) if len(values) == n else mean_limits(values, n, least, risk)
-    return Interval(mean, low, high)
+    size = size if sample else problem.used.n
+    if labels is None:
+        tops = measure_ceilings(problem, workers, sample).points
+        return SilhouetteEstimate(mean(tops, 0, risk), None, None, size, confidence)
+    scores = measure_clustering(problem, workers, True, sample)
+    widths, tops = scores.widths.width, scores.ceilings.points
+    # The ratio's limits rest on two intervals, so each may take only half the risk.
+    ratio = _ratio(mean(widths, -1, risk / 2), mean(tops, 0, risk / 2))
+    asw, ratio = (
+        Interval(*map(scores.with_noise, astuple(i))) for i in (mean(widths, -1, risk), ratio)
+    )
+    return SilhouetteEstimate(mean(tops, 0, risk), asw, ratio, size, confidence)
 
 
 def _ratio(asw: Interval, bound: Interval) -> Interval:
-    value = share_of(asw.value, bound.value)
+    value = ratio_to_ceiling(asw.value, bound.value)
     if math.isnan(value):
         return Interval(value, value, value)
     ceilings = bound.high, max(bound.low, 1e-300)
     low, high = min(asw.low / top for top in ceilings), max(asw.high / top for top in ceilings)
     return Interval(value, min(low, value), min(high, 1.0))
-
-
-def _times(interval: Interval, factor: float) -> Interval:
-    return Interval(interval.value * factor, interval.low * factor, interval.high * factor)

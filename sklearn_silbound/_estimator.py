@@ -5,30 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base.types import Floats, Matrix, Metric
+from ._base.types import Floats, Metric
 from ._bound import compute_ceilings, joining_ceilings
+from ._distances import prepare
 from ._engine.workers import get_workers
-from ._measure.cache import cached_ceilings
-from ._report import SilhouetteReport, make_reports
-from ._validation import (
-    Constraints,
-    Data,
-    as_matrix,
-    check_choice,
-    check_constraints,
-    check_data,
-    check_features,
-    check_labels,
-    refuse_non_finite,
-    spec_of,
-)
+from ._fitted import KeepsRows
+from ._measure.scores import measure_all, measure_ceilings
+from ._report import SilhouetteReport, make_report
+from ._validation import Constraints, Problem, as_matrix, check_choice, check_problem
 
 
-class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     """Fit the ceiling on the average silhouette width of every clustering of X.
 
     By default :meth:`transform` returns X untouched, so the step can sit anywhere in a pipeline.
@@ -40,8 +30,9 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Any metric of :func:`sklearn.metrics.pairwise_distances`, or "precomputed".
     metric_params : dict, default=None
         Parameters of the metric.
-    min_cluster_size : int, default=1
-        Consider only clusterings with no cluster under this size, at most n / 2.
+    min_cluster_size : int or float, default=1
+        Consider only clusterings with no cluster under this size, or under this share of the
+        points if it is below 1. It can be at most half of them.
     max_clusters : int, default=None
         Consider only clusterings with at most this many clusters, at least 2. This lowers
         `upper_bound_`, not the ceilings of single points.
@@ -80,7 +71,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         *,
         metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: float = 1,
         max_clusters: int | None = None,
         output: str = "passthrough",
         n_jobs: int | None = None,
@@ -94,7 +85,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Compute the ceilings.
 
         Parameters
@@ -103,6 +94,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
         y : None
             Ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. See :ref:`weights`.
 
         Returns
         -------
@@ -111,19 +104,20 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         check_choice("output", self.output, ("passthrough", "bounds"))
         workers = get_workers(self.n_jobs, self.verbose)
-        data = check_data(X, self.metric, self.metric_params)
-        constraints = check_constraints(data.n, self.min_cluster_size, self.max_clusters)
-        ceilings = cached_ceilings(data, constraints, workers)
-        validate_data(self, X, skip_check_array=True)
-        self.n_features_in_ = data.n if data.precomputed else data.X.shape[1]
-        self.upper_bound_, self.sample_bounds_ = ceilings.bound(), ceilings.samples
-        # Plain values only, so that a pickle names no private class.
-        self._fit_X = data.X if data.precomputed else data.X.copy()
-        self._fit_metric = data.metric, data.params
-        self._fit_constraints = constraints.min_size, constraints.max_clusters
+        limits: dict[str, Any] = {
+            "min_cluster_size": self.min_cluster_size,
+            "max_clusters": self.max_clusters,
+        }
+        problem = check_problem(
+            X, self.metric, self.metric_params, sample_weight=sample_weight, **limits
+        )
+        ceilings = measure_ceilings(problem, workers, cached=True)
+        self._keep(X, problem.data)
+        self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters
+        self.upper_bound_, self.sample_bounds_ = ceilings.bound(), problem.spread(ceilings.points)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit, and return what :meth:`transform` would.
 
         Parameters
@@ -132,13 +126,15 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             As in :meth:`fit`.
         y : None
             Ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. See :ref:`weights`.
 
         Returns
         -------
         array-like or sparse matrix
             X, or `sample_bounds_` as one column.
         """
-        self.fit(X)
+        self.fit(X, sample_weight=sample_weight)
         return self.sample_bounds_[:, None].copy() if self.output == "bounds" else self._pass(X)
 
     def transform(self, X: Any) -> Any:
@@ -175,9 +171,10 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows,)
             The ceilings.
         """
-        rows, workers = self._check_rows(X, swept=True), get_workers(self.n_jobs, self.verbose)
-        min_size = self._fit_constraints[0]
-        return joining_ceilings(self._data(), self.sample_bounds_, rows, min_size, workers)
+        rows, workers = self._check_rows(X), get_workers(self.n_jobs, self.verbose)
+        problem = self._point_problem()
+        known = self.sample_bounds_[slice(None) if problem.members is None else problem.members]
+        return joining_ceilings(problem.used, known, rows, problem.constraints, workers)
 
     def evaluate(self, labels: Any) -> SilhouetteReport:
         """Set a clustering of the training rows against the ceilings.
@@ -193,14 +190,15 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         SilhouetteReport
             The scores and the ceilings. Print it for a summary.
         """
-        data, constraints = self._data(), Constraints(*self._fit_constraints)
-        clustering = constraints.admit(check_labels(labels, noise=True).check_length(data.n))
-        if data.precomputed:
-            self._check_unchanged(data)
-        [report] = make_reports(
-            data, [clustering], constraints, get_workers(self.n_jobs, self.verbose)
+        problem = Problem(self._data(), Constraints(*self._fit_constraints))
+        problem, workers = (
+            problem.labelled(labels).admitted(),
+            get_workers(self.n_jobs, self.verbose),
         )
-        return report
+        if problem.data.precomputed:
+            self._check_unchanged()
+        [scores] = measure_all([problem], prepare(problem.used), workers)
+        return make_report(scores)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of the output.
@@ -218,45 +216,36 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = super().get_feature_names_out(input_features)
         return np.array(["silhouette_bound"], object) if self.output == "bounds" else names
 
-    def _data(self) -> Data:
-        check_is_fitted(self)
-        return Data(self._fit_X, *self._fit_metric, len(self.sample_bounds_))
+    def _point_problem(self) -> Problem:
+        """Return the problem whose point ceilings are `sample_bounds_`."""
+        return Problem(self._data(), Constraints(self._fit_constraints[0]))
 
-    def _check_rows(self, X: Any, swept: bool) -> Matrix:
-        """Check rows against the fit. Distances that will be `swept` are checked then."""
-        data = self._data()
-        rows = as_matrix(X, data.metric)
-        if rows.ndim == 1:
-            if rows.shape != data.X.shape:
-                raise ValueError(
-                    f"Expected a row of distances for each point, but X has shape {rows.shape}. "
-                    "Reshape your data with X.reshape(1, -1) if it holds a single point."
-                )
-            return rows  # A condensed vector, like that of the fit.
-        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        if data.precomputed and not swept:
-            refuse_non_finite(rows)
-        if rows.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return rows if data.precomputed else check_features(rows, data.metric, data.params)
+    def _as_array(self, X: Any) -> Any:
+        """Return the values as they are: only our own copy is shifted or encoded."""
+        if callable(self.metric) and self._fit_X.ndim != 2:
+            return X
+        return (
+            np.asarray(X, object)
+            if self._fit_X.dtype == object
+            else as_matrix(X, self.metric, {})[0]
+        )
 
     def _pass(self, X: Any) -> Any:
         if not hasattr(X, "columns"):
-            return X if hasattr(X, "shape") else as_matrix(X, self.metric)
+            return X if hasattr(X, "shape") else self._as_array(X)
         if np.array_equal(X.columns, self.get_feature_names_out()):
             return X
         # set_output would rename the caller's columns in place. Names that the fit did not see
         # are dropped, as the later steps did not see them either.
-        return as_matrix(X, self.metric) if isinstance(X.columns[0], str) else copy(X)
+        return self._as_array(X) if isinstance(X.columns[0], str) else copy(X)
 
-    def _check_unchanged(self, data: Data) -> None:
+    def _check_unchanged(self) -> None:
         """Catch a matrix that a later step overwrote, by computing a few ceilings again."""
-        rows = np.arange(0, data.n, max(1, data.n // 16))
-        now = compute_ceilings(data, Constraints(self._fit_constraints[0]), get_workers(1), rows)
-        if not np.allclose(now.samples, self.sample_bounds_[rows], rtol=0, atol=1e-9):
+        problem = self._point_problem()
+        rows = np.arange(0, problem.used.n, max(1, problem.used.n // 16))
+        before = self.sample_bounds_[rows if problem.members is None else problem.members[rows]]
+        now = compute_ceilings(problem, get_workers(1), rows).points
+        if not np.allclose(now, before, rtol=0, atol=1e-9):
             raise ValueError(
                 "The distance matrix was changed in place after fit, as HDBSCAN does unless it "
                 "has copy=True. Fit again on the true distances."
@@ -264,9 +253,12 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = spec_of(self.metric).takes_sparse
-        tags.input_tags.allow_nan = spec_of(self.metric).takes_nan
         if self.output == "passthrough":
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_fit_X" in state and "_fit_weights" not in state:  # Stored format 1.
+            X, encoding = as_matrix(state["_fit_X"], state["_fit_metric"][0])
+            state = state | {"_fit_X": X, "_fit_weights": None, "_fit_encoding": encoding}
+        super().__setstate__(state)

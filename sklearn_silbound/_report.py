@@ -1,8 +1,6 @@
 """A clustering's silhouettes beside its ceilings."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._base.types import Floats
-from ._bound import Ceilings, Request
-from ._engine.workers import Workers
-from ._measure.scores import measure, share_of, with_noise
-from ._silhouette import average_width
-from ._validation import Clustering, Constraints, Data
+from ._measure.scores import Scores, ratio_to_ceiling
 
 
 def _no_values() -> Floats:
@@ -74,8 +68,8 @@ class SilhouetteReport:
     gap: float = math.nan
     bound_m: float = math.nan
     n_clusters: int = 0
-    min_cluster_size: int = 0
-    required_size: int = 1
+    min_cluster_size: float = 0
+    required_size: float = 1
     coverage: float = math.nan
     negative_share: float = math.nan
     labels: NDArray[Any] = field(default_factory=_no_values, repr=False)
@@ -118,43 +112,27 @@ class SilhouetteReport:
         return "\n".join(lines)
 
 
-def make_reports(
-    data: Data, clusterings: Sequence[Clustering], constraints: Constraints, workers: Workers
-) -> list[SilhouetteReport]:
-    """Report on clusterings that the constraints admit, in one sweep for each set of members."""
-    groups = defaultdict(list)
-    for place, clustering in enumerate(clusterings):
-        groups[None if clustering.members is None else clustering.members.tobytes()].append(place)
-    reports = {}
-    for places in groups.values():
-        group = [clusterings[place] for place in places]
-        min_sizes = tuple({int(clustering.sizes.min()) for clustering in group})
-        request = Request(constraints, priced=True, more_min_sizes=min_sizes)
-        table, ceilings = measure(data.take(group[0].members), group, request, workers)
-        for place, clustering, samples in zip(places, group, table, strict=True):
-            reports[place] = _make_report(clustering, samples, ceilings, constraints)
-    return [reports[place] for place in range(len(clusterings))]
-
-
-def _make_report(
-    clustering: Clustering, samples: Floats, ceilings: Ceilings, constraints: Constraints
-) -> SilhouetteReport:
-    k, smallest = len(clustering.sizes), int(clustering.sizes.min())
-    asw, bound, bound_k = average_width(samples, clustering), ceilings.bound(), ceilings.bound(k)
+def make_report(scores: Scores) -> SilhouetteReport:
+    """Report on a clustering that `measure_all` has measured."""
+    problem, ceilings, width = scores.problem, scores.ceilings, scores.widths.width
+    clustering, asw = problem.clustering, scores.asw
+    bound, bound_k = ceilings.bound(), ceilings.bound(clustering.n_clusters)
     return SilhouetteReport(
         asw=asw,
-        macro_asw=average_width(samples, clustering, macro=True),
+        macro_asw=scores.macro_asw,
         bound=bound,
-        ratio=share_of(asw, bound),
+        ratio=ratio_to_ceiling(asw, bound),
         bound_k=bound_k,
-        gap=1 - share_of(asw, bound_k),
-        bound_m=ceilings.bound_at_min_size(smallest),
-        n_clusters=k,
-        min_cluster_size=smallest,
-        required_size=constraints.min_size,
+        gap=1 - ratio_to_ceiling(asw, bound_k),
+        bound_m=ceilings.by_min_size[clustering.smallest],
+        n_clusters=clustering.n_clusters,
+        min_cluster_size=clustering.smallest,
+        required_size=problem.constraints.min_size,
         coverage=clustering.coverage,
-        negative_share=float((samples < -1e-12).sum() / len(clustering.labels)),
+        negative_share=scores.with_noise(
+            float(np.average(width < -1e-12, weights=clustering.weights))
+        ),
         labels=clustering.labels,
-        samples=with_noise(samples, clustering),
-        sample_bounds=with_noise(ceilings.samples, clustering),
+        samples=problem.spread(width),
+        sample_bounds=problem.spread(ceilings.points),
     )

@@ -1,29 +1,26 @@
 """Scorers for scikit-learn's searches."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_random_state
 
 from ._adapters.candidate import check_reading, read_candidate
 from ._base.types import Metric
-from ._bound import Request
 from ._engine.workers import get_workers
-from ._estimate import sample_rows
-from ._measure.cache import cached_ceilings, is_cacheable
-from ._measure.scores import measure, share_of
-from ._silhouette import average_width, compute_silhouettes
+from ._measure.sampling import draw_sample
+from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
 from ._validation import UnscorableError, check_choice, check_constraints, check_count
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 
 
-class SilhouetteScorer:
+class SilhouetteScorer(BaseEstimator):
     """Score a clusterer or a pipeline by its silhouette. Pass it as ``scoring``.
 
     It is called as ``scorer(estimator, X, y=None)`` and ignores y. Negative labels are noise, as
@@ -74,7 +71,7 @@ class SilhouetteScorer:
         *,
         metric: Metric = "auto",
         metric_params: dict[str, Any] | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: float = 1,
         max_clusters: int | None = None,
         labels: str = "auto",
         space: str = "clusterer",
@@ -103,7 +100,11 @@ class SilhouetteScorer:
         check_constraints(2**62, min_cluster_size, max_clusters)
         check_count("sample_size", 1 if sample_size is None else sample_size, 1)
         get_workers(n_jobs)
-        self.__name__ = ", ".join(self._names)  # scikit-learn's displays label an axis with it.
+
+    @property
+    def __name__(self) -> str:
+        """scikit-learn's displays label an axis with it."""
+        return ", ".join(self._names)
 
     @property
     def _names(self) -> Sequence[Any]:
@@ -138,39 +139,24 @@ class SilhouetteScorer:
 
     def _compute(self, estimator: Any, X: Any) -> dict[str, float]:
         workers = get_workers(self.n_jobs, self.verbose)
-        data, clustering = read_candidate(
-            estimator, X, self.metric, self.metric_params, self.labels, self.space
-        )
-        constraints = check_constraints(data.n, self.min_cluster_size, self.max_clusters)
-        members = constraints.admit(clustering).members
-        rows = sample_rows(data.n, members, self.sample_size, self.random_state)
-        data = data.take(members)
-        wants_asw = not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names)
-        wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
-        if wants_asw and wants_bound and not is_cacheable(data):
-            [samples], ceilings = measure(data, [clustering], Request(constraints), workers, rows)
-        else:
-            if wants_asw:
-                samples = compute_silhouettes(data, clustering, workers, rows)
-            if wants_bound:
-                ceilings = cached_ceilings(data, constraints, workers, rows)
-        asw = average_width(samples, clustering) if wants_asw else math.nan
-        bound = ceilings.bound() if wants_bound else math.nan
-        return {
-            "asw": asw,
-            "macro_asw": average_width(samples, clustering, True, rows) if wants_asw else math.nan,
-            "bound": bound,
-            "ratio": share_of(asw, bound),
-            "coverage": clustering.coverage,
+        reading = self.metric, self.metric_params, self.labels, self.space
+        limits: dict[str, Any] = {
+            "min_cluster_size": self.min_cluster_size,
+            "max_clusters": self.max_clusters,
         }
-
-    def __repr__(self) -> str:
-        changed = [
-            f", {name}={getattr(self, name)!r}"
-            for name, parameter in inspect.signature(SilhouetteScorer).parameters.items()
-            if name != "score" and getattr(self, name) != parameter.default
-        ]
-        return f"{type(self).__name__}({self.score!r}{''.join(changed)})"
+        problem = read_candidate(estimator, X, *reading, **limits).admitted()
+        sample = draw_sample(problem, self.sample_size, self.random_state)
+        found = {"coverage": problem.clustering.coverage}
+        wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
+        if not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names):
+            scores = measure_clustering(problem, workers, wants_bound, sample, cached=wants_bound)
+            found |= {"asw": scores.asw, "macro_asw": scores.macro_asw}
+            if wants_bound:
+                found["bound"] = scores.ceilings.bound()
+                found["ratio"] = ratio_to_ceiling(found["asw"], found["bound"])
+        elif wants_bound:
+            found["bound"] = measure_ceilings(problem, workers, sample, cached=True).bound()
+        return found
 
 
 asw_scorer = SilhouetteScorer("asw")

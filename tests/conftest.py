@@ -4,6 +4,7 @@ from hypothesis import settings
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
+from sklearn_silbound._bound import CeilingReducer
 from sklearn_silbound._measure import cache as _cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -43,7 +44,7 @@ def always_parallel(monkeypatch):
 
 @pytest.fixture
 def ceiling_sweeps(monkeypatch):
-    """A list that grows by one for each ceiling that the cache has to compute."""
-    calls, compute = [], _cache.compute_ceilings
-    monkeypatch.setattr(_cache, "compute_ceilings", lambda *a: calls.append(1) or compute(*a))
+    """A list that grows by one for each sweep that computes ceilings."""
+    calls, finish = [], CeilingReducer.finish
+    monkeypatch.setattr(CeilingReducer, "finish", lambda *a: calls.append(1) or finish(*a))
     return calls

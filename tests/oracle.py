@@ -15,14 +15,20 @@ def euclidean(X):
     return np.array([np.sqrt(((X - x) ** 2).sum(axis=1)) for x in X])
 
 
-def silhouettes(D, labels):
-    labels = np.asarray(labels)
-    result = np.zeros(len(D))
+def means(D, labels, weights=None):
+    """Each point's weighted mean distance to each cluster, in the order of their labels."""
+    weights = np.ones(len(D)) if weights is None else np.asarray(weights)
+    clusters = [np.asarray(labels) == c for c in np.unique(labels)]
+    return np.transpose([D[:, c] @ weights[c] / weights[c].sum() for c in clusters])
+
+
+def silhouettes(D, labels, weights=None):
+    labels, w = np.asarray(labels), np.ones(len(D)) if weights is None else np.asarray(weights)
+    result, to_clusters, names = np.zeros(len(D)), means(D, labels, w), np.unique(labels)
     for i, row in enumerate(D):
         own = (labels == labels[i]) & (np.arange(len(D)) != i)
-        if own.any():
-            a = row[own].mean()
-            b = min(row[labels == c].mean() for c in set(labels) - {labels[i]})
+        if (mates := w[own].sum() + max(w[i] - 1, 0)) > 0:
+            a, b = row[own] @ w[own] / mates, to_clusters[i, names != labels[i]].min()
             result[i] = (b - a) / max(a, b) if max(a, b) else 0
     return result
 
@@ -32,7 +38,7 @@ def macro(samples, labels):
 
 
 def row_gains(others):
-    """g(k) at place k - 1, from one point's distances to the others."""
+    """g(k) at index k - 1, from one point's distances to the others."""
     ordered = np.sort(others).astype(np.longdouble)
     counts = np.arange(1, len(ordered))
     near = np.cumsum(ordered)[:-1] / counts
@@ -54,7 +60,7 @@ def ceilings(D, m=1, sizes=None):
 
 
 def bound_k(D, K, m=1):
-    """The best price's value, from the linear programme whose dual it is."""
+    """The best multiplier's value, from the linear programme whose dual it is."""
     n, ks = len(D), allowed(len(D), m)
     one_size_each = coo_array(np.kron(np.eye(n), np.ones(len(ks))))
     result = linprog(
@@ -64,11 +70,13 @@ def bound_k(D, K, m=1):
 
 
 def bound_k_by_search(all_gains, K, counts=1):
-    """The best price's value by ternary search. Row i of gains stands for counts[i] points."""
+    """The best multiplier's value by ternary search. Row i of gains stands for counts[i] points."""
     n = all_gains.shape[1] + 1
 
-    def value(price):
-        return (price * K + ((all_gains - price / np.arange(1, n)).max(axis=1) * counts).sum()) / n
+    def value(multiplier):
+        return (
+            multiplier * K + ((all_gains - multiplier / np.arange(1, n)).max(axis=1) * counts).sum()
+        ) / n
 
     low, high = 0.0, 2.0 * n
     for _ in range(70):

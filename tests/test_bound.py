@@ -10,9 +10,10 @@ from sklearn import config_context
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
-from sklearn_silbound._bound import ceilings as ceilings_module
-from sklearn_silbound._bound.ceilings import point_ceilings
+from sklearn_silbound._bound import PointCeilings, compute_ceilings
 from sklearn_silbound._bound.sort_free import search_ceilings
+from sklearn_silbound._engine.workers import get_workers
+from sklearn_silbound._validation import Constraints, check_problem
 
 
 def small_matrix(kind, rng, n):
@@ -72,6 +73,11 @@ ROWS = {
 }
 
 
+def row_ceiling(row, m, weights=None):
+    points = PointCeilings(row.shape[1], weights)
+    return points.best(row.copy(), row.argmin(axis=1), points.spans(Constraints(m)))[0]
+
+
 @pytest.mark.parametrize("kind", ROWS)
 @given(n=st.integers(2, 200) | st.integers(900, 1600), seed=st.integers(0, 999), data=st.data())
 def test_search_equals_a_full_sort(kind, n, seed, data):
@@ -81,16 +87,40 @@ def test_search_equals_a_full_sort(kind, n, seed, data):
     half = (n + 1) // 2
     sizes = range(1, half + 1) if n <= 200 else {1, 2, 30, half, data.draw(st.integers(1, half))}
     expected = [gains[m - 1 : n + 1 - m].max() for m in sizes]
-    assert_allclose([point_ceilings(row.copy(), m)[0] for m in sizes], expected, rtol=0, atol=1e-12)
+    assert_allclose([row_ceiling(row, m) for m in sizes], expected, rtol=0, atol=1e-12)
+    values, counts = np.unique(row, return_counts=True)
+    found = [row_ceiling(values[None], m, counts * 1.0) for m in sizes]
+    assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
-def test_fallback_gives_the_same_ceilings(monkeypatch, iris):
-    def give_up_on_some(block, m):
-        return np.where(np.arange(len(block)) % 3, search_ceilings(block, m), np.nan)
+@pytest.mark.parametrize("m", [1, 40])
+def test_rows_that_outlast_the_search_are_sorted(m):
+    """These distances give nearly the same gain at every size, so no interval can be dropped."""
+    shares = np.linspace(0, 1, 4000)
+    row = np.append(0, np.diff(shares / (2 - shares)))
+    assert np.isnan(search_ceilings(row[None], None, 4000, m))
+    matrix = np.lib.stride_tricks.sliding_window_view(np.tile(row, 2), 4000)[:0:-1]
+    found = sb.estimate_silhouette(matrix, metric="precomputed", min_cluster_size=m, sample_size=9)
+    expected = oracle.row_gains(row[1:])[m - 1 : 4000 - m].max()
+    assert found.bound.value == pytest.approx(expected, abs=1e-12)
 
-    monkeypatch.setattr(ceilings_module, "search_ceilings", give_up_on_some)
-    found = sb.silhouette_bound_samples(iris, min_cluster_size=9)
-    assert_allclose(found, oracle.ceilings(oracle.euclidean(iris), 9), rtol=0, atol=1e-12)
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_split_of_a_longer_row_beats_the_search(seed):
+    """Beyond 64 entries the search splits rows. On a line, the best clusters are intervals."""
+    x = np.sort(np.random.default_rng(seed).standard_t(3, 150))
+    matrix = abs(x[:, None] - x)
+    for cut in range(2, 149):
+        m = min(cut, 150 - cut)
+        ceilings = sb.silhouette_bound_samples(x[:, None], min_cluster_size=m)
+        assert (oracle.silhouettes(matrix, np.arange(150) < cut) <= ceilings + 1e-12).all()
+
+
+def test_ceilings_without_their_table_refuse_a_number_of_clusters():
+    ceilings = compute_ceilings(check_problem(oracle.P, "euclidean", None), get_workers(1))
+    assert ceilings.bound() == pytest.approx(oracle.UB, abs=1e-6)
+    with pytest.raises(RuntimeError, match="with_table"):
+        ceilings.bound(2)
 
 
 def test_fixed_sizes_and_macro(iris):
@@ -104,7 +134,7 @@ def test_fixed_sizes_and_macro(iris):
 
 @pytest.mark.parametrize("m", [1, 7, 24, 25])
 @pytest.mark.parametrize("kind", ["metric", "duplicates", "non-metric", "tied", "asymmetric"])
-def test_max_clusters_is_near_the_best_price(rng, kind, m):
+def test_max_clusters_is_near_the_best_multiplier(rng, kind, m):
     matrix = small_matrix(kind, rng, 50)
     limits = {"metric": "precomputed", "min_cluster_size": m}
     curve = [sb.silhouette_bound(matrix, max_clusters=K, **limits) for K in range(2, 60)]
@@ -114,7 +144,7 @@ def test_max_clusters_is_near_the_best_price(rng, kind, m):
         assert -1e-9 <= curve[K - 2] - oracle.bound_k(matrix, K, m) <= 0.001
 
 
-def test_max_clusters_is_near_the_best_price_for_many_points(rng):
+def test_max_clusters_is_near_the_best_multiplier_for_many_points(rng):
     sites, counts = rng.normal(size=(30, 3)), rng.multinomial(6000, np.full(30, 1 / 30))
     rows = np.repeat(oracle.euclidean(sites), counts, axis=1)
     gains = np.array([oracle.row_gains(np.sort(row)[1:]) for row in rows])

@@ -11,15 +11,20 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import pairwise_distances
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import make_source
-from sklearn_silbound._engine.sweep import full_matrix
+from sklearn_silbound._distances import prepare
+from sklearn_silbound._engine.memory import full_matrix
 from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import check_data
+from sklearn_silbound._validation import check_problem
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]
 NUMERIC += ["chebyshev", "correlation", "hamming", "matching", "minkowski", "sqeuclidean"]
 DENSE_ONLY = ["mahalanobis", "seuclidean", "nan_euclidean", "haversine"]
+
+
+def all_distances(X, metric, params):
+    distances = prepare(check_problem(X, metric, params).data)
+    return distances.scale.to_data_units(full_matrix(distances, get_workers(2)))
 
 
 def agree(X, matrix, labels, tolerance=1e-9, **settings):
@@ -55,7 +60,7 @@ def test_every_metric(rng, metric, d):
         agree(sparse.csr_array(X), matrix, labels, metric=metric)
     np.testing.assert_array_equal(X, before)
     np.fill_diagonal(matrix, 0)
-    rebuilt = full_matrix(make_source(check_data(X, metric, None)), get_workers(2))
+    rebuilt = all_distances(X, metric, None)
     assert_allclose(rebuilt, matrix, atol=1e-9)
 
 
@@ -80,7 +85,7 @@ def test_metric_parameters(rng, metric, params):
     X, labels = rng.normal(size=(300, 3)), rng.integers(3, size=300)
     matrix = pairwise_distances(X, metric=metric, **params)
     agree(X, matrix, labels, metric=metric, **params)
-    rebuilt = full_matrix(make_source(check_data(X, metric, params)), get_workers(1))
+    rebuilt = all_distances(X, metric, params)
     assert_allclose(rebuilt, matrix, atol=1e-7)
 
 

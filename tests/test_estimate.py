@@ -4,8 +4,9 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
-from sklearn_silbound._estimate import sample_rows
 from sklearn_silbound._measure.intervals import mean_limits
+from sklearn_silbound._measure.sampling import draw_sample
+from sklearn_silbound._validation import check_problem
 
 POPULATIONS = {
     "coin": lambda rng, n: rng.random(n) < 0.5,
@@ -46,11 +47,15 @@ def test_estimates_are_unbiased_and_covered(rng, skewed):
         assert abs(np.mean(values) - truth) < 4 * np.std(values) / 10
 
 
+def drawn_rows(X, labels, size, seed):
+    return draw_sample(check_problem(X, "euclidean", None, labels=labels), size, seed).rows
+
+
 def test_sampled_rows_are_exact_against_all_points(iris):
     labels, matrix, rows = (
         np.arange(150) // 50,
         oracle.euclidean(iris),
-        sample_rows(150, None, 20, 4),
+        drawn_rows(iris, None, 20, 4),
     )
     for X, metric in ((iris, "euclidean"), (matrix, "precomputed")):
         settings = {"sample_size": 20, "random_state": 4, "metric": metric, "min_cluster_size": 5}
@@ -69,8 +74,9 @@ def test_a_whole_sample_is_exact():
 
 
 def test_noise_does_not_move_the_other_sampled_rows():
-    members = np.flatnonzero(np.arange(100) % 4)
-    plain, noisy = sample_rows(100, None, 30, 0), members[sample_rows(100, members, 30, 0)]
+    X, labels = np.arange(100)[:, None], np.arange(100) % 4 - 1
+    members = np.flatnonzero(labels >= 0)
+    plain, noisy = drawn_rows(X, None, 30, 0), members[drawn_rows(X, labels, 30, 0)]
     assert set(plain) & set(members) <= set(noisy)
 
 

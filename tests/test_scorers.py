@@ -239,9 +239,9 @@ def test_each_preprocessing_gets_its_own_ceiling(iris, ceiling_sweeps):
     grid = {"prepare": steps, "cluster__n_clusters": [2, 3]}
     pipe = Pipeline([("prepare", None), ("cluster", KMEANS)])
     result = search(pipe, grid, iris, SilhouetteScorer("bound"), refit=False)
+    assert len(ceiling_sweeps) == 3
     expected = [silhouette_bound(clone(step).fit_transform(iris)) for step in steps]
     assert_allclose(result.cv_results_["mean_test_score"], expected * 2)
-    assert len(ceiling_sweeps) == 3
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
@@ -358,8 +358,10 @@ def test_the_cache_under_threads(rng, ceiling_sweeps):
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda X: scorer(fitted, X.copy()), sets * 8))
     assert found == [silhouette_bound(X) for X in sets] * 8
-    assert len(ceiling_sweeps) == 3
+    ceiling_sweeps.clear()
+    assert [scorer(fitted, X.copy()) for X in sets] == found[:3]
+    assert not ceiling_sweeps
 
 
 def test_repr():
-    assert repr(SilhouetteScorer("asw", n_jobs=2)) == "SilhouetteScorer('asw', n_jobs=2)"
+    assert repr(SilhouetteScorer("asw", n_jobs=2)) == "SilhouetteScorer(n_jobs=2, score='asw')"

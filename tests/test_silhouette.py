@@ -7,11 +7,13 @@ from scipy.spatial.distance import cdist
 from sklearn import config_context, metrics
 
 import sklearn_silbound as sb
+from sklearn_silbound._distances import prepare
 from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._silhouette.centroids import centroid_silhouettes
-from sklearn_silbound._silhouette.columns import column_silhouettes
-from sklearn_silbound._silhouette.triangle import triangle_silhouettes
-from sklearn_silbound._validation import check_data, check_labels
+from sklearn_silbound._silhouette import compute_widths
+from sklearn_silbound._silhouette.centroids import centroid_widths
+from sklearn_silbound._silhouette.columns import column_widths
+from sklearn_silbound._silhouette.triangle import triangle_widths
+from sklearn_silbound._validation import check_problem
 
 N = 330
 LABELS = {
@@ -20,30 +22,46 @@ LABELS = {
     "one giant": lambda rng: np.where(rng.random(N) < 0.9, 20, rng.integers(40, size=N)),
     "one singleton": lambda rng: np.arange(N) == 77,
 }
+
+
+def row_widths(distances, clustering, workers):
+    return compute_widths(distances, clustering, workers, np.arange(N))
+
+
 METHODS = [
-    (triangle_silhouettes, "euclidean", np.array),
-    (triangle_silhouettes, "cityblock", sparse.csr_array),
-    (centroid_silhouettes, "sqeuclidean", np.array),
-    (centroid_silhouettes, "cosine", sparse.csr_array),
-    (centroid_silhouettes, "correlation", np.array),
-    (column_silhouettes, "cityblock", np.array),
+    (row_widths, "chebyshev", np.array),
+    (triangle_widths, "euclidean", np.array),
+    (triangle_widths, "cityblock", sparse.csr_array),
+    (centroid_widths, "sqeuclidean", np.array),
+    (centroid_widths, "cosine", sparse.csr_array),
+    (centroid_widths, "correlation", np.array),
+    (column_widths, "cityblock", np.array),
 ]
 
 
 @pytest.mark.usefixtures("always_parallel")
+@pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("kind", LABELS)
 @pytest.mark.parametrize(("method", "metric", "wrap"), METHODS)
-def test_each_method_on_ties_and_duplicates(rng, method, metric, wrap, kind):
+def test_each_method_on_ties_and_duplicates(rng, method, metric, wrap, kind, weighted):
     X = np.hstack([rng.integers(3, size=(N, 11)), np.full((N, 1), 4)])
     X[::3] = X[1::3]
-    labels = LABELS[kind](rng)
-    expected = oracle.silhouettes(cdist(X, X, metric), labels)
+    labels, weights = LABELS[kind](rng), rng.uniform(0.2, 3, N) if weighted else None
+    matrix = cdist(X, X, metric)
+    expected, means = (
+        oracle.silhouettes(matrix, labels, weights),
+        oracle.means(matrix, labels, weights),
+    )
+    problem = check_problem(wrap(X), metric, None, labels=labels, sample_weight=weights)
+    distances = prepare(problem.data)
     for n_jobs, memory in ((1, 1024), (3, 1024), (2, 0.05)):
-        workers = get_workers(n_jobs, working_memory=memory)
-        found = method(check_data(wrap(X), metric, None), check_labels(labels), workers)
-        settled = ~np.isnan(found)  # Centroids leave points with a = b = 0 to the pairs.
+        found = method(distances, problem.clustering, get_workers(n_jobs, working_memory=memory))
+        settled = ~np.isnan(found.width)  # Centroids leave points with a = b = 0 to the pairs.
         assert settled.mean() > 0.95
-        assert_allclose(found[settled], expected[settled], rtol=0, atol=1e-12)
+        assert_allclose(found.width[settled], expected[settled], rtol=0, atol=1e-12)
+        b = distances.scale.to_data_units(found.b)
+        assert_allclose(b, means[np.arange(N), found.neighbor], atol=1e-12)
+        assert (found.neighbor != problem.clustering.codes).all()
 
 
 def test_sorted_columns_on_far_groups(rng):

@@ -186,13 +186,11 @@ def test_rounding_is_forgiven(rng, dtype):
         np.testing.assert_array_equal(matrix, before)
 
 
-def test_rounding_is_measured_against_the_whole_matrix():
-    matrix = D.copy()
-    matrix[5] *= 1e6
-    matrix[0, 0], matrix[0, 1] = 1, -1
-    clean = np.maximum(matrix, 0)
-    expected = oracle.silhouettes(clean, L).mean(), oracle.ceilings(clean).mean()
-    check(matrix, L, "precomputed", expected, 1e-12)
+@pytest.mark.parametrize(("position", "message"), [((0, 0), "non-zero"), ((0, 1), "is -1")])
+def test_an_outlier_does_not_excuse_an_error(position, message):
+    matrix = oracle.euclidean([*P, [1e6]])
+    matrix[position] = -1
+    refused(matrix, [*L, 2], "precomputed", message)
 
 
 @pytest.mark.parametrize(
@@ -292,7 +290,7 @@ def test_bad_matrices(matrix, message):
     ("X", "metric", "message"),
     [
         (with_entry(P, 4, np.nan), "euclidean", "NaN in row 4, column 0"),
-        (sparse.csr_array(with_entry(P, 4, np.inf)), "cosine", "inf in row 4, column 0"),
+        (sparse.csr_array(with_entry(P, 4, np.inf)), "cosine", "infinity in row 4, column 0"),
         (np.ma.masked_equal(P, 3), "euclidean", r"masked entry at \(2, 0\)"),
         (with_entry(P, 4, np.nan), "nan_euclidean", "(row|column) 4"),
         (np.hstack([P, np.full((6, 1), 3)]), "correlation", "constant in row 2"),
@@ -347,7 +345,7 @@ def test_counts():
         ({"cluster_sizes": [1, 5], "min_cluster_size": 2}, "at least 2"),
         ({"min_cluster_size": 4}, "from 1 to 3"),
         ({"min_cluster_size": 1.5}, "integer of at least 1"),
-        ({"max_clusters": 1}, "at least 2"),
+        ({"max_clusters": 1}, "max_clusters == 1, must be >= 2"),
         ({"average": "macro"}, "needs cluster_sizes"),
         ({"average": "median"}, "'micro', 'macro'"),
         ({"n_jobs": 0}, "n_jobs"),

@@ -7,14 +7,12 @@ from sklearn.base import clone
 
 from .._base.types import Metric
 from .._validation import (
-    Clustering,
-    Data,
     DiagonalError,
+    Problem,
     UnscorableError,
     check_choice,
-    check_data,
-    check_labels,
     check_metric,
+    check_problem,
 )
 from .clusterers import (
     absent_share,
@@ -38,8 +36,14 @@ def check_reading(metric: Metric, params: dict[str, Any] | None, labels: str, sp
 
 
 def read_candidate(
-    estimator: Any, X: Any, metric: Metric, params: dict[str, Any] | None, labels: str, space: str
-) -> tuple[Data, Clustering]:
+    estimator: Any,
+    X: Any,
+    metric: Metric,
+    params: dict[str, Any] | None,
+    labels: str,
+    space: str,
+    **settings: Any,
+) -> Problem:
     """Return all points in the space to score, and the estimator's clustering of them."""
     *transformers, clusterer = steps_of(estimator)
     if not any(hasattr(clusterer, name) for name in ("predict", "fit_predict", "labels_")):
@@ -58,13 +62,12 @@ def read_candidate(
     elif takes_distances(clusterer) and labels == "auto":
         _check_matrix(seen, None, made_inside=False)
     found = _fitted_labels(clusterer, seen) if labels == "fitted" else _labels_of(clusterer, seen)
-    clustering = check_labels(found, noise=True)
-    return check_data(scored, metric, params, clustering), clustering
+    return check_problem(scored, metric, params, labels=found, **settings)
 
 
 def _check_matrix(D: Any, params: dict[str, Any] | None, made_inside: bool) -> None:
     try:
-        check_data(D, "precomputed", params)
+        check_problem(D, "precomputed", params)
     except DiagonalError as error:
         advice = "Ordinary folds cut a test x train slice out of the matrix: use cv=WholeData()."
         if made_inside:

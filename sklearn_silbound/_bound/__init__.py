@@ -1,14 +1,6 @@
-"""Ceilings on the silhouette."""
+"""Ceilings from each point's own row of distances."""
 
-from .ceilings import Ceilings, Request, compute_ceilings
-from .functions import silhouette_bound, silhouette_bound_samples
+from .ceilings import CeilingReducer, Ceilings, PointCeilings, compute_ceilings
 from .joining import joining_ceilings
 
-__all__ = [
-    "Ceilings",
-    "Request",
-    "compute_ceilings",
-    "joining_ceilings",
-    "silhouette_bound",
-    "silhouette_bound_samples",
-]
+__all__ = ["CeilingReducer", "Ceilings", "PointCeilings", "compute_ceilings", "joining_ceilings"]

@@ -1,113 +1,168 @@
-"""The reducer of the sweep for all ceilings, and its result."""
+"""The reducer for all ceilings, and its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from .._base.types import Floats, Ints
-from .._distances import make_source
-from .._engine.sweep import Blocks, all_rows, sweep
+from .._distances import prepare
+from .._engine.reducers import Block, Reducer
+from .._engine.sweep import sweep_rows
 from .._engine.workers import Workers
-from .._validation import Constraints, Data
-from .gains import best_gains, to_gains
-from .multipliers import add_hulls, best_price_bound, new_table
+from .._validation import Constraints, Problem, are_whole
+from .gains import Gains, plain_gains
+from .multipliers import add_hulls, best_multiplier_bound, new_table
 from .sort_free import search_ceilings
+from .weighted import weighted_gains
+
+#: Fractional sizes are widened by this share, which is more than their sums can round.
+_SLACK = 1e-12
 
 
-def point_ceilings(block: Floats, min_size: int) -> Floats:
-    """Return the ceiling of each row of a block, whose own distances are zero."""
-    ceilings = search_ceilings(block, min_size)
-    stubborn = np.isnan(ceilings)
-    if stubborn.any():
-        rows = block[stubborn]
-        to_gains(rows)
-        ceilings[stubborn] = best_gains(rows, min_size)
-    return ceilings
+class PointCeilings:
+    """Computes the ceilings of rows of distances to n points with these weights."""
+
+    def __init__(self, n: int, weights: Floats | None) -> None:
+        self.weights, self.whole = weights, are_whole(weights)
+        self.total = n if weights is None else float(weights.sum())
+        #: What the lightest possible cluster weighs.
+        self.lightest = 1.0 if weights is None else min(float(weights.min()), 1.0)
+
+    def spans(self, constraints: Constraints) -> Floats:
+        """Return the ends of each stretch of sizes that a cluster may have, in rising order."""
+        least = max(constraints.min_size if self.whole else constraints.least_weight, self.lightest)
+        fixed = sorted(set(constraints.sizes or ()))
+        spans = np.array([(size, size) for size in fixed] or [(least, self.total - least)], float)
+        return spans if self.whole else spans * [1 - _SLACK, 1 + _SLACK]
+
+    def gains(self, block: Floats, own: Ints, *spans: Floats) -> Gains:
+        """Return the gains of the points in columns `own`. The block is overwritten."""
+        if self.weights is None:
+            return plain_gains(block)
+        return weighted_gains(block, own, self.weights, np.unique(np.concatenate(spans)))
+
+    def best(self, block: Floats, own: Ints, spans: Floats) -> Floats:
+        """Return each row's highest gain, without a sort where that is possible."""
+        apart = self.weights is not None and block[np.arange(len(own)), own].any()
+        if len(spans) > 1 or spans.sum() != self.total or not self.whole or apart:
+            return self.gains(block, own, spans).best(spans)
+        ceilings = search_ceilings(block, self.weights, self.total, spans[0, 0])
+        if (unresolved := np.isnan(ceilings)).any():
+            ceilings[unresolved] = self.gains(block[unresolved], own[unresolved], spans).best(spans)
+        return ceilings
 
 
 @dataclass(frozen=True)
-class Request:
-    """Which ceilings a sweep is to produce."""
-
-    constraints: Constraints
-    #: Whether to fill the table of prices, even without `constraints.max_clusters`.
-    priced: bool = False
-    #: Further minimum sizes, for each of which the paper's UB_m is wanted.
-    more_min_sizes: tuple[int, ...] = ()
-
-    @property
-    def needs_table(self) -> bool:
-        return self.priced or self.constraints.max_clusters is not None
-
-    @property
-    def needs_sort(self) -> bool:
-        return self.needs_table or bool(self.more_min_sizes or self.constraints.sizes)
-
-    @property
-    def cost(self) -> float:
-        return 12.0 if self.needs_sort else 1.0
-
-    def __call__(self, blocks: Blocks) -> tuple[Floats, Floats | None]:
-        """Reduce a chunk to a column of point ceilings for each minimum size, and a table."""
-        m, fixed = self.constraints.min_size, self.constraints.sizes
-        if not self.needs_sort:
-            return np.concatenate([point_ceilings(block, m) for _, block in blocks])[:, None], None
-        parts, table = [], None
-        for _, block in blocks:
-            n = block.shape[1]
-            sizes = np.unique(fixed)[::-1].copy() if fixed else np.arange(n - m, m - 1, -1)
-            to_gains(block)
-            own = block[:, sizes - 1].max(axis=1) if fixed else best_gains(block, m)
-            more = [best_gains(block, min_size) for min_size in self.more_min_sizes]
-            parts.append(np.column_stack([own, *more]))
-            if self.needs_table:
-                table = new_table(n) if table is None else table
-                add_hulls(block, sizes, table)
-        return np.concatenate(parts), table
-
-
 class Ceilings:
-    """The ceilings of n points, gathered from the chunks of a sweep over all or some of them."""
+    """The ceilings that a sweep found. Those of sampled rows are estimates."""
 
-    def __init__(self, request: Request, n: int) -> None:
-        self._request, self._n = request, n
-        self._parts: list[Floats] = []
-        self._table = new_table(n) if request.needs_table else None
-
-    def collect(self, chunk: tuple[Floats, Floats | None]) -> None:
-        columns, table = chunk
-        self._parts.append(columns)
-        if self._table is not None and table is not None:
-            self._table += table
-
-    def _column(self, place: int) -> Floats:
-        return np.concatenate([part[:, place] for part in self._parts])
-
-    @property
-    def samples(self) -> Floats:
-        """A new array of each swept point's ceiling."""
-        return self._column(0)
+    #: Each swept point's ceiling, and its weight in the mean.
+    points: Floats
+    weights: Floats | None
+    max_clusters: int | None
+    #: The paper's UB_m for each further minimum size that was asked for.
+    by_min_size: dict[float, float]
+    #: The table of multipliers, if one was asked for, and the weight that it is a sum over.
+    table: Floats | None = field(repr=False)
+    total: float
 
     def bound(self, max_clusters: int | None = None) -> float:
-        """Return the ceiling on the ASW under the request's constraints, or at this K."""
-        samples = self.samples
-        max_clusters = max_clusters or self._request.constraints.max_clusters
-        if max_clusters is None or self._table is None:
-            return float(samples.mean())
-        table = self._table * (self._n / len(samples))
-        return min(float(samples.mean()), best_price_bound(table, self._n, max_clusters))
+        """Return the ceiling on the ASW under the sweep's constraints, or at this K."""
+        plain = _mean(self.points, self.weights)
+        if (max_clusters := max_clusters or self.max_clusters) is None:
+            return plain
+        if self.table is None:
+            raise RuntimeError("A ceiling for a number of clusters needs a sweep `with_table`.")
+        return min(plain, best_multiplier_bound(self.table, self.total, max_clusters))
 
-    def bound_at_min_size(self, min_size: int) -> float:
-        """Return UB_m for one of the request's further minimum sizes."""
-        return float(self._column(1 + self._request.more_min_sizes.index(min_size)).mean())
+    def macro_bound(self, sizes: tuple[float, ...]) -> float:
+        """Return the ceiling on the mean of cluster means, for clusters of these rising sizes.
+
+        The highest ceilings go to the smallest clusters, where a point counts most.
+        """
+        order = np.argsort(-self.points)
+        weights = np.ones(len(order)) if self.weights is None else self.weights[order]
+        dealt, gained = (
+            np.cumsum([0, *sizes]),
+            np.cumsum(np.append(0, weights * self.points[order])),
+        )
+        totals = np.diff(np.interp(dealt, np.cumsum(np.append(0, weights)), gained))
+        return float((totals / sizes).mean())
+
+
+@dataclass
+class _State:
+    rows: Ints
+    columns: list[Floats]
+    table: Floats | None
+
+
+class CeilingReducer(Reducer):
+    """Gives the `Ceilings` of n points with these weights.
+
+    `counts` replaces the weights in the means, for rows that were drawn at random.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        weights: Floats | None,
+        constraints: Constraints,
+        with_table: bool = False,
+        more_min_sizes: tuple[float, ...] = (),
+        counts: Floats | None = None,
+    ) -> None:
+        self.points, self.max_clusters = PointCeilings(n, weights), constraints.max_clusters
+        self.with_table, self.more_min_sizes = with_table or bool(self.max_clusters), more_min_sizes
+        families = [constraints, *(Constraints(size) for size in more_min_sizes)]
+        self.spans = [self.points.spans(family) for family in families]
+        self.shares = weights if counts is None else counts
+        # The table's grid suits sizes of 1 and more, so light weights are counted in the heaviest.
+        self.unit = 1.0 if weights is None else min(float(weights.max()), 1.0)
+        self.sorts = self.with_table or bool(more_min_sizes)
+        if self.sorts or constraints.sizes or not self.points.whole:
+            self.cost = 10.0 if weights is None else 30.0
+        self.copies = 1.5 if weights is None else 4.5
+
+    def start(self, rows: Ints) -> _State:
+        return _State(
+            rows, [], new_table(self.points.total / self.unit) if self.with_table else None
+        )
+
+    def reduce(self, state: _State, block: Block) -> None:
+        if not self.sorts:
+            state.columns.append(self.points.best(block.values, block.rows, self.spans[0])[None])
+            return
+        gains = self.points.gains(block.values, block.rows, *self.spans)
+        state.columns.append(np.array([gains.best(spans) for spans in self.spans]))
+        if state.table is not None:
+            shares = np.ones(len(block.rows)) if self.shares is None else self.shares[block.rows]
+            add_hulls(*gains, self.spans[0], self.unit, shares, state.table)
+
+    def merge(self, total: _State, state: _State) -> None:
+        total.columns += state.columns
+        if total.table is not None and state.table is not None:
+            total.table += state.table
+
+    def finish(self, total: _State) -> Ceilings:
+        points, *more = np.concatenate(total.columns, axis=1)
+        shares = None if self.shares is None else self.shares[total.rows]
+        means = [_mean(column, shares) for column in more]
+        weight, table = self.points.total / self.unit, total.table
+        if table is not None:
+            table *= weight / (len(points) if shares is None else shares.sum())
+        by_min_size = dict(zip(self.more_min_sizes, means, strict=True))
+        return Ceilings(points, shares, self.max_clusters, by_min_size, table, weight)
 
 
 def compute_ceilings(
-    data: Data, constraints: Constraints, workers: Workers, rows: Ints | None = None
+    problem: Problem, workers: Workers, rows: Ints | None = None, counts: Floats | None = None
 ) -> Ceilings:
-    """Sweep all points, or those in `rows`, for their ceilings alone."""
-    rows = all_rows(data.n) if rows is None else rows
-    request = Request(constraints)
-    ceilings = Ceilings(request, data.n)
-    sweep(make_source(data), rows, request, ceilings.collect, workers, cost=request.cost)
-    return ceilings
+    """Sweep the members, or `rows` of them that were drawn `counts` times, for ceilings alone."""
+    distances = prepare(problem.used)
+    reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
+    return sweep_rows(distances, reducer, workers, rows)
+
+
+def _mean(values: Floats, weights: Floats | None) -> float:
+    return float(values.mean() if weights is None else np.average(values, weights=weights))

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from .._base.types import Floats, Metric
 from .._engine.workers import get_workers
-from .._validation import check_choice, check_constraints, check_data
+from .._validation import check_choice, check_problem
 from .ceilings import compute_ceilings
 
 
@@ -14,8 +12,9 @@ def silhouette_bound_samples(
     X: Any,
     *,
     metric: Metric = "euclidean",
-    min_cluster_size: int = 1,
+    min_cluster_size: float = 1,
     cluster_sizes: Any = None,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
     **kwds: Any,
@@ -28,10 +27,13 @@ def silhouette_bound_samples(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
         Any metric of :func:`sklearn.metrics.pairwise_distances`.
-    min_cluster_size : int, default=1
-        Consider only clusterings with no cluster under this size, at most n / 2.
+    min_cluster_size : int or float, default=1
+        Consider only clusterings with no cluster under this size, or under this share of the
+        points if it is below 1. It can be at most half of them.
     cluster_sizes : array-like of int, default=None
         Consider only clusterings with exactly these sizes.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -51,19 +53,20 @@ def silhouette_bound_samples(
     array([0.8 , 0.75, 0.2 ])
     """
     workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    data = check_data(X, metric, kwds)
-    constraints = check_constraints(data.n, min_cluster_size, None, cluster_sizes)
-    return compute_ceilings(data, constraints, workers).samples
+    limits = {"min_cluster_size": min_cluster_size, "cluster_sizes": cluster_sizes}
+    problem = check_problem(X, metric, kwds, sample_weight=sample_weight, **limits)
+    return problem.spread(compute_ceilings(problem, workers).points)
 
 
 def silhouette_bound(
     X: Any,
     *,
     metric: Metric = "euclidean",
-    min_cluster_size: int = 1,
+    min_cluster_size: float = 1,
     max_clusters: int | None = None,
     cluster_sizes: Any = None,
     average: str = "micro",
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
     **kwds: Any,
@@ -79,8 +82,9 @@ def silhouette_bound(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
         Any metric of :func:`sklearn.metrics.pairwise_distances`.
-    min_cluster_size : int, default=1
-        Consider only clusterings with no cluster under this size, at most n / 2.
+    min_cluster_size : int or float, default=1
+        Consider only clusterings with no cluster under this size, or under this share of the
+        points if it is below 1. It can be at most half of them.
     max_clusters : int, default=None
         Consider only clusterings with at most this many clusters, at least 2.
     cluster_sizes : array-like of int, default=None
@@ -88,6 +92,8 @@ def silhouette_bound(
     average : {"micro", "macro"}, default="micro"
         Bound the mean over points, or the mean of the cluster means. "macro" needs
         `cluster_sizes`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -119,11 +125,18 @@ def silhouette_bound(
             "average='macro' needs cluster_sizes, since the sizes decide each point's weight."
         )
     workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    data = check_data(X, metric, kwds)
-    constraints = check_constraints(data.n, min_cluster_size, max_clusters, cluster_sizes)
-    ceilings = compute_ceilings(data, constraints, workers)
-    if average == "micro":
-        return ceilings.bound()
-    # The highest ceilings go to the smallest clusters, where a point weighs most.
-    sizes = np.array(constraints.sizes)[::-1]
-    return float(np.average(np.sort(ceilings.samples), weights=np.repeat(1 / sizes, sizes)))
+    problem = check_problem(
+        X,
+        metric,
+        kwds,
+        sample_weight=sample_weight,
+        min_cluster_size=min_cluster_size,
+        max_clusters=max_clusters,
+        cluster_sizes=cluster_sizes,
+    )
+    ceilings = compute_ceilings(problem, workers)
+    return (
+        ceilings.bound()
+        if average == "micro"
+        else ceilings.macro_bound(problem.constraints.sizes or ())
+    )

@@ -1,4 +1,6 @@
-"""The ceiling g(k) of a point in a cluster of size k, for every k, from a sorted row."""
+"""A point's gain g, its ceiling in a cluster of a given size, for every size from a sorted row."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from .._base.types import Floats
 
 @helper
 def _cumulate(row: Floats, near: Floats, far: Floats) -> None:
-    """Sum a sorted row from its start to each place, and from each place to its end.
+    """Sum a sorted row from its start to each entry, and from each entry to its end.
 
     The far sums are kept apart, since the total less the near sums would cancel. Taking two
     entries at a time halves the chain of additions that wait for each other.
@@ -35,14 +37,38 @@ def _sorted_to_gains(block: Floats, odds: Floats, near: Floats, far: Floats) -> 
             gains[j] = gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
 
 
-def to_gains(block: Floats) -> None:
-    """Overwrite a block, so that column k - 1 holds g(k) for k in 1..n - 1."""
+@kernel
+def _highest(sizes: Floats, gains: Floats, spans: Floats, out: Floats) -> None:
+    for r in range(len(gains)):
+        own, top = sizes[min(r, len(sizes) - 1)], np.int64(0)
+        for span in range(len(spans)):
+            ends = (
+                np.searchsorted(own, spans[span, 0]),
+                np.searchsorted(own, spans[span, 1], "right"),
+            )
+            values = gains[r, ends[0] : ends[1]]
+            for j in range(len(values)):  # As bits, since only an integer's maximum vectorises.
+                top = max(top, np.float64(values[j]).view(np.int64))
+        out[r] = np.int64(top).view(np.float64)
+
+
+class Gains(NamedTuple):
+    """gains[r, j] is point r's gain at sizes[r, j]. Sizes rise, and one row may serve all."""
+
+    sizes: Floats
+    gains: Floats
+
+    def best(self, spans: Floats) -> Floats:
+        """Return each point's highest gain over these stretches of sizes."""
+        out = np.empty(len(self.gains))
+        _highest(self.sizes, self.gains, spans, out)
+        return out
+
+
+def plain_gains(block: Floats) -> Gains:
+    """Overwrite a block of unweighted distances with its gains."""
     block.sort(axis=1)
     n = block.shape[1]
-    nearer = np.arange(1.0, n - 1)
-    _sorted_to_gains(block, (n - 1 - nearer) / nearer, np.empty(n), np.empty(n))
-
-
-def best_gains(gains: Floats, min_size: int) -> Floats:
-    """Return each row's highest g(k) for k in min_size..n - min_size."""
-    return gains[:, min_size - 1 : gains.shape[1] - min_size].max(axis=1)
+    sizes = np.arange(1.0, n)
+    _sorted_to_gains(block, (n - 1 - sizes) / sizes, np.empty(n), np.empty(n))
+    return Gains(sizes[None], block)

@@ -6,10 +6,9 @@ import numpy as np
 
 from .._adapters.candidate import check_reading, read_candidate
 from .._base.types import Floats, Ints, Metric
-from .._bound import Request
-from .._engine.workers import get_workers
-from .._measure.scores import measure, with_noise
-from .._validation import Clustering, Data, check_constraints, check_data, check_labels
+from .._engine.workers import Workers, get_workers
+from .._measure.scores import measure_clustering
+from .._validation import Clustering, Problem, check_labels, check_problem
 from .style import COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
 
 #: More bars than this cannot be told apart on paper, so evenly spaced ones stand for the rest.
@@ -69,7 +68,7 @@ class SilhouetteDisplay:
     ) -> None:
         self.samples = np.asarray(samples, np.float64)
         self.sample_bounds = np.asarray(sample_bounds, np.float64)
-        clustering = check_labels(labels, noise=True).check_length(len(self.samples))
+        clustering = check_labels(labels, len(self.samples))
         self.labels = clustering.labels
         self.point_names = _check_names(point_names, len(self.samples))
         members = _members(clustering)
@@ -84,7 +83,7 @@ class SilhouetteDisplay:
         *,
         metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: float = 1,
         max_clusters: int | None = None,
         point_names: Any = None,
         n_jobs: int | None = None,
@@ -111,10 +110,12 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        clustering = check_labels(labels, noise=True)
-        data = check_data(X, metric, metric_params, clustering)
-        limits = min_cluster_size, max_clusters
-        return cls._measure(data, clustering, limits, point_names, n_jobs, verbose).plot(ax)
+        limits: dict[str, Any] = {
+            "min_cluster_size": min_cluster_size,
+            "max_clusters": max_clusters,
+        }
+        problem = check_problem(X, metric, metric_params, labels=labels, **limits)
+        return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
 
     @classmethod
     def from_estimator(
@@ -124,7 +125,7 @@ class SilhouetteDisplay:
         *,
         metric: Metric = "auto",
         metric_params: dict[str, Any] | None = None,
-        min_cluster_size: int = 1,
+        min_cluster_size: float = 1,
         max_clusters: int | None = None,
         labels: str = "auto",
         space: str = "clusterer",
@@ -154,32 +155,22 @@ class SilhouetteDisplay:
             The display.
         """
         check_reading(metric, metric_params, labels, space)
-        data, clustering = read_candidate(estimator, X, metric, metric_params, labels, space)
-        limits = min_cluster_size, max_clusters
-        return cls._measure(data, clustering, limits, point_names, n_jobs, verbose).plot(ax)
+        limits: dict[str, Any] = {
+            "min_cluster_size": min_cluster_size,
+            "max_clusters": max_clusters,
+        }
+        problem = read_candidate(estimator, X, metric, metric_params, labels, space, **limits)
+        return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
 
     @classmethod
-    def _measure(
-        cls,
-        data: Data,
-        clustering: Clustering,
-        limits: tuple[int, int | None],
-        point_names: Any,
-        n_jobs: int | None,
-        verbose: bool,
-    ) -> Self:
-        constraints = check_constraints(data.n, *limits)
-        point_names = _check_names(point_names, data.n)
-        data, workers = (
-            data.take(constraints.admit(clustering).members),
-            get_workers(n_jobs, verbose),
-        )
-        [samples], ceilings = measure(data, [clustering], Request(constraints), workers)
+    def _from_problem(cls, problem: Problem, point_names: Any, workers: Workers) -> Self:
+        point_names = _check_names(point_names, problem.data.n)
+        scores = measure_clustering(problem, workers, with_ceilings=True)
         return cls(
-            samples=with_noise(samples, clustering),
-            sample_bounds=with_noise(ceilings.samples, clustering),
-            labels=clustering.labels,
-            bound=ceilings.bound(),
+            samples=problem.spread(scores.widths.width),
+            sample_bounds=problem.spread(scores.ceilings.points),
+            labels=problem.clustering.labels,
+            bound=scores.ceilings.bound(),
             point_names=point_names,
         )
 
@@ -196,7 +187,7 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        clustering = check_labels(self.labels, noise=True)
+        clustering = check_labels(self.labels)
         members, sizes = _members(clustering), clustering.sizes
         self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
         named, n, k = self.point_names is not None, len(members), len(sizes)

@@ -1,29 +1,106 @@
-"""Cosine and correlation distance."""
+"""Cosine and correlation distance: half the squared distance between rows of unit length."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from .._base.types import Floats, Ints
-from .blocks import Source
+from .._base.types import Floats, Ints, Matrix
+from .._validation import Data
+from .blocks import BlockMaker, Distances
+from .external import Named
+from .minkowski import plain_maker
+from .points import as_floats, selected
+from .scaling import Scale
+
+_EPSILON = float(np.finfo(np.float64).eps)
 
 
-class Angular(Source):
-    """Twice the cosine distance, which `chords` gives as the squared distance of unit points.
+def zero_rows(points: Matrix) -> NDArray[np.bool_]:
+    """Flag the rows that have no direction."""
+    return np.diff(points.indptr) == 0 if sparse.issparse(points) else ~points.any(axis=1)
 
-    A zero row is at cosine distance 1 from every other row.
-    """
 
-    exponent = -1
+class WithZeroRows(BlockMaker):
+    """Puts a zero row at cosine distance 1 from every other row."""
 
-    def __init__(self, chords: Source, empty: NDArray[np.bool_]) -> None:
-        self.chords = chords
-        self.empty = empty if empty.any() else None
-        self.n_targets, self.cost, self.uses_blas = chords.n_targets, chords.cost, chords.uses_blas
+    zero_diagonal = False
+
+    def __init__(self, chords: BlockMaker) -> None:
+        self.chords, self.plain = chords, chords.plain
+        self.cost, self.uses_blas = chords.cost, chords.uses_blas
         self.block_rows, self.tile = chords.block_rows, chords.tile
 
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        self.chords.fill(rows, start, out)
-        if self.empty is not None:
-            out[self.empty[rows]] = 2.0
-            out[:, np.flatnonzero(self.empty[start : start + out.shape[1]])] = 2.0
-            self.zero_own(rows, start, out)
+    def arrange(self, targets: Matrix) -> Any:
+        return self.chords.arrange(targets), zero_rows(targets)
+
+    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        layout, empty = targets
+        self.chords.fill(points, rows, layout, start, out)
+        out[zero_rows(points[rows])] = 2.0
+        out[:, np.flatnonzero(empty[start : start + out.shape[1]])] = 2.0
+
+
+def prepare(data: Data) -> Distances:
+    """Prepare cosine or correlation distance."""
+    points, w = as_floats(selected(data)), data.params.get("w")
+    centred, d = data.metric == "correlation", points.shape[1]
+    _divide_rows(points, _powers_of_two(points))
+    if centred and sparse.issparse(points):
+        return Distances(points, Named("correlation", data.params, d))
+    if centred:
+        points -= points[:, :1].copy()  # Exact for a large offset, where the mean is not.
+        points -= np.average(points, axis=1, weights=w, keepdims=True)
+    if w is not None and sparse.issparse(points):
+        points.data *= np.sqrt(np.asarray(w) / np.max(w))[points.indices]
+        points.eliminate_zeros()
+    elif w is not None:
+        points *= np.sqrt(np.asarray(w) / np.max(w))
+    lengths = np.sqrt(_row_products(points, points))
+    empty = lengths == 0
+    _divide_rows(points, lengths + empty)
+    # Rounding a row's entries turns it by this much. Centring magnifies that.
+    blur = 8 * _EPSILON * (np.sqrt(d) / (lengths + empty) if centred else np.ones(len(lengths)))
+    points = _merge_parallel_rows(points, blur)
+    maker = plain_maker(points, "sqeuclidean")
+    return Distances(points, WithZeroRows(maker) if empty.any() else maker, Scale((-1,)))
+
+
+def _powers_of_two(points: Matrix) -> Floats:
+    """Return a divisor for each row that is exact, and keeps its squares in range."""
+    top = abs(points).max(axis=1)
+    return np.ldexp(0.5, np.frexp(top.toarray().ravel() if sparse.issparse(top) else top)[1])
+
+
+def _divide_rows(points: Matrix, divisors: Floats) -> None:
+    if sparse.issparse(points):
+        points.data /= np.repeat(divisors, np.diff(points.indptr))
+    else:
+        points /= divisors[:, None]
+
+
+def _row_products(A: Matrix, B: Matrix) -> Floats:
+    return A.multiply(B).sum(axis=1) if sparse.issparse(A) else np.einsum("ij,ij->i", A, B)
+
+
+def _merge_parallel_rows(points: Matrix, blur: Floats) -> Matrix:
+    """Make rows equal that only rounding tells apart, or it would pass for structure.
+
+    Such rows are next to each other in the order of their projections on one direction.
+    """
+    if sparse.issparse(points):
+        entries = points.data * np.sin(points.indices + 1.0), points.indices, points.indptr
+        heights = sparse.csr_array(entries, points.shape).sum(axis=1)
+    else:
+        heights = np.einsum("ij,j->i", points, np.sin(np.arange(1.0, points.shape[1] + 1)))
+    order = np.argsort(heights)
+    slack = blur[order[1:]] + blur[order[:-1]]
+    close = np.flatnonzero(np.diff(heights[order]) <= slack * np.sqrt(points.shape[1]))
+    if not len(close):
+        return points
+    steps = points[order[close + 1]] - points[order[close]]
+    source = np.arange(len(order))
+    source[1 + close[_row_products(steps, steps) <= slack[close] ** 2]] = 0
+    source[order] = order[np.maximum.accumulate(source)]
+    return points[source]

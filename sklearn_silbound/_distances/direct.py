@@ -1,13 +1,17 @@
 """Distances by direct differences, which cannot cancel."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from .._base.jit import inlined, kernel, summing_helper, summing_kernel
+from .._base.jit import inlined, summing_helper, summing_kernel
 from .._base.types import Floats, Ints
-from .blocks import Source
-from .screening import screen
+from .._validation import Data
+from .blocks import BlockMaker, Distances
+from .points import as_floats, selected
+from .scaling import to_safe_scale
+from .screening import Screen
 
 _SQUARE, _ABSOLUTE, _LARGEST, _SQUARE_PRESENT = range(4)
 _WIDTH = 512
@@ -83,62 +87,54 @@ _KERNELS = {
 }
 
 
-class Direct(Source):
+class Direct(BlockMaker):
     """One of the metrics in `_KERNELS`, on dense points."""
 
-    def __init__(self, points: Floats, n_targets: int, metric: str) -> None:
-        self.points, self.n_targets, self.metric = points, n_targets, metric
-        d = points.shape[1]
-        self.targets = np.zeros((d + -d % 4, n_targets))
-        self.targets[:d] = points[:n_targets].T
-        self.cost = 0.7 + d / 10
+    def __init__(self, metric: str, n_features: int) -> None:
+        self.metric, self.cost = metric, 0.7 + n_features / 10
 
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        A = np.zeros((len(rows), len(self.targets)))
-        A[:, : self.points.shape[1]] = self.points[rows]
-        _KERNELS[self.metric](A, self.targets, start, self.metric == "euclidean", out)
+    def arrange(self, targets: Floats) -> Any:
+        n, d = targets.shape
+        columns = np.zeros((d + -d % 4, n))
+        columns[:d] = targets.T
+        return columns
+
+    def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        A = np.zeros((len(rows), len(targets)))
+        A[:, : points.shape[1]] = points[rows]
+        _KERNELS[self.metric](A, targets, start, self.metric == "euclidean", out)
 
 
-class NanEuclidean(Direct):
+class _NanEuclidean(Direct):
     """Euclidean distance over the features that both points have, scaled up to all features."""
 
     uses_blas = True
+    zero_diagonal = False
+    screen = Screen()
 
-    def __init__(self, points: Floats, n_targets: int, root: bool, index: Ints | None) -> None:
-        super().__init__(points, n_targets, "nan_euclidean")
-        self.root, self.index = root, index
-        self.present = (points == points).astype(np.float32)
-        self.cost *= 3
+    def __init__(self, n_features: int, root: bool) -> None:
+        super().__init__("nan_euclidean", n_features)
+        self.root, self.cost = root, 3 * self.cost
 
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        super().fill(rows, start, out)
+    def arrange(self, targets: Floats) -> Any:
+        return super().arrange(targets), _present(targets)
+
+    def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        columns, present = targets
+        super().fill(points, rows, columns, start, out)
         with np.errstate(invalid="ignore"):
-            out /= self.present[rows] @ self.present[start : start + out.shape[1]].T
-        out *= self.points.shape[1]
+            out /= _present(points[rows]) @ present[start : start + out.shape[1]].T
+        out *= points.shape[1]
         if self.root:
             np.sqrt(out, out=out)
-        self.zero_own(rows, start, out)
-        screen(out, rows, start, self.index, rescale=False)
 
 
-@kernel
-def _arcs(A: Floats, B: Floats, out: Floats) -> None:
-    """Rows hold a latitude, a longitude and the latitude's cosine."""
-    for r in range(len(A)):
-        for j in range(out.shape[1]):
-            north, east = math.sin((A[r, 0] - B[j, 0]) / 2), math.sin((A[r, 1] - B[j, 1]) / 2)
-            square = north * north + A[r, 2] * B[j, 2] * east * east
-            out[r, j] = 2 * math.asin(math.sqrt(min(square, 1.0)))
+def _present(points: Floats) -> Any:
+    return (points == points).astype(np.float32)
 
 
-class Haversine(Source):
-    """The angle between points on a sphere, which are given as latitude and longitude."""
-
-    cost = 40.0
-
-    def __init__(self, points: Floats, n_targets: int) -> None:
-        self.points = np.column_stack([points, np.abs(np.cos(points[:, 0]))])
-        self.n_targets = n_targets
-
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        _arcs(self.points[rows], self.points[start:], out)
+def prepare_nan_euclidean(data: Data) -> Distances:
+    """Prepare scikit-learn's Euclidean distance with missing values."""
+    points, root = as_floats(selected(data)), not data.params.get("squared", False)
+    scale = to_safe_scale(points, 1 if root else 2)
+    return Distances(points, _NanEuclidean(points.shape[1], root), scale)

@@ -1,6 +1,5 @@
-"""Distances under SciPy's other metrics, or under the user's own function."""
+"""Distances under SciPy's other metrics."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,12 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from .._base.jit import kernel
+from .._base.stopping import checkpoint
 from .._base.types import Floats, Ints, Matrix
-from .blocks import Source
-from .screening import screen
+from .._validation import Data
+from .blocks import BlockMaker, Distances
+from .points import as_floats, selected
+from .screening import Screen
 
 
 @kernel
@@ -30,33 +32,26 @@ def _minkowski(A: Floats, B: Floats, p: float, scales: Floats) -> Floats:
     return out
 
 
-class Named(Source):
+class Named(BlockMaker):
     """Any metric of `cdist`. Sparse points are made dense a few at a time."""
 
     tile = (64, 1024)
+    zero_diagonal = False
+    screen = Screen()
 
-    def __init__(
-        self,
-        points: Matrix,
-        n_targets: int,
-        metric: str,
-        params: dict[str, Any],
-        index: Ints | None,
-    ) -> None:
-        self.points, self.n_targets, self.index = points, n_targets, index
+    def __init__(self, metric: str, params: dict[str, Any], n_features: int) -> None:
         self.metric, self.params = metric, params
-        self.cost = 30.0 + points.shape[1] * (15 if metric == "minkowski" else 1.5)
+        self.cost = 30.0 + n_features * (15 if metric == "minkowski" else 1.5)
 
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        step = max(16, 2**17 // self.points.shape[1])
+    def fill(self, points: Matrix, rows: Ints, targets: Matrix, start: int, out: Floats) -> None:
+        step = max(16, 2**17 // points.shape[1])
         for top in range(0, len(rows), step):
-            A = self._dense(rows[top : top + step])
+            A = _dense(points[rows[top : top + step]])
             for left in range(0, out.shape[1], step):
+                checkpoint()
                 part = out[top : top + step, left : left + step]
-                B = self._dense(slice(start + left, start + left + part.shape[1]))
+                B = _dense(targets[start + left : start + left + part.shape[1]])
                 part[:] = self._between(A, B)
-        self.zero_own(rows, start, out)
-        screen(out, rows, start, self.index, rescale=False)
 
     def _between(self, A: Matrix, B: Matrix) -> Floats:
         if self.metric != "minkowski":
@@ -64,34 +59,16 @@ class Named(Source):
         p = float(self.params["p"])
         return _minkowski(A, B, p, np.ones(A.shape[1]) * np.power(self.params.get("w", 1), 1 / p))
 
-    def _dense(self, rows: Ints | slice) -> Matrix:
-        points = self.points[rows]
-        return points.toarray() if sparse.issparse(points) else points
+
+def _dense(points: Matrix) -> Matrix:
+    return points.toarray() if sparse.issparse(points) else points
 
 
-class Custom(Source):
-    """metric(x, y) is the dissimilarity from x. Nothing says that it is symmetric."""
-
-    cost = 5000.0
-    block_rows = 1
-
-    def __init__(
-        self,
-        points: Matrix,
-        n_targets: int,
-        metric: Callable[..., float],
-        params: dict[str, Any],
-        index: Ints | None,
-    ) -> None:
-        self.n_targets, self.metric, self.params, self.index = n_targets, metric, params, index
-        if sparse.issparse(points):
-            points = sparse.csr_matrix(points)  # Its rows stay two-dimensional.
-        self.points = list(points)
-
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        metric, params = self.metric, self.params
-        targets = self.points[start : start + out.shape[1]]
-        for r, i in enumerate(rows):
-            x = self.points[i]
-            out[r] = [0.0 if y is x else metric(x, y, **params) for y in targets]
-        screen(out, rows, start, self.index, rescale=True)
+def prepare_named(data: Data) -> Distances:
+    """Prepare one of SciPy's metrics that no scaling of X changes."""
+    points = selected(data)
+    if points.dtype != bool:
+        points = as_floats(points)
+        if abs(points).max() > 2.0**960:  # Or sums of a fill value would overflow.
+            points *= 2.0**-60
+    return Distances(points, Named(str(data.metric), data.params, points.shape[1]))

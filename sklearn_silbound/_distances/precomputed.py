@@ -1,67 +1,73 @@
 """Blocks of a precomputed matrix or condensed vector, which is read in place."""
 
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._base.jit import kernel
 from .._base.types import Floats, Ints, Matrix
-from .._validation import is_rounding
-from .blocks import Source
-from .screening import screen
+from .._validation import Data, count_points, judge_entries
+from .blocks import BlockMaker, Distances
+from .screening import Screen
+
+_NARROW = 1024
 
 
 @kernel
-def _locate_condensed(i: int, columns: Ints, n: int, places: Ints) -> None:
-    """Find where pdist keeps each pair. A point with itself gets some valid place."""
+def _locate_condensed(i: int, columns: Ints, n: int, positions: Ints) -> None:
+    """Find where pdist keeps each pair. A point with itself gets some valid position."""
     for j in range(len(columns)):
         low, high = min(i, columns[j]), max(i, columns[j])
-        places[j] = max(low * (2 * n - low - 3) // 2 + high - 1, 0)
+        positions[j] = max(low * (2 * n - low - 3) // 2 + high - 1, 0)
 
 
-class Precomputed(Source):
-    """Row i of D holds the dissimilarities from point i.
+def _is_run(index: Ints) -> bool:
+    return bool((index[1:] - index[:-1] == 1).all())
 
-    With `foreign`, the rows of D are other points than its columns.
-    """
+
+class Stored(BlockMaker):
+    """Reads distances from a matrix. Its points are row numbers, and its targets column numbers."""
 
     cost = 0.6
     block_rows = 48
 
-    def __init__(self, D: Matrix, n: int, index: Ints | None = None, foreign: bool = False) -> None:
-        self.D, self.n, self.index, self.foreign = D, n, index, foreign
-        self.n_targets = n if index is None else len(index)
-        if D.ndim == 1 or index is not None:
-            self.cost = 4.0
+    def __init__(self, D: Matrix, screen: Screen | None) -> None:
+        self.D, self.screen, self.zero_diagonal = D, screen, screen is None
 
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        if self.D.ndim == 2 and self.index is None and (np.diff(rows) == 1).all():
-            part = self.D[rows[0] : rows[-1] + 1, start : start + out.shape[1]]
+    def arrange(self, targets: Ints) -> Any:
+        return targets, _is_run(targets)
+
+    def fill(self, points: Ints, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        D, rows, (columns, in_order) = self.D, points[rows], targets
+        columns = columns[start : start + out.shape[1]]
+        if D.ndim == 1:
+            n, positions = count_points(D), np.empty_like(columns)
+            for r, i in enumerate(rows):
+                _locate_condensed(i, columns, n, positions)
+                out[r] = D[positions]
+                out[r, columns == i] = 0.0
+        elif in_order and _is_run(rows):
+            part = D[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
             # In Fortran order each column is on a page of its own, so take a few at a time.
             step = 256 if part.strides[1] > part.strides[0] else out.shape[1]
             for left in range(0, out.shape[1], step):
                 out[:, left : left + step] = part[:, left : left + step]
+        elif len(columns) < _NARROW:
+            out[:] = D[rows[:, None], columns]
         else:
-            self._gather(rows, np.arange(start, start + out.shape[1]), out)
-        if not self.foreign:
-            self.zero_own(rows, start, out)
-        screen(out, rows, start, self.index, rescale=True, forgives=self._forgives)
+            for r, i in enumerate(rows):
+                out[r] = D[i][columns]
 
-    def _gather(self, rows: Ints, columns: Ints, out: Floats) -> None:
-        if self.index is not None:
-            rows, columns = self.index[rows], self.index[columns]
-        places = np.empty_like(columns)
-        for r, i in enumerate(rows):
-            if self.D.ndim == 2:
-                out[r] = self.D[i][columns]
-            else:
-                _locate_condensed(i, columns, self.n, places)
-                out[r] = self.D[places]
 
-    def _forgives(self, error: float) -> bool:
-        return is_rounding(error, self._largest)
+def prepare(data: Data) -> Distances:
+    """Prepare a matrix, whose row i holds the dissimilarities from point i."""
+    return read_matrix(data.X, np.arange(data.n) if data.index is None else data.index)
 
-    @cached_property
-    def _largest(self) -> Matrix:
-        """Costs a pass over D, so it is asked for only when an entry is about to be refused."""
-        return np.fmax.reduce(self.D, axis=None)
+
+def read_matrix(D: Matrix, rows: Ints) -> Distances:
+    """Return the distances in these rows of the caller's matrix."""
+    screen = Screen.for_typical(*judge_entries(D))
+    maker = Stored(D, screen)
+    if D.ndim == 1 or len(rows) < len(D):
+        maker.cost = 4.0
+    return Distances(rows, maker, screen.scale)

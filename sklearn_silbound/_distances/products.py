@@ -1,25 +1,25 @@
 """Distances from |x - y|^2 = |x|^2 + |y|^2 - 2 x.y, repaired wherever that cancels."""
 
 import math
-from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.jit import kernel, summing_kernel
 from .._base.types import Floats, Ints, Matrix
-from .blocks import Source
-from .points import centre_of
+from .blocks import BlockMaker
 
 #: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
 _CANCELLED = 2.0**-12
 _STRETCH = 256
 
-Places = NDArray[np.int32]
+Pairs = NDArray[np.int32]
 
 
 @kernel
-def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Places) -> int:
+def _finish(out: Floats, left: Floats, right: Floats, root: bool, pairs: Pairs) -> int:
     """Turn products into distances, and list the row and column of each that cancelled.
 
     `left` and `right` hold the norms of the rows and of the columns.
@@ -37,29 +37,27 @@ def _finish(out: Floats, left: Floats, right: Floats, root: bool, suspects: Plac
                 values[j] = -1.0 if cancelled else (math.sqrt(square) if root else square)
             j, found = 0, count + found
             while count < found:
-                suspects[count, 0], suspects[count, 1] = r, begin + j
+                pairs[count, 0], pairs[count, 1] = r, begin + j
                 count, j = count + (values[j] < 0), j + 1
     return count
 
 
 @summing_kernel
 def _redo_dense(
-    points: Floats, weights: Floats, rows: Ints, start: int, root: bool, places: Places, out: Floats
+    A: Floats, B: Floats, factor: Floats, root: bool, pairs: Pairs, out: Floats
 ) -> None:
-    """Compute (x - y)' W (x - y) at each place. One row of weights stands for a diagonal W."""
-    d = points.shape[1]
-    for place in range(len(places)):
-        r, j = places[place, 0], places[place, 1]
-        x, y, total = np.uint64(rows[r]), np.uint64(start + j), 0.0
-        if len(weights) == 1:
-            for f in range(d):
-                difference = points[x, f] - points[y, f]
-                total += weights[0, f] * difference * difference
+    """Compute |F (x - y)| ** 2 for each pair. A factor F of one row stands for a diagonal one."""
+    for pair in range(len(pairs)):
+        r, j, total = np.uint64(pairs[pair, 0]), np.uint64(pairs[pair, 1]), 0.0
+        if len(factor) == 1:
+            for f in range(A.shape[1]):
+                total += (factor[0, f] * (A[r, f] - B[j, f])) ** 2
         else:
-            for g in range(d):
-                difference = points[x, g] - points[y, g]
-                for f in range(d if difference else 0):
-                    total += difference * weights[g, f] * (points[x, f] - points[y, f])
+            for g in range(len(factor)):
+                part = 0.0
+                for f in range(A.shape[1]):
+                    part += factor[g, f] * (A[r, f] - B[j, f])
+                total += part * part
         out[r, j] = math.sqrt(total) if root else total
 
 
@@ -79,12 +77,12 @@ def _sparse_products(
         for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
             a, feature = values[entry], features[entry]
             low, high = bounds[feature], bounds[feature + 1]
-            place = high
-            while low < place and start > 0:  # Bisect for the first holder from start on.
-                middle = (low + place) // 2
-                low, place = (middle + 1, place) if holders[middle] < start else (low, middle)
-            for place in range(low, high):
-                j, b = holders[np.uint64(place)] - start, held[np.uint64(place)]
+            position = high
+            while low < position and start > 0:  # Bisect for the first holder from start on.
+                middle = (low + position) // 2
+                low, position = (middle + 1, position) if holders[middle] < start else (low, middle)
+            for position in range(low, high):
+                j, b = holders[np.uint64(position)] - start, held[np.uint64(position)]
                 if j >= len(row):
                     break
                 overlap = a * b if squared else min(abs(a), abs(b)) * ((a > 0) == (b > 0))
@@ -93,93 +91,93 @@ def _sparse_products(
 
 @kernel
 def _redo_sparse(
-    points: tuple, squared: bool, rows: Ints, start: int, root: bool, places: Places, out: Floats
+    A: tuple, B: tuple, squared: bool, rows: Ints, start: int, root: bool, pairs: Pairs, out: Floats
 ) -> None:
-    """Sum squared or absolute differences at each place, by merging its two rows."""
-    pointers, features, values = points
-    for place in range(len(places)):
-        r, j, total = places[place, 0], places[place, 1], 0.0
-        a, a_end = pointers[rows[r]], pointers[rows[r] + 1]
-        b, b_end = pointers[start + j], pointers[start + j + 1]
+    """Sum squared or absolute differences for each pair, by merging its two rows."""
+    (a_pointers, a_features, a_values), (b_pointers, b_features, b_values) = A, B
+    for pair in range(len(pairs)):
+        r, j, total = pairs[pair, 0], pairs[pair, 1], 0.0
+        a, a_end = a_pointers[rows[r]], a_pointers[rows[r] + 1]
+        b, b_end = b_pointers[start + j], b_pointers[start + j + 1]
         while a < a_end or b < b_end:
-            in_a = a < a_end and (b == b_end or features[a] <= features[b])
-            in_b = b < b_end and (a == a_end or features[b] <= features[a])
-            difference = (values[a] if in_a else 0.0) - (values[b] if in_b else 0.0)
+            in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
+            in_b = b < b_end and (a == a_end or b_features[b] <= a_features[a])
+            difference = (a_values[a] if in_a else 0.0) - (b_values[b] if in_b else 0.0)
             total += difference * difference if squared else abs(difference)
             a, b = a + in_a, b + in_b
         out[r, j] = math.sqrt(total) if root else total
 
 
-class _Products(Source):
-    norms: Floats
-    root: bool
-
-    @abstractmethod
-    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
-        """Fill the block with products."""
-
-    @abstractmethod
-    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
-        """Compute these places of the block by direct differences."""
-
-    def fill(self, rows: Ints, start: int, out: Floats) -> None:
-        self.multiply(rows, start, out)
-        step = max(1, min(2**18 // out.shape[1], len(out) // 2))  # Bounds the list of suspects.
-        suspects = np.empty((out[:step].size, 2), np.int32)
-        for top in range(0, len(out), step):
-            part, points = out[top : top + step], rows[top : top + step]
-            count = _finish(part, self.norms[points], self.norms[start:], self.root, suspects)
-            self.redo(points, start, suspects[:count], part)
+@summing_kernel
+def _sparse_norms(points: tuple, rows: Ints, squared: bool) -> Floats:
+    (pointers, _, values), norms = points, np.zeros(len(rows))
+    for r in range(len(rows)):
+        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+            norms[r] += values[entry] ** 2 if squared else abs(values[entry])
+    return norms
 
 
-class DenseProducts(_Products):
-    """(x - y)' W (x - y) or its root, by one matrix product of centred points.
+def _cancelled_pairs(
+    out: Floats, left: Floats, right: Floats, root: bool
+) -> Iterator[tuple[slice, Pairs]]:
+    """Turn products into distances, a few rows at a time, and yield the pairs to redo in them."""
+    step = max(1, min(2**18 // out.shape[1], len(out) // 2))  # Bounds the list of pairs.
+    pairs = np.empty((out[:step].size, 2), np.int32)
+    for top in range(0, len(out), step):
+        part = slice(top, top + step)
+        yield part, pairs[: _finish(out[part], left[part], right, root, pairs)]
 
-    `weights` is W if it is a matrix, or else W's diagonal. None stands for the identity.
+
+class DenseProducts(BlockMaker):
+    """|(x - y) F| or its square, by one matrix product of centred points.
+
+    `factor` is F if it is a matrix, or else F's diagonal. None stands for the identity.
     """
 
     uses_blas = True
     tile = (256, 2048)
 
-    def __init__(
-        self, points: Floats, n_targets: int, root: bool, weights: Floats | None = None
-    ) -> None:
-        self.points, self.n_targets, self.root = points, n_targets, root
-        d = points.shape[1]
-        self.weights = np.ones((1, d)) if weights is None else np.atleast_2d(weights)
-        self.left = self.right = points - centre_of(points)
-        if weights is not None:
-            self.left = self.right * weights if weights.ndim == 1 else self.right @ weights
-        self.norms = np.einsum("ij,ij->i", self.left, self.right)
+    def __init__(self, centre: Floats, root: bool, factor: Floats | None = None) -> None:
+        self.centre, self.root, self.factor = centre, root, factor
+        d = len(centre)
+        self.factor_rows = np.ones((1, d)) if factor is None else np.atleast_2d(factor.T).copy()
         self.cost = 1 + d / 20
         self.block_rows = min(max(d, 64), 256)
 
-    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
-        np.matmul(self.left[rows], self.right[start : start + out.shape[1]].T, out=out)
+    def arrange(self, targets: Floats) -> Any:
+        centred = targets - self.centre
+        if self.factor is not None:
+            centred = centred * self.factor if self.factor.ndim == 1 else centred @ self.factor
+        return targets, centred, np.einsum("ij,ij->i", centred, centred)
 
-    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
-        _redo_dense(self.points, self.weights, rows, start, self.root, places, out)
+    def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        A, left, left_norms = self.arrange(points[rows])
+        B, right, right_norms = (part[start : start + out.shape[1]] for part in targets)
+        np.matmul(left, right.T, out=out)
+        for part, pairs in _cancelled_pairs(out, left_norms, right_norms, self.root):
+            _redo_dense(A[part], B, self.factor_rows, self.root, pairs, out[part])
 
 
-class SparseProducts(_Products):
+class SparseProducts(BlockMaker):
     """Euclidean, squared Euclidean or cityblock distance between the rows of a CSR array."""
 
-    def __init__(self, points: Matrix, n_targets: int, metric: str) -> None:
-        self.n_targets = n_targets
+    def __init__(self, points: Matrix, metric: str) -> None:
         self.root, self.squared = metric == "euclidean", metric != "cityblock"
-        columns = points[:n_targets].tocsc()
-        self.points, self.targets = _parts(points), _parts(columns)
-        self.norms = abs(points).power(2 if self.squared else 1).sum(axis=1)
-        overlaps = np.diff(columns.indptr)[points.indices].sum(dtype=np.float64)
-        self.cost = 1.5 + float(overlaps) / (points.shape[0] * n_targets)
-        self.tile = (32, n_targets)
+        n = points.shape[0]
+        self.cost = 1.5 + float(((np.bincount(points.indices) / n) ** 2).sum())
+        self.tile = (32, n)
 
-    def multiply(self, rows: Ints, start: int, out: Floats) -> None:
-        _sparse_products(self.points, self.targets, rows, start, self.squared, out)
+    def arrange(self, targets: Matrix) -> Any:
+        norms = _sparse_norms(_parts(targets), np.arange(targets.shape[0]), self.squared)
+        return _parts(targets), _parts(targets.tocsc()), norms
 
-    def redo(self, rows: Ints, start: int, places: Places, out: Floats) -> None:
-        _redo_sparse(self.points, self.squared, rows, start, self.root, places, out)
+    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        A, (B, columns, norms) = _parts(points), targets
+        _sparse_products(A, columns, rows, start, self.squared, out)
+        left = _sparse_norms(A, rows, self.squared)
+        for part, pairs in _cancelled_pairs(out, left, norms[start:], self.root):
+            _redo_sparse(A, B, self.squared, rows[part], start, self.root, pairs, out[part])
 
 
 def _parts(matrix: Matrix) -> tuple:
-    return matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data
+    return matrix.indptr, matrix.indices, matrix.data

@@ -1,65 +1,76 @@
 """Distances that come from outside are screened as each block is made."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._base.jit import kernel
 from .._base.types import Floats, Ints
-from .._validation import ROUNDING, describe
+from .._validation import describe
+from .scaling import Scale
 
 # Floats that are finite and not negative have the order of their bits. All others come later.
-_SMALL, _LARGE = np.array([2.0**-800, 2.0**800]).view(np.uint64)
+_LARGEST = 2.0**950
+_LARGEST_BITS = np.float64(_LARGEST).view(np.uint64)
 
 
 @kernel
-def _find_odd_rows(bits: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """Flag the rows that hold a bad entry or are of extreme scale."""
-    odd = np.empty(len(bits), np.bool_)
-    for r in range(len(bits)):
-        top = np.uint64(0)
-        for j in range(bits.shape[1]):
-            top = max(top, bits[r, j])
-        odd[r] = top > _LARGE or np.uint64(0) < top < _SMALL
-    return odd
+def _scale_and_find_odd_rows(block: Floats, factor: float) -> Ints:
+    odd, count = np.empty(len(block), np.intp), 0
+    for r in range(len(block)):
+        row, top = block[r], np.uint64(0)
+        for j in range(len(row)):
+            row[j] *= factor
+            top = max(top, np.float64(row[j]).view(np.uint64))
+        odd[count] = r
+        count += 1 if top > _LARGEST_BITS else 0
+    return odd[:count]
 
 
-def screen(
-    block: Floats,
-    rows: Ints,
-    start: int,
-    index: Ints | None,
-    *,
-    rescale: bool,
-    forgives: Callable[[float], Any] = lambda error: False,
-) -> None:
-    """Refuse bad distances, and set those that rounding left below zero to zero.
+class Fault(NamedTuple):
+    """An entry of a block that is no distance."""
 
-    `index` gives the caller's numbers of the points. `forgives` has the last word on a negative
-    entry that is not rounding beside its own row. With `rescale`, a row whose sums would overflow
-    or underflow is scaled.
-    """
-    for r in np.flatnonzero(_find_odd_rows(block.view(np.uint64))):
-        row = block[r]
-        low, high = row.min(), row.max()
-        if not (math.isfinite(low) and math.isfinite(high)):
-            raise _refusal(row, rows[r], start, int(np.isfinite(row).argmin()), index)
-        if low < -ROUNDING * high and not forgives(low):
-            raise _refusal(row, rows[r], start, int(row.argmin()), index)
-        row[row <= 0] = 0.0
-        if rescale and high > 0 and not 2.0**-800 <= high <= 2.0**800:
-            np.ldexp(row, -math.frexp(high)[1], out=row)
+    row: int
+    column: int
+    value: float
+
+    def refusal(self, i: int, j: int) -> ValueError:
+        if self.value < 0 and math.isfinite(self.value):
+            cause = "Negative values in data"
+        elif math.isfinite(self.value):
+            cause = "The distances span more orders of magnitude than float64 can sum"
+        else:
+            cause = f"Input contains {describe(self.value)}"
+        return ValueError(
+            f"{cause}: the distance in row {i}, column {j} is {describe(self.value)}, but every "
+            f"distance must be finite and not negative. Mend or drop points {i} and {j}, or use "
+            "another metric."
+        )
 
 
-def _refusal(row: Floats, i: int, start: int, offset: int, index: Ints | None) -> ValueError:
-    value, j = row[offset], start + offset
-    if index is not None:
-        i, j = index[i], index[j]
-    cause = "Negative values in data: the" if value < 0 else "The"
-    return ValueError(
-        f"{cause} distance in row {i}, column {j} is {describe(value)}, but every distance must "
-        f"be finite and not negative. Mend or drop points {i} and {j}, or use another metric."
-    )
+class Screen(NamedTuple):
+    """Brings blocks to a scale at which they can be summed, and finds bad entries."""
+
+    #: A negative entry of at most this size is rounding, and becomes 0.
+    tolerance: float = 1e-12
+    exponent: int = 0
+
+    @classmethod
+    def for_typical(cls, typical: float, tolerance: float) -> "Screen":
+        """Leave room for sums of the largest float, unless that would cost tiny entries digits."""
+        return cls(tolerance, -400 if 0 < typical < 2.0**-700 else 100)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale((self.exponent,))
+
+    def apply(self, block: Floats) -> Fault | None:
+        factor = 2.0**-self.exponent
+        for r in _scale_and_find_odd_rows(block, factor):
+            row = block[r]
+            good = (row >= -self.tolerance * factor) & (row <= _LARGEST)
+            if not good.all():
+                return Fault(r, int(good.argmin()), float(row[good.argmin()]) / factor)
+            row[row <= 0] = 0.0
+        return None

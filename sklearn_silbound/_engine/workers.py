@@ -1,22 +1,17 @@
-"""Run tasks through joblib, within the cores and the memory that a call may use."""
+"""Who runs the tasks of a call, within the cores and the memory that it may use."""
 
-import os
-import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
 from numbers import Integral
 from typing import Any
 
 import joblib
 import sklearn
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
 
-#: A task calls this between blocks. It raises once the call has been given up.
-Checkpoint = Callable[[], None]
-Task = Callable[[Any, Any, Checkpoint], Any]
+from .._base.threads import blas_guard, blas_threads
+from .backends import Task, in_processes, in_threads
 
 #: Larger blocks are no faster, whatever `working_memory` allows.
 _MOST_MEMORY = 256 * 2**20
@@ -34,18 +29,35 @@ class Workers:
     #: The bytes that all workers together may hold in blocks.
     memory: float
     verbose: bool
+    #: Whether the caller named no number of jobs, which leaves BLAS's threads free to use.
+    default: bool = False
 
     @property
     def share(self) -> int:
         """The bytes for one worker."""
         return int(min(self.memory, _MOST_MEMORY) / self.n_jobs)
 
-    def fit(self, seconds: float, least_bytes: int) -> "Workers":
-        """Drop the threads that a job this short, or this hungry for memory, cannot use."""
+    @property
+    def quiet(self) -> "Workers":
+        return replace(self, verbose=False)
+
+    @property
+    def here(self) -> "Workers":
+        """The workers for tasks that must share this process's memory."""
+        return self if self.local else replace(self, n_jobs=1, local=True)
+
+    def fit(self, seconds: float, least_bytes: int, uses_blas: bool = False) -> "Workers":
+        """Settle the threads for a job this long, and this hungry for memory.
+
+        By default, matrix products get the threads that BLAS would take. They are our own, which
+        unlike BLAS's do not spin while they wait.
+        """
         if not self.local:
             return self
-        most = 1 if seconds < _INLINE_SECONDS else max(1, int(self.memory // least_bytes))
-        return replace(self, n_jobs=min(self.n_jobs, most))
+        if seconds < _INLINE_SECONDS:
+            return self if self.n_jobs == 1 else replace(self, n_jobs=1)
+        wanted = blas_threads() if self.default and uses_blas else self.n_jobs
+        return replace(self, n_jobs=max(1, min(wanted, int(self.memory // least_bytes))))
 
     def run(
         self,
@@ -55,49 +67,23 @@ class Workers:
         collect: Callable[[Any, Any], None],
         uses_blas: bool = False,
     ) -> None:
-        """Call collect(chunk, task(job, chunk, checkpoint)) for each chunk, in order."""
+        """Call collect(chunk, task(job, chunk)) for each chunk, in order."""
         if self.n_jobs == 1:
-            results = (task(job, chunk, _carry_on) for chunk in chunks)
+            results = (task(job, chunk) for chunk in chunks)
         else:
-            results = (self._in_threads if self.local else self._in_processes)(task, job, chunks)
-        with _blas.shared_by(self.n_jobs) if uses_blas and self.local else nullcontext():
+            results = (in_threads if self.local else in_processes)(task, job, chunks, self.n_jobs)
+        with blas_guard() if uses_blas else nullcontext():
             try:
                 for chunk, result in zip(progress(chunks, self.verbose), results, strict=True):
                     collect(chunk, result)
             except BaseException as error:
                 results.throw(error)  # Stops the workers, then raises the error again.
 
-    def _in_threads(self, task: Task, job: Any, chunks: Sequence[Any]) -> Generator:
-        given_up, threads = threading.Event(), set()
-
-        def checkpoint() -> None:
-            if given_up.is_set():
-                raise InterruptedError
-
-        def run_one(chunk: Any) -> Any:
-            threads.add(threading.current_thread())
-            with _cores():
-                checkpoint()
-                return task(job, chunk, checkpoint)
-
-        # scikit-learn's Parallel resets the process's warning filters in each thread, which is
-        # not safe. Tasks read no configuration, so joblib's own serves.
-        parallel = joblib.Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        try:
-            yield from parallel(joblib.delayed(run_one)(chunk) for chunk in chunks)
-        finally:
-            given_up.set()
-            for thread in threads - {threading.current_thread()}:
-                thread.join(timeout=5)  # joblib does not wait for them.
-
-    def _in_processes(self, task: Task, job: Any, chunks: Sequence[Any]) -> Generator:
-        backend, _ = get_active_backend()
-        if hasattr(backend, "client"):
-            # joblib would scatter the job to one dask worker, and lose it with that worker.
-            [job] = backend.client.scatter([job], broadcast=True, hash=False)
-        return_as = "generator" if backend.supports_return_generator else "list"
-        parallel = joblib.Parallel(self.n_jobs, batch_size=1, return_as=return_as)
-        yield from parallel(joblib.delayed(task)(job, chunk, _carry_on) for chunk in chunks)
+    def map(self, task: Task, job: Any, chunks: Sequence[Any], uses_blas: bool = False) -> list:
+        """Return task(job, chunk) for each chunk."""
+        results: list[Any] = []
+        self.run(task, job, chunks, lambda _, result: results.append(result), uses_blas)
+        return results
 
 
 def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None = None) -> Workers:
@@ -108,64 +94,25 @@ def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None 
     local = getattr(backend, "supports_sharedmem", False)
     count = int(joblib.effective_n_jobs(n_jobs))
     if local and backend.nesting_level:
-        # Inside a parallel search, where joblib puts a worker's share of the cores here.
-        count = min(count, int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0] or 1))
+        # Inside a parallel search, joblib has limited BLAS to this worker's share of the cores.
+        count = min(count, blas_threads())
     if working_memory is None:
         working_memory = sklearn.get_config()["working_memory"]
-    return Workers(count, local, working_memory * 2**20, bool(verbose))
+    return Workers(
+        count, local, working_memory * 2**20, bool(verbose), n_jobs is None and count == 1
+    )
 
 
-def progress(steps: Sequence[Any], verbose: bool, name: str = "Silhouette") -> Any:
+def progress(steps: Iterable[Any], verbose: bool, name: str = "Silhouette") -> Any:
     """Iterate over steps of about equal length, under a bar if `verbose`."""
-    if not verbose:
-        return steps
+    return progress_bar(name, True, iterable=steps) if verbose else steps
+
+
+def progress_bar(name: str, verbose: bool, **settings: Any) -> Any:
+    """Return a tqdm bar, which shows only if `verbose`."""
     from tqdm import tqdm
 
     class Bar(tqdm):
         monitor_interval = 0  # The monitor is a thread that would outlive the call.
 
-    return Bar(steps, desc=name, unit="step", smoothing=0)
-
-
-def _carry_on() -> None:
-    """The checkpoint of a task that is stopped from outside."""
-
-
-@cache
-def _cores() -> threading.Semaphore:
-    """One seat for each core, for which the threads of all concurrent calls queue."""
-    return threading.Semaphore(joblib.cpu_count())
-
-
-class _Blas:
-    """Holds BLAS to one thread while several of our threads use it.
-
-    The users are counted, since two overlapping limits would restore each other's values.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-        self._limit: Any = None
-
-    @contextmanager
-    def shared_by(self, threads: int) -> Iterator[None]:
-        try:
-            with self._lock:
-                self._users += threads
-                if self._users > 1 and self._limit is None:
-                    self._limit = _thread_pools().limit(limits=1)
-            yield
-        finally:
-            with self._lock:
-                self._users -= threads
-                if self._users == 0 and self._limit is not None:
-                    self._limit.restore_original_limits()
-                    self._limit = None
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-_blas = _Blas()
+    return Bar(desc=name, unit="step", smoothing=0, disable=not verbose, **settings)

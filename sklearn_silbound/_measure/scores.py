@@ -1,65 +1,122 @@
-"""Silhouettes and ceilings from one sweep, and how the two relate."""
+"""Admit the labels, take the members, and measure their silhouettes and ceilings."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._base.types import Floats, Ints
-from .._bound import Ceilings, Request
-from .._distances import make_source
-from .._engine.sweep import Blocks, all_rows, sweep
+from .._bound import CeilingReducer, Ceilings, compute_ceilings
+from .._distances import Distances, Scale, prepare
+from .._engine.memory import kept_if_slow
+from .._engine.reducers import Together
+from .._engine.sweep import sweep_rows
 from .._engine.workers import Workers
-from .._silhouette import RowSilhouettes
-from .._validation import Clustering, Data
+from .._silhouette import RowWidths, Widths, compute_widths, mean_width
+from .._validation import Problem
+from .cache import cache_entry
+from .sampling import Sample
 
 
-@dataclass(frozen=True)
-class _Both:
-    silhouettes: RowSilhouettes
-    request: Request
-
-    def __call__(self, blocks: Blocks) -> tuple:
-        parts = []
-
-        def passed_on() -> Blocks:
-            for rows, block in blocks:
-                parts.append(self.silhouettes(rows, block))  # First, since ceilings may sort it.
-                yield rows, block
-
-        ceilings = self.request(passed_on())
-        return np.concatenate(parts), ceilings
-
-
-def measure(
-    data: Data,
-    clusterings: Sequence[Clustering],
-    request: Request,
-    workers: Workers,
-    rows: Ints | None = None,
-) -> tuple[Floats, Ceilings]:
-    """Return a row of silhouettes for each clustering of `data`, and the ceilings."""
-    rows = all_rows(data.n) if rows is None else rows
-    silhouettes, ceilings = RowSilhouettes(clusterings), Ceilings(request, data.n)
-    parts = []
-
-    def collect(chunk: tuple) -> None:
-        parts.append(chunk[0])
-        ceilings.collect(chunk[1])
-
-    reduce, cost = _Both(silhouettes, request), silhouettes.cost + request.cost
-    sweep(make_source(data), rows, reduce, collect, workers, cost=cost, copies=silhouettes.copies)
-    return np.concatenate(parts).T.copy(), ceilings
-
-
-def share_of(asw: float, ceiling: float) -> float:
+def ratio_to_ceiling(asw: float, ceiling: float) -> float:
     """Return asw / ceiling, which rounding may not lift above 1, or NaN for a ceiling of 0."""
     return min(asw / ceiling, 1.0) if ceiling > 1e-12 else math.nan
 
 
-def with_noise(values: Floats, clustering: Clustering) -> Floats:
-    """Return the members' values in a new array over all points, with 0 for noise."""
-    spread = np.zeros(len(clustering.labels))
-    spread[slice(None) if clustering.members is None else clustering.members] = values
-    return spread
+@dataclass(frozen=True)
+class Scores:
+    """What was measured of one clustering. Noise scores 0, and is left out of the ceilings."""
+
+    problem: Problem
+    widths: Widths
+    scale: Scale
+    found_ceilings: Ceilings | None = None
+    sample: Sample | None = None
+
+    @property
+    def ceilings(self) -> Ceilings:
+        assert self.found_ceilings is not None
+        return self.found_ceilings
+
+    def mean_width(self, macro: bool = False) -> float:
+        """Return the average over the clustered points."""
+        return mean_width(self.widths.width, self.problem.clustering, macro, *_drawn(self.sample))
+
+    def with_noise(self, mean: float) -> float:
+        """Turn a mean over the clustered points into one over all points."""
+        return mean * self.problem.clustering.coverage
+
+    @property
+    def asw(self) -> float:
+        return self.with_noise(self.mean_width())
+
+    @property
+    def macro_asw(self) -> float:
+        return self.with_noise(self.mean_width(macro=True))
+
+
+def measure_ceilings(
+    problem: Problem, workers: Workers, sample: Sample | None = None, cached: bool = False
+) -> Ceilings:
+    """Return the ceilings of the members, or of a sample of them."""
+    entry = (
+        cache_entry(problem.used, problem.constraints, sample)
+        if cached and not workers.verbose
+        else []
+    )
+    if not entry:
+        entry.append(compute_ceilings(problem, workers, *_drawn(sample)))
+    return entry[0]
+
+
+def measure_clustering(
+    problem: Problem,
+    workers: Workers,
+    with_ceilings: bool,
+    sample: Sample | None = None,
+    cached: bool = False,
+) -> Scores:
+    """Return the scores of the problem's clustering, over its members or a sample of them."""
+    clustering, (rows, counts) = problem.admitted().clustering, _drawn(sample)
+    entry = cache_entry(problem.used, problem.constraints, sample) if cached else []
+    distances = prepare(problem.used)
+    if with_ceilings and not entry:
+        reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
+        both = Together(RowWidths([clustering]), reducer)
+        [widths], ceilings = sweep_rows(distances, both, workers, rows)
+        entry.append(ceilings)
+    else:
+        widths = compute_widths(distances, clustering, workers, rows)
+    return Scores(problem, widths, distances.scale, entry[0] if entry else None, sample)
+
+
+def measure_all(
+    problems: Sequence[Problem], distances: Distances, workers: Workers
+) -> list[Scores]:
+    """Return the scores and every kind of ceiling for admitted clusterings of one data set.
+
+    `distances` covers the members of them all. Those with the same members share one sweep.
+    """
+    groups, scores = defaultdict(list), {}
+    for problem in problems:
+        groups[None if problem.members is None else problem.members.tobytes()].append(problem)
+    if len(groups) > 1:
+        distances = kept_if_slow(distances, workers)
+    for group in groups.values():
+        members, part = group[0].members, distances
+        if members is not None and len(members) < distances.n:
+            index = distances.index
+            part = distances.take(members if index is None else np.searchsorted(index, members))
+        min_sizes = tuple({problem.clustering.smallest for problem in group})
+        ceilings = CeilingReducer(part.n, part.weights, group[0].constraints, True, min_sizes)
+        both = Together(RowWidths([problem.clustering for problem in group]), ceilings)
+        all_widths, found = sweep_rows(part, both, workers)
+        for problem, widths in zip(group, all_widths, strict=True):
+            scores[id(problem)] = Scores(problem, widths, distances.scale, found)
+    return [scores[id(problem)] for problem in problems]
+
+
+def _drawn(sample: Sample | None) -> tuple[Ints | None, Floats | None]:
+    return (sample.rows, sample.counts) if sample else (None, None)

@@ -1,14 +1,7 @@
-"""Silhouettes of given clusterings."""
+"""Silhouettes of given clusterings, from each point's sums of distances to the clusters."""
 
-from .functions import silhouette_samples, silhouette_score
-from .methods import compute_silhouettes
-from .rows import RowSilhouettes
-from .widths import average_width
+from .methods import compute_widths
+from .rows import RowWidths, sum_by_group
+from .sums import ClusterSums, Widths, mean_width
 
-__all__ = [
-    "RowSilhouettes",
-    "average_width",
-    "compute_silhouettes",
-    "silhouette_samples",
-    "silhouette_score",
-]
+__all__ = ["ClusterSums", "RowWidths", "Widths", "compute_widths", "mean_width", "sum_by_group"]

@@ -9,56 +9,56 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from .._base.types import Floats, Ints
-from .._distances import centre_of, is_angular, minkowski_source, scaled_points, unit_points
-from .._engine.sweep import map_rows
+from .._base.types import Floats, Ints, Matrix
+from .._distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
+from .._engine.reducers import Block, EachRow
+from .._engine.sweep import sweep_rows
 from .._engine.workers import Workers
-from .._validation import Clustering, Data
-from .rows import own_and_nearest
-from .widths import widths
+from .._validation import Clustering
+from .sums import ClusterSums, Widths
 
 #: A centroid's rounding shows in mean distances under this share of the point's squared norm.
 _BLURRED = 1e-6
 
 
-def has_centroids(data: Data) -> bool:
-    """Tell whether the metric is one of squared differences."""
-    return is_angular(data) or (data.metric == "sqeuclidean" and not data.params)
-
-
-def centroid_silhouettes(data: Data, clustering: Clustering, workers: Workers) -> Floats:
-    """Return every point's silhouette, or NaN where it must come from the pairs."""
-    n, codes, sizes = data.n, clustering.codes, clustering.sizes
-    k = len(sizes)
-    if is_angular(data):
-        points, empty = unit_points(data)
-    else:
-        points, empty = scaled_points(data)[0], np.zeros(n, bool)
-    averaging = sparse.csc_array((1 / sizes[codes], codes, np.arange(n + 1)), shape=(k, n))
-    if sparse.issparse(points):
-        norms = points.power(2).sum(axis=1)
-        stacked = sparse.vstack([(averaging.tocsr() @ points).sorted_indices(), points], "csr")
-    else:
-        points -= centre_of(points)
-        norms = np.einsum("ij,ij->i", points, points)
-        stacked = np.concatenate([averaging @ points, points])
-    del points
-    source, rows = minkowski_source(stacked, k, "sqeuclidean"), np.arange(k, k + n)
+def centroid_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
+    """Return the widths of all points, with NaN for those that must come from the pairs."""
+    points, n, codes, sizes = distances.points, distances.n, clustering.codes, clustering.sizes
+    weights = np.ones(n) if clustering.weights is None else clustering.weights
     # A zero row sits at the origin, 1 from a unit point. Adding 1 for each gives the 2 it needs.
-    to_own = map_rows(source, rows, partial(_to_own, codes), workers, cost=0.1) + empty
-    variances = averaging @ to_own
-    nearest = map_rows(source, rows, partial(_to_nearest, codes, variances), workers, cost=1)
-    nearest += empty
-    within = to_own + variances[codes]
-    samples = widths(within * sizes[codes] - 2 * empty, nearest, sizes[codes])
-    samples[np.maximum(within, nearest) < _BLURRED * norms] = np.nan
-    return samples
+    empty = zero_rows(points) if isinstance(distances.maker, WithZeroRows) else np.zeros(n, bool)
+    shares = weights / sizes[codes], codes, np.arange(n + 1)
+    averaging = sparse.csc_array(shares, shape=(len(sizes), n))
+    if sparse.issparse(points):
+        norms, centroids = (
+            points.power(2).sum(axis=1),
+            (averaging.tocsr() @ points).sorted_indices(),
+        )
+    else:
+        points = points - centre_of(points)
+        norms, centroids = np.einsum("ij,ij->i", points, points), averaging @ points
+    to_centroids = Distances(points, plain_maker(points, "sqeuclidean"), targets=centroids)
+    to_own = sweep_rows(to_centroids, EachRow(partial(_to_own, codes), cost=0.1), workers.quiet)
+    fold = partial(_fold, codes, sizes, averaging @ (to_own + empty), empty)
+    sums = ClusterSums(codes, sizes)
+    sums.own, sums.b, neighbor = sweep_rows(to_centroids, EachRow(fold, copies=3), workers).T
+    sums.neighbor = neighbor.astype(np.intp)
+    sums.own -= 2 * empty * np.minimum(weights, 1)
+    widths = sums.widths(mates := clustering.mates())
+    # Mates that weigh little beside the point itself magnify the rounding of its own sum.
+    blur = _BLURRED * norms * sizes[codes] / np.where(mates > 0, mates, np.inf)
+    widths.width[np.maximum(widths.a, widths.b) < blur] = np.nan
+    return widths
 
 
-def _to_own(codes: Ints, rows: Ints, block: Floats) -> Floats:
-    return block[np.arange(len(rows)), codes[rows - block.shape[1]]]
+def _to_own(codes: Ints, block: Block) -> Floats:
+    return block.values[np.arange(len(block.rows)), codes[block.rows]]
 
 
-def _to_nearest(codes: Ints, variances: Floats, rows: Ints, block: Floats) -> Floats:
-    block += variances
-    return own_and_nearest(block, codes[rows - block.shape[1]])[1]
+def _fold(codes: Ints, sizes: Floats, variances: Floats, empty: Matrix, block: Block) -> Floats:
+    table = np.add(block.values.T, variances[:, None], order="C")
+    table += empty[block.rows]
+    table *= sizes[:, None]
+    sums = ClusterSums(codes[block.rows], sizes)
+    sums.add(table)
+    return np.column_stack([sums.own, sums.b, sums.neighbor])

@@ -5,22 +5,28 @@ times each gap. Walking down gives the members above. No term is negative, so no
 idea of sorted sweeps is that of An Hoang's manhattan-silhouette.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.jit import summing_kernel
+from .._base.stopping import checkpoint
 from .._base.types import Floats, Ints
-from .._distances import scaled_points
-from .._engine.workers import Checkpoint, Workers
-from .._validation import Clustering, Data
-from .widths import widths
+from .._distances import Distances
+from .._engine.workers import Workers
+from .._validation import Clustering
+from .sums import ClusterSums, Widths
 
 
 @summing_kernel
 def _add_column(
-    values: Floats, order: NDArray[np.int32], codes: Ints, first: int, table: Floats
+    values: Floats,
+    order: NDArray[np.int32],
+    codes: Ints,
+    weights: Floats | None,
+    first: int,
+    table: Floats,
 ) -> None:
     """Add each point's distances within one sorted column to the clusters from `first` on."""
     n, width = table.shape
@@ -28,68 +34,54 @@ def _add_column(
         passed, sums = np.zeros(width), np.zeros(width)
         previous = values[0] if upward else values[-1]
         for step in range(n):
-            place = step if upward else n - 1 - step
-            i, gap = order[place], abs(values[place] - previous)
-            row, own, previous = table[i], codes[i] - first, values[place]
+            position = step if upward else n - 1 - step
+            i, gap = order[position], abs(values[position] - previous)
+            row, own, previous = table[i], codes[i] - first, values[position]
+            weight = 1.0 if weights is None else weights[i]
             for c in range(width):
                 sums[c] += passed[c] * gap
                 row[c] += sums[c]
-                passed[c] += c == own
+                passed[c] += weight if c == own else 0.0
 
 
 @dataclass(frozen=True)
 class _Job:
     values: Floats
     orders: NDArray[np.int32]
-    codes: Ints
-    sizes: Ints
+    clustering: Clustering
 
 
-def _order_column(values: Floats, feature: int, checkpoint: Checkpoint) -> Ints:
+def _order_column(values: Floats, feature: int) -> Ints:
     return np.argsort(values[feature])
 
 
-def _sum_clusters(job: _Job, clusters: slice, checkpoint: Checkpoint) -> tuple[Floats, Floats]:
-    sizes = job.sizes[clusters]
-    table = np.zeros((len(job.codes), len(sizes)))
+def _sum_clusters(job: _Job, clusters: range) -> ClusterSums:
+    codes, weights = job.clustering.codes, job.clustering.weights
+    table = np.zeros((len(codes), len(clusters)))
     for values, order in zip(job.values, job.orders, strict=True):
         checkpoint()
-        _add_column(values, order, job.codes, clusters.start, table)
-    members = np.flatnonzero((job.codes >= clusters.start) & (job.codes < clusters.stop))
-    place = members, job.codes[members] - clusters.start
-    own_sums = np.zeros(len(table))
-    own_sums[members] = table[place]
-    table[place] = np.inf
-    table /= sizes
-    return own_sums, table.min(axis=1)
+        _add_column(values, order, codes, weights, clusters.start, table)
+    sums = ClusterSums(codes, job.clustering.sizes)
+    for top in range(0, len(table), 1024):
+        sums.add(table[top : top + 1024].T.copy(), clusters.start, top)
+    return sums
 
 
-def columns_are_faster(data: Data, k: int) -> bool:
-    """Tell whether this method applies, and beats visiting the pairs."""
-    dense = isinstance(data.X, np.ndarray)
-    return data.metric == "cityblock" and dense and not data.params and data.n > 1000 + 30 * k
-
-
-def column_silhouettes(data: Data, clustering: Clustering, workers: Workers) -> Floats:
-    """Return every point's silhouette."""
-    n, k = data.n, len(clustering.sizes)
-    values = scaled_points(data)[0].T.copy()
+def column_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
+    """Return the widths of all points."""
+    n, n_clusters, values = distances.n, clustering.n_clusters, distances.points.T.copy()
     orders = np.empty(values.shape, np.int32)
 
     def store(feature: int, order: Ints) -> None:
         values[feature], orders[feature] = values[feature][order], order
 
-    sorters = replace(workers.fit(values.size * 4e-8, 24 * n), verbose=False)
-    sorters.run(_order_column, values, range(len(values)), store)
-    workers = workers.fit(values.size * k * 1e-9, 32 * n)
-    width = max(1, min(-(-k // workers.n_jobs), workers.share // (8 * n) - 3, 64))
-    own_sums, nearest = np.zeros(n), np.full(n, np.inf)
-
-    def collect(clusters: slice, result: tuple[Floats, Floats]) -> None:
-        np.add(own_sums, result[0], out=own_sums)
-        np.minimum(nearest, result[1], out=nearest)
-
-    groups = [slice(first, first + width) for first in range(0, k, width)]
-    job = _Job(values, orders, clustering.codes, clustering.sizes)
-    workers.run(_sum_clusters, job, groups, collect)
-    return widths(own_sums, nearest, clustering.sizes[clustering.codes])
+    workers.fit(values.size * 4e-8, 24 * n).quiet.run(
+        _order_column, values, range(len(values)), store
+    )
+    workers = workers.fit(values.size * n_clusters * 1e-9, 32 * n)
+    width = max(1, min(-(-n_clusters // workers.n_jobs), workers.share // (8 * n) - 3, 64))
+    groups = [range(n_clusters)[first : first + width] for first in range(0, n_clusters, width)]
+    total = ClusterSums(clustering.codes, clustering.sizes)
+    job = _Job(values, orders, clustering)
+    workers.run(_sum_clusters, job, groups, lambda _, sums: total.merge(sums))
+    return total.widths(clustering.mates())

@@ -5,11 +5,12 @@ from typing import Any
 
 from sklearn.utils import check_random_state
 
-from .._base.types import Floats, Metric
-from .._engine.workers import get_workers
-from .._validation import check_choice, check_count, check_data, check_labels
-from .methods import compute_silhouettes
-from .widths import average_width
+from .._base.types import Floats, Ints, Metric
+from .._distances import prepare
+from .._engine.workers import Workers, get_workers
+from .._validation import Problem, check_choice, check_count, check_problem
+from .methods import compute_widths
+from .sums import mean_width
 
 
 def silhouette_samples(
@@ -17,6 +18,7 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: Metric = "euclidean",
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
     **kwds: Any,
@@ -31,6 +33,8 @@ def silhouette_samples(
         Each point's cluster. -1 is a label like any other.
     metric : str or callable, default="euclidean"
         Any metric of :func:`sklearn.metrics.pairwise_distances`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -50,9 +54,10 @@ def silhouette_samples(
     array([0.8 , 0.75, 0.  ])
     """
     workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    clustering = check_labels(labels)
-    data = check_data(X, metric, kwds, clustering)
-    return compute_silhouettes(data, clustering.check_scorable(), workers)
+    problem = check_problem(
+        X, metric, kwds, labels=labels, noise=False, sample_weight=sample_weight
+    )
+    return problem.spread(_widths(problem, workers))
 
 
 def silhouette_score(
@@ -63,6 +68,7 @@ def silhouette_score(
     sample_size: int | None = None,
     random_state: Any = None,
     average: str = "micro",
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
     **kwds: Any,
@@ -84,6 +90,8 @@ def silhouette_score(
         Picks the subset.
     average : {"micro", "macro"}, default="micro"
         The mean over points, or the mean of the cluster means.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -104,12 +112,24 @@ def silhouette_score(
     """
     check_choice("average", average, ("micro", "macro"))
     workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    clustering = check_labels(labels)
-    data = check_data(X, metric, kwds, clustering)
+    problem = check_problem(
+        X, metric, kwds, labels=labels, noise=False, sample_weight=sample_weight
+    )
     if sample_size is not None:
         size = check_count("sample_size", sample_size, 1)
-        rows = check_random_state(random_state).permutation(data.n)[:size]
-        data = data.take(rows) if data.precomputed else replace(data, X=data.X[rows], n=len(rows))
-        clustering = check_labels(clustering.codes[rows])
-    samples = compute_silhouettes(data, clustering.check_scorable(), workers)
-    return average_width(samples, clustering, macro=average == "macro")
+        problem = _subset(
+            problem, check_random_state(random_state).permutation(problem.data.n)[:size]
+        )
+    return mean_width(_widths(problem, workers), problem.clustering, macro=average == "macro")
+
+
+def _widths(problem: Problem, workers: Workers) -> Floats:
+    return compute_widths(prepare(problem.admitted().used), problem.clustering, workers).width
+
+
+def _subset(problem: Problem, rows: Ints) -> Problem:
+    """Return some rows as a problem of their own. As in scikit-learn, V and VI come from them."""
+    data = problem.data.take(rows)
+    if "V" in (data.spec.parameters or ()):
+        data = replace(data, X=data.X[rows], row_weights=data.weights, index=None)
+    return replace(problem, data=data).labelled(problem.clustering.labels[rows], noise=False)

@@ -1,42 +1,38 @@
 """Pick the fastest exact way to a clustering's silhouettes."""
 
+import math
+
 import numpy as np
+from scipy import sparse
 
-from .._base.types import Floats, Ints
-from .._distances import make_source
-from .._engine.sweep import check_sweepable, map_rows
+from .._base.types import Ints
+from .._distances import Distances
+from .._engine.sweep import check_sweepable, sweep_rows
 from .._engine.workers import Workers
-from .._validation import Clustering, Data
-from .centroids import centroid_silhouettes, has_centroids
-from .columns import column_silhouettes, columns_are_faster
-from .rows import RowSilhouettes
-from .triangle import triangle_silhouettes
+from .._validation import Clustering
+from .centroids import centroid_widths
+from .columns import column_widths
+from .rows import RowWidths
+from .sums import Widths
+from .triangle import triangle_widths
 
 
-def compute_silhouettes(
-    data: Data, clustering: Clustering, workers: Workers, rows: Ints | None = None
-) -> Floats:
-    """Return the silhouettes of all points of `data`, which has no noise, or of `rows`."""
-    k = len(clustering.sizes)
-    if rows is not None:
-        return _by_rows(data, clustering, workers, rows)
-    if has_centroids(data) and data.n > 250 + 8 * k:
-        samples = centroid_silhouettes(data, clustering, workers)
-        blurred = np.flatnonzero(np.isnan(samples))
-        if len(blurred):
-            check_sweepable(int(np.sqrt(len(blurred) * data.n)))
-            samples[blurred] = _by_rows(data, clustering, workers, blurred)
-        return samples
-    if columns_are_faster(data, k):
-        return column_silhouettes(data, clustering, workers)
-    check_sweepable(data.n)
-    # Each band of the triangle returns O(n) numbers, which is too much to send between processes.
-    if workers.local and not (data.precomputed or callable(data.metric)):
-        return triangle_silhouettes(data, clustering, workers)
-    return _by_rows(data, clustering, workers, np.arange(data.n))
-
-
-def _by_rows(data: Data, clustering: Clustering, workers: Workers, rows: Ints) -> Floats:
-    reduce = RowSilhouettes([clustering])
-    source = make_source(data)
-    return map_rows(source, rows, reduce, workers, cost=reduce.cost, copies=reduce.copies)[:, 0]
+def compute_widths(
+    distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None = None
+) -> Widths:
+    """Return the widths of all members, whose distances these are, or of `rows` among them."""
+    n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
+    if rows is None and plain == "sqeuclidean" and n > 250 + 8 * n_clusters:
+        widths = centroid_widths(distances, clustering, workers)
+        if len(blurred := np.flatnonzero(np.isnan(widths.width))):
+            check_sweepable(math.isqrt(len(blurred) * n))
+            exact = compute_widths(distances, clustering, workers, blurred)
+            for values, mended in zip(widths, exact, strict=True):
+                values[blurred] = mended
+        return widths
+    dense = not sparse.issparse(distances.points)
+    if rows is None and plain == "cityblock" and dense and n > 1000 + 30 * n_clusters:
+        return column_widths(distances, clustering, workers)
+    if rows is None and distances.symmetric:
+        return triangle_widths(distances, clustering, workers)
+    return sweep_rows(distances, RowWidths([clustering]), workers, rows)[0]

@@ -1,118 +1,125 @@
 """Silhouettes from each pair once, for symmetric distances, in memory linear in n.
 
-Points are ordered by cluster. A task takes a band of rows and the columns from there on. Along a
-row, the sum over each later cluster is complete. Down a column, the sum is complete when the
-rows' cluster ends. Either is then folded into the point's nearest mean, so no n x k table is kept.
+Points are ordered by cluster. A tile adds to the sums along its rows, for the clusters of its
+columns, and to the sums down its columns, for the clusters of its rows. A sum is folded away as
+soon as its cluster ends, so no table of all points and clusters is kept.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from .._base.jit import summing_kernel
 from .._base.types import Floats, Ints
-from .._distances import Source, make_source
-from .._engine.sweep import count_tasks
-from .._engine.workers import Checkpoint, Workers
-from .._validation import Clustering, Data
-from .widths import widths
+from .._distances import Distances
+from .._engine.reducers import Block, Reducer
+from .._engine.sweep import sweep_triangle
+from .._engine.workers import Workers
+from .._validation import Clustering
+from .sums import ClusterSums, Widths
 
 
 @summing_kernel
-def _fold_tile(
-    tile: Floats, top: int, left: int, band: int, codes: Ints, bounds: Ints, state: Floats
-) -> None:
-    """Fold in the pairs above the diagonal. `state` starts at the band's first point.
+def _sum_tile(
+    tile: Floats,
+    top: int,
+    left: int,
+    codes: Ints,
+    bounds: Ints,
+    weights: Floats | None,
+    open_along: Floats,
+    open_down: Floats,
+) -> tuple[Floats, Floats]:
+    """Return the sums, along and down, of the clusters that end in this tile.
 
-    Its rows hold each point's sum down its column, its sum over the later part of its own cluster,
-    its sum along its row over a cluster that the tile cuts off, and its nearest mean.
+    The open sums are those of the clusters that the tile cuts off. The tile's own square, with
+    both of its triangles, counts only along the rows.
     """
-    down, own, along, nearest = state[0], state[1], state[2], state[3]
-    right = left + tile.shape[1]
-    for i in range(top, top + len(tile)):
-        cluster, j = codes[i], max(left, i + 1)
+    bottom, right = top + len(tile), left + tile.shape[1]
+    beyond, first = min(max(left, bottom), right), codes[left]
+    along = np.empty((codes[right] - first, len(tile)))
+    down = np.empty((codes[bottom] - codes[top], right - beyond))
+    columns = open_down[: right - left]
+    for r in range(len(tile)):
+        total, j = columns[r] if left == top else open_along[r], left
+        weight = 1.0 if weights is None else weights[top + r]
         while j < right:
-            other = codes[j]
-            end = bounds[other + 1]
-            values = tile[i - top, j - left : min(end, right) - left]
-            sums, total = down[j - band :], along[i - band]
+            end = min(bounds[codes[j] + 1], right if j >= beyond else beyond)
+            values, sums = tile[r, j - left : end - left], columns[j - left :]
+            share = weight if j >= beyond else 0.0
             for c in range(len(values)):
-                total += values[c]
-                sums[c] += values[c]
-            along[i - band] = total if end > right else 0.0
-            if end <= right and other == cluster:
-                own[i - band] = total
-            elif end <= right:
-                nearest[i - band] = min(nearest[i - band], total / (end - bounds[other]))
+                total += values[c] * (1.0 if weights is None else weights[np.uint64(j + c)])
+                sums[c] += values[c] * share
+            if codes[end] != codes[j]:
+                along[codes[j] - first, r], total = total, 0.0
             j = end
-        if i + 1 == bounds[cluster + 1] and bounds[cluster] >= band:
-            share, j = 1.0 / (i + 1 - bounds[cluster]), max(left, i + 1)
-            sums, least = down[j - band : right - band], nearest[j - band :]
-            for c in range(len(sums)):
-                least[c] = min(least[c], sums[c] * share)
-                sums[c] = 0.0
+        open_along[r] = total
+        if codes[top + r + 1] != codes[top + r]:
+            ended, sums = down[codes[top + r] - codes[top]], columns[beyond - left :]
+            for c in range(len(ended)):
+                ended[c], sums[c] = sums[c], 0.0
+    return along, down
 
 
-@dataclass(frozen=True)
-class _Job:
-    source: Source
-    codes: Ints
-    #: Where each cluster starts, and n.
-    bounds: Ints
-    tile: tuple[int, int]
+@dataclass
+class _Band:
+    """What the rows from `first` to `last` add to the points from `first` on."""
+
+    first: int
+    last: int
+    sums: ClusterSums
+    open_along: Floats
+    open_down: Floats
 
 
-def _fold_band(job: _Job, band: tuple[int, int], checkpoint: Checkpoint) -> tuple[Floats, Floats]:
-    n, (first, last), (height, width) = len(job.codes), band, job.tile
-    state = np.zeros((4, n - first))
-    state[3] = np.inf
-    buffer = np.empty(height * width)
-    for top in range(first, last, height):
-        rows = np.arange(top, min(top + height, last))
-        for left in range(top, n, width):
-            checkpoint()
-            tile = buffer[: len(rows) * min(width, n - left)].reshape(len(rows), -1)
-            job.source.fill(rows, left, tile)
-            _fold_tile(tile, top, left, first, job.codes, job.bounds, state)
-    return state[0] + state[1], state[3].copy()
+class _TriangleWidths(Reducer):
+    cost = 0.5
+
+    def __init__(self, codes: Ints, sizes: Floats, weights: Floats | None) -> None:
+        self.sizes, self.weights = sizes, weights
+        #: With one more, so that the last cluster ends as the others do.
+        self.codes = np.append(codes, len(sizes))
+        self.bounds = np.searchsorted(self.codes, np.arange(len(sizes) + 1))
+
+    def start(self, rows: Ints) -> _Band:
+        sums = ClusterSums(self.codes[rows[0] : -1], self.sizes)
+        return _Band(rows[0], rows[-1] + 1, sums, np.empty(len(rows)), np.zeros(len(sums.own)))
+
+    def reduce(self, band: _Band, block: Block) -> None:
+        top, left, codes = block.rows[0], block.start, self.codes
+        open_sums = band.open_along, band.open_down[left - band.first :]
+        along, down = _sum_tile(
+            block.values, top, left, codes, self.bounds, self.weights, *open_sums
+        )
+        beyond = max(left, block.rows[-1] + 1) - band.first
+        if len(along):
+            band.sums.add(along, codes[left], top - band.first)
+        if down.size and self.bounds[codes[top]] < band.first:  # Earlier bands have a part too.
+            band.open_down[beyond : beyond + down.shape[1]] = down[0]
+        elif down.size:
+            band.sums.add(down, codes[top], beyond)
+
+    def merge(self, total: _Band, band: _Band) -> None:
+        total.sums.merge(band.sums, band.first)
+        cluster, last = self.codes[band.first], band.last
+        if self.bounds[cluster] < band.first or last < self.bounds[cluster + 1]:
+            total.open_down[last:] += band.open_down[last - band.first :]
+            if last == self.bounds[cluster + 1]:
+                total.sums.add(
+                    total.open_down[None, self.bounds[cluster] :], cluster, self.bounds[cluster]
+                )
+                total.open_down[:] = 0.0
+
+    def finish(self, total: _Band) -> ClusterSums:
+        return total.sums
 
 
-def _bands(bounds: Ints, count: int) -> list[tuple[int, int]]:
-    """Cut the rows into bands of like area, each of whole clusters or else inside one cluster."""
-    n = int(bounds[-1])
-    cuts = (n * (1 - np.sqrt(1 - np.arange(1, count) / count))).astype(np.intp)
-    cluster = np.searchsorted(bounds, cuts, side="right") - 1
-    starts, ends = bounds[cluster], bounds[cluster + 1]
-    small = (ends - starts) * (n - starts) <= n * n / (2 * count)
-    edges = {0, n, *starts.tolist(), *cuts[~small].tolist(), *ends[~small].tolist()}
-    return list(pairwise(sorted(edges)))
-
-
-def triangle_silhouettes(data: Data, clustering: Clustering, workers: Workers) -> Floats:
-    """Return every point's silhouette."""
-    n, sizes = data.n, clustering.sizes
+def triangle_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
+    """Return the widths of all points."""
     order = np.argsort(clustering.codes, kind="stable")
-    codes, bounds = clustering.codes[order], np.concatenate([[0], np.cumsum(sizes)])
-    source = make_source(data.take(order))
-    seconds = (source.cost + 0.5) * n * n / 2 * 1e-9
-    workers = workers.fit(seconds, 64 * n)
-    width = min(source.tile[1], n, max(16, workers.share // 32))
-    height = min(source.tile[0], max(1, workers.share // (32 * width)))
-    sums, nearest = np.zeros(n), np.full(n, np.inf)
-
-    def collect(band: tuple[int, int], result: tuple[Floats, Floats]) -> None:
-        first, last = band
-        sums[first:] += result[0]
-        np.minimum(nearest[first:], result[1], out=nearest[first:])
-        cluster = codes[first]
-        if bounds[cluster] < first and last == bounds[cluster + 1]:  # The last band of a cluster.
-            np.minimum(nearest[last:], sums[last:] / sizes[cluster], out=nearest[last:])
-            sums[last:] = 0.0
-
-    job = _Job(source, codes, bounds, (height, width))
-    bands = _bands(bounds, count_tasks(seconds, workers))
-    workers.run(_fold_band, job, bands, collect, source.uses_blas)
-    samples = np.empty(n)
-    samples[order] = widths(sums, nearest, sizes[codes])
-    return samples
+    distances = distances.take(order)
+    reducer = _TriangleWidths(clustering.codes[order], clustering.sizes, distances.weights)
+    sums = sweep_triangle(distances, reducer, workers, reducer.bounds)
+    positions = np.empty_like(order)
+    positions[order] = np.arange(len(order))
+    return sums.widths(clustering.mates()[order]).take(positions)

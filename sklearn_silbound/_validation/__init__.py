@@ -1,30 +1,39 @@
-"""The one input layer: every entry point checks its data, labels and constraints here."""
+"""The one input layer: every entry point makes its `Problem` here."""
 
-from .constraints import Constraints, check_choice, check_constraints, check_count
-from .data import Data, as_matrix, check_data
+from .columns import column_names
+from .constraints import Constraints, as_min_size, check_constraints, check_n_clusters
+from .containers import as_matrix
+from .data import Data
 from .features import check_features
 from .labels import Clustering, UnscorableError, check_labels
-from .matrix import ROUNDING, DiagonalError, count_points, describe, is_rounding, refuse_non_finite
+from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
+from .parameters import are_whole, check_amount, check_choice, check_count
+from .problem import Problem, check_problem
 
 __all__ = [
-    "ROUNDING",
     "Clustering",
     "Constraints",
     "Data",
     "DiagonalError",
+    "Problem",
     "UnscorableError",
+    "are_whole",
     "as_matrix",
+    "as_min_size",
+    "check_amount",
     "check_choice",
     "check_constraints",
     "check_count",
-    "check_data",
     "check_features",
     "check_labels",
     "check_metric",
+    "check_n_clusters",
+    "check_problem",
+    "column_names",
     "count_points",
     "describe",
-    "is_rounding",
+    "judge_entries",
     "refuse_non_finite",
     "spec_of",
 ]

@@ -1,77 +1,107 @@
-"""The family of clusterings that a ceiling holds for, and checks of plain parameters."""
+"""The family of clusterings that a ceiling holds for, or that a search looks through."""
 
-from collections.abc import Collection
+import math
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from .labels import Clustering, UnscorableError
+from .parameters import ParameterTypeError, check_count
+
+#: A sum of fractional weights may miss a size by this share through rounding alone.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """Limits on cluster sizes and on their number."""
+    """Limits on cluster sizes, which are weights, and on their number."""
 
-    min_size: int = 1
+    #: 1 stands for no limit, whatever the weights.
+    min_size: float = 1
     max_clusters: int | None = None
-    sizes: tuple[int, ...] | None = None
+    sizes: tuple[float, ...] | None = None
 
-    def admit(self, clustering: Clustering) -> Clustering:
-        """Return the clustering, unless it has no score or the ceiling does not hold for it."""
+    @property
+    def least_weight(self) -> float:
+        """What a cluster's weight must reach, with room for rounding."""
+        return 0.0 if self.min_size == 1 else self.min_size * (1 - _ROUNDING)
+
+    def admit(self, clustering: Clustering) -> None:
+        """Refuse a clustering that has no score, or that the ceiling does not hold for."""
         sizes = clustering.check_scorable().sizes
-        if sizes.min() < self.min_size:
+        if sizes.min() < self.least_weight:
             raise UnscorableError(
-                f"The smallest cluster has {sizes.min()} points, which is under "
-                f"min_cluster_size={self.min_size}."
+                f"The smallest cluster has {sizes.min():g} points, which is under "
+                f"min_cluster_size={self.min_size:g}."
             )
         if self.max_clusters is not None and len(sizes) > self.max_clusters:
             raise UnscorableError(
                 f"There are {len(sizes)} clusters, which is over max_clusters={self.max_clusters}."
             )
-        return clustering
+
+
+def as_min_size(size: float, whole: bool) -> float:
+    """Turn a computed size into a limit: rounded up for counts, and never 1 by accident."""
+    if whole:
+        return math.ceil(size * (1 - _ROUNDING))
+    return math.nextafter(size, 0) if size == 1 else size
+
+
+def check_min_size(value: Any, total: float) -> float:
+    """Return the size that a count, or a share of `total`, asks for. Whole weights total an int."""
+    if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) < 1:
+        # np.float32(0.07) is above 0.07, but prints as that.
+        share = float(str(value) if isinstance(value, np.floating) else value)
+        return as_min_size(share * total, isinstance(total, int))
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ParameterTypeError(
+            "min_cluster_size must be an integer of at least 1, or a share above 0 and under 1, "
+            f"got {value!r}."
+        )
+    return int(value)
 
 
 def check_constraints(
-    n: int, min_cluster_size: Any, max_clusters: Any = None, cluster_sizes: Any = None
+    total: float, min_cluster_size: Any, max_clusters: Any = None, cluster_sizes: Any = None
 ) -> Constraints:
-    """Check that some clustering of n points meets the constraints."""
-    min_size = check_count("min_cluster_size", min_cluster_size, 1)
-    if min_size > n // 2:
-        raise ValueError(
-            f"min_cluster_size must be from 1 to {n // 2}, so that two clusters fit into "
-            f"n_samples={n}, got {min_size}."
-        )
+    """Check that some clustering of points of this total weight meets the constraints."""
+    whole, min_size = isinstance(total, int), check_min_size(min_cluster_size, total)
     if max_clusters is not None:
         max_clusters = check_count("max_clusters", max_clusters, 2)
+    constraints = Constraints(min_size, max_clusters)
+    if 2 * constraints.least_weight > total:
+        raise ValueError(
+            f"min_cluster_size must be from 1 to {max(total // 2, 1):.0f}, or a share of at most a "
+            f"half, so that two clusters fit into n_samples={total}. It asks for {min_size:g}."
+        )
     if cluster_sizes is None:
-        return Constraints(min_size, max_clusters)
+        return constraints
     sizes = np.array(cluster_sizes)
-    most = min(n - 1, max_clusters or n)
+    most = min(total - 1 if whole else math.inf, max_clusters or math.inf)
     if not (
         sizes.ndim == 1
         and sizes.dtype.kind in "iuf"
         and 2 <= len(sizes) <= most
-        and (sizes == np.floor(sizes)).all()
-        and sizes.min() >= min_size
-        and sizes.sum() == n
+        and (not whole or (sizes == np.floor(sizes)).all())
+        and sizes.min() > constraints.least_weight
+        and abs(sizes.sum() - total) <= _ROUNDING * total
     ):
         raise ValueError(
-            f"cluster_sizes must hold 2 to {most} whole numbers, each at least {min_size}, that "
-            f"sum to the number of points, {n}. Got {sizes}."
+            f"cluster_sizes must hold 2 to {most} {'whole numbers' if whole else 'weights'}, each "
+            f"at least {min_size}, that sum to the number of points, {total}. Got {sizes}."
         )
-    return Constraints(min_size, max_clusters, tuple(sorted(map(int, sizes))))
+    return Constraints(min_size, max_clusters, tuple(sorted(sizes.astype(type(total)).tolist())))
 
 
-def check_count(name: str, value: Any, least: int) -> int:
-    """Return a whole-number parameter as an int."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
-    return int(value)
-
-
-def check_choice(name: str, value: Any, options: Collection[str]) -> None:
-    """Refuse a parameter that is none of the options."""
-    if not (isinstance(value, str) and value in options):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")
+def check_n_clusters(n_clusters: Any, least: int = 2) -> list[int]:
+    """Return the numbers of clusters that an int or a range stands for, in rising order."""
+    values = (
+        list(n_clusters)
+        if np.iterable(n_clusters) and not isinstance(n_clusters, str)
+        else [n_clusters]
+    )
+    if not values:
+        raise ValueError("n_clusters is empty. Pass a number, or a range such as range(2, 11).")
+    return sorted({check_count("n_clusters", value, least) for value in values})

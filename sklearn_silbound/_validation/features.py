@@ -14,7 +14,7 @@ from .metrics import spec_of
 
 
 def check_features(
-    X: Matrix, metric: Metric, params: dict[str, Any], used: Ints | None = None
+    X: Matrix, metric: Metric, params: dict[str, Any], used: Ints | None, names: list | None
 ) -> Matrix:
     """Return the features as this metric reads them, or refuse them.
 
@@ -25,7 +25,7 @@ def check_features(
     spec = spec_of(metric)
     if not math.isnan(params.get("missing_values", math.nan)):
         X = np.where(params["missing_values"] == X, np.nan, X)
-    _check_finite(X, used, spec.takes_nan)
+    _check_finite(X, used, spec.takes_nan, names)
     if spec.refuses:
         bad, message = spec.refuses(X)
         if len(rows := np.flatnonzero(bad) if used is None else used[bad[used]]):
@@ -44,7 +44,7 @@ def check_features(
     return X
 
 
-def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool) -> None:
+def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool, names: list | None) -> None:
     values = X.data if sparse.issparse(X) else X
     good = ~np.isinf(values) if takes_nan else np.isfinite(values)
     if good.all():
@@ -55,7 +55,8 @@ def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool) -> None:
     wanted = np.ones(len(rows), bool) if used is None else np.isin(rows, used)
     if wanted.any():
         row, column = rows[wanted][0], columns[wanted][0]
+        name = int(column) if names is None else names[column]
         raise ValueError(
-            f"X holds {describe(X[row, column])} in row {row}, column {column}. Drop or impute "
-            "it; metric='nan_euclidean' accepts NaN."
+            f"Input X contains {describe(X[row, column])} in row {row}, column {name!r}. Drop or "
+            "impute it. The metrics 'gower' and 'nan_euclidean' accept missing values."
         )

@@ -29,6 +29,11 @@ class MetricSpec:
     #: Finds the rows that it cannot measure, and says why.
     refuses: Callable[[Matrix], tuple[Any, str]] | None = None
 
+    @property
+    def sees_differences(self) -> bool:
+        """Whether a column can be shifted without changing any distance."""
+        return self.degree is not None
+
 
 def _outside_radians(X: Matrix) -> tuple[Any, str]:
     if X.shape[1] != 2:
@@ -69,14 +74,14 @@ METRICS = {
     "haversine": MetricSpec("haversine:prepare", takes_sparse=False, refuses=_outside_radians),
     "braycurtis": MetricSpec(_SCIPY, (), _W),
     "canberra": MetricSpec(_SCIPY, (), _W),
-    "hamming": MetricSpec(_SCIPY, ("matching",), _W),
+    "hamming": MetricSpec(_SCIPY, ("matching",), _W, degree=0),
     "dice": MetricSpec(_SCIPY, (), _W, boolean=True),
     "jaccard": MetricSpec(_SCIPY, (), _W, boolean=True),
     "rogerstanimoto": MetricSpec(_SCIPY, ("sokalmichener",), _W, boolean=True),
     "russellrao": MetricSpec(_SCIPY, (), _W, boolean=True),
     "sokalsneath": MetricSpec(_SCIPY, (), _W, boolean=True),
     "yule": MetricSpec(_SCIPY, (), _W, boolean=True),
-    "precomputed": MetricSpec("precomputed:prepare", takes_sparse=False, symmetric=False),
+    "precomputed": MetricSpec("precomputed:prepare", parameters=("p",), symmetric=False),
 }
 _CALLABLE = MetricSpec("custom:prepare", parameters=None, takes_nan=True, symmetric=False)
 _NAMES = {alias: name for name, spec in METRICS.items() for alias in (name, *spec.aliases)}
@@ -106,6 +111,8 @@ def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric,
             f"Got an unexpected keyword {min(unknown)!r}, which is no parameter of "
             f"metric={metric!r} either."
         )
+    if metric == "precomputed":  # Callers such as DBSCAN pass their `p` along with any metric.
+        return metric, {}
     if metric == "minkowski" and not params.get("p", 2) > 0:
         raise ValueError(f"minkowski needs p above 0, got {params['p']!r}.")
     if metric == "minkowski" and params.get("p", 2) in _POWERS:

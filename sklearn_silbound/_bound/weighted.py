@@ -1,0 +1,62 @@
+"""The gains of points whose neighbours have weights.
+
+A sorted row is a run of pieces, each a distance with a mass. A cluster may end inside a piece, but
+there g is convex in 1 / size and has no inner maximum (doc/proofs.rst). So only the ends of the
+pieces matter, and the limits on the size, which are added as cuts.
+"""
+
+import numpy as np
+
+from .._base.jit import helper, kernel
+from .._base.types import Floats, Ints
+from .gains import Gains
+
+
+@helper
+def _gain(near: float, mates: float, far_mean: float) -> float:
+    gain = 1.0 - near / mates / far_mean
+    return gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
+
+
+@kernel
+def _fill_gains(
+    block: Floats,
+    order: Ints,
+    own: Ints,
+    weights: Floats,
+    cuts: Floats,
+    sizes: Floats,
+    gains: Floats,
+) -> None:
+    n = block.shape[1]
+    values, masses, far, rest = np.empty(n), np.empty(n), np.zeros(n + 1), np.zeros(n + 1)
+    for r in range(len(block)):
+        itself, above, outside = min(weights[own[r]], 1.0), 0.0, 0.0
+        for j in range(n - 1, -1, -1):
+            column = np.uint64(order[r, j])
+            values[j] = block[r, column]
+            masses[j] = weights[column] - (itself if order[r, j] == own[r] else 0.0)
+            above, outside = above + values[j] * masses[j], outside + masses[j]
+            far[j], rest[j] = above, outside
+        near, mates, cut = 0.0, 0.0, 0
+        for j in range(n):
+            value, mass, size, out = values[j], masses[j], itself + mates, np.uint64(j + cut)
+            sizes[r, out], gains[r, out] = size, _gain(near, mates, far[j] / rest[j])
+            while cut < len(cuts) and (cuts[cut] <= itself + (mates + mass) or j == n - 1):
+                part = min(max(cuts[cut] - size, 0.0), mass)
+                outside = rest[j + 1] + (mass - part)
+                far_mean = (far[j + 1] + (mass - part) * value) / outside if outside else value
+                sizes[r, j + cut + 1] = max(cuts[cut], size)
+                gains[r, j + cut + 1] = _gain(near + part * value, mates + part, far_mean)
+                cut += 1
+            near, mates = near + value * mass, mates + mass
+
+
+def weighted_gains(block: Floats, own: Ints, weights: Floats, cuts: Floats) -> Gains:
+    """Return the gains of the points in columns `own`, at the rising `cuts` among other sizes."""
+    heavy = np.flatnonzero(weights[own] > 1)
+    # An own entry is spread over the point's whole weight. Put it back on the copies alone.
+    block[heavy, own[heavy]] /= 1 - 1 / weights[own[heavy]]
+    sizes, gains = np.empty((2, len(block), block.shape[1] + len(cuts)))
+    _fill_gains(block, block.argsort(axis=1), own, weights, cuts, sizes, gains)
+    return Gains(sizes, gains)

@@ -1,0 +1,133 @@
+"""Weights count rows."""
+
+from itertools import product
+
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_allclose
+from oracle import ASW, UB, L, P
+from scipy import sparse
+
+import sklearn_silbound as sb
+
+W = np.array([3, 1, 2, 1, 4, 1])
+
+
+def test_known_values():
+    assert sb.silhouette_score(P, L, sample_weight=W) == pytest.approx(0.850835, abs=1e-6)
+    assert sb.silhouette_bound(P, sample_weight=W) == pytest.approx(0.958886, abs=1e-6)
+    bound = sb.silhouette_bound(P, sample_weight=W, min_cluster_size=5)
+    assert bound == pytest.approx(0.879640, abs=1e-6)
+    assert sb.silhouette_score(P, L, sample_weight=W / 12) == pytest.approx(0.778569, abs=1e-6)
+
+
+@pytest.mark.parametrize("weight", [1e-90, 0.1, 1 / 3, 1])
+def test_equal_weights_of_one_or_less_change_nothing(weight):
+    equal = {"sample_weight": np.full(6, weight)}
+    assert sb.silhouette_score(P, L, **equal) == pytest.approx(ASW, abs=1e-6)
+    assert sb.silhouette_bound(P, **equal) == pytest.approx(UB, abs=1e-6)
+    for limits in ({"max_clusters": 3}, {"min_cluster_size": 0.5}):
+        expected = sb.silhouette_bound(P, **limits)
+        assert sb.silhouette_bound(P, **limits, **equal) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "weights", [-W, W * np.nan, W * 0, W[:5], np.ones((6, 2)), W * np.inf, list("abcdef")]
+)
+def test_bad_weights(weights):
+    for call in (sb.silhouette_score, sb.estimate_silhouette, sb.SilhouetteBound().fit):
+        with pytest.raises(ValueError, match="sample_weight"):
+            call(P, L, sample_weight=weights)
+
+
+def figures(X, labels, metric, sizes, **weights):
+    fitted = sb.SilhouetteBound(metric=metric, min_cluster_size=3).fit(X, **weights)
+    report, settings = fitted.evaluate(labels), {"metric": metric, **weights}
+    return [
+        *(getattr(report, name) for name in ("asw", "macro_asw", "bound", "bound_k", "bound_m")),
+        *(report.gap, report.coverage, report.negative_share, report.min_cluster_size),
+        *(sb.silhouette_score(X, labels, average=a, **settings) for a in ("micro", "macro")),
+        *(sb.silhouette_bound(X, min_cluster_size=m, **settings) for m in (1, 7, 0.3)),
+        *(sb.silhouette_bound(X, max_clusters=K, **settings) for K in (2, 9, 60)),
+        sb.silhouette_bound(X, cluster_sizes=sizes, max_clusters=4, **settings),
+        sb.silhouette_bound(X, cluster_sizes=sizes, average="macro", **settings),
+        sb.estimate_silhouette(X, labels, **settings).ratio.value,
+        *fitted.score_samples(np.ones((1, 9))),
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:Data was converted")
+@pytest.mark.parametrize("n", [30, 300])
+@pytest.mark.parametrize(
+    ("metric", "wrap"),
+    [
+        *product(["euclidean", "cosine", "cityblock"], [np.array, sparse.csr_array]),
+        *product(["seuclidean", "mahalanobis", "russellrao", "canberra"], [np.array]),
+    ],
+)
+def test_whole_weights_equal_repeated_rows(rng, metric, wrap, n):
+    X, labels = rng.integers(3, size=(n, 9)) * rng.random(9), rng.integers(-1, 3, size=n)
+    X[2], weights = 0, np.append([1, 1, 4], rng.integers(5, size=n - 3))
+    rows = np.repeat(np.arange(n), weights)
+    sizes = [1, 12, len(rows) - 13]
+    found = figures(wrap(X), labels, metric, sizes, sample_weight=weights)
+    assert_allclose(found, figures(wrap(X[rows]), labels[rows], metric, sizes), rtol=0, atol=1e-9)
+    samples = sb.silhouette_samples(wrap(X), labels, metric=metric, sample_weight=weights)
+    repeated = sb.silhouette_samples(wrap(X[rows]), labels[rows], metric=metric)
+    assert_allclose(samples[rows], repeated, rtol=0, atol=1e-9)
+    assert not samples[weights == 0].any()
+
+
+def test_a_dropped_row_may_hold_anything():
+    X, weights = np.vstack([P, [[np.nan]]]), [1, 1, 1, 1, 1, 1, 0]
+    assert sb.silhouette_score(X, [*L, 7], sample_weight=weights) == pytest.approx(ASW, abs=1e-6)
+    assert sb.silhouette_bound(X, sample_weight=weights) == pytest.approx(UB, abs=1e-6)
+
+
+FRACTIONS = {
+    "light": lambda rng: rng.uniform(0.05, 1, 6),
+    "mixed": lambda rng: rng.uniform(0.2, 4, 6),
+    "heavy": lambda rng: rng.uniform(1, 50, 6),
+    "all scales": lambda rng: 10.0 ** rng.uniform(-30, 8, 6),
+}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", FRACTIONS)
+def test_no_partition_beats_a_ceiling_with_fractional_weights(kind, seed):
+    rng = np.random.default_rng(seed)
+    weights, matrix = FRACTIONS[kind](rng), rng.random((6, 6)) ** 3 * (1 - np.eye(6))
+    if seed % 2:
+        matrix = oracle.euclidean(rng.integers(5, size=(6, 1)) ** 2)
+    settings = {"metric": "precomputed", "sample_weight": weights}
+    for labels in oracle.partitions(6):
+        samples, sizes = oracle.silhouettes(matrix, labels, weights), np.bincount(labels, weights)
+        assert_allclose(sb.silhouette_samples(matrix, labels, **settings), samples, atol=1e-9)
+        asw, share = np.average(samples, weights=weights), min(sizes.min() / sizes.sum(), 0.5)
+        for limits in ({}, {"min_cluster_size": share}, {"cluster_sizes": sizes}):
+            ceilings = sb.silhouette_bound_samples(matrix, **limits, **settings)
+            assert (samples <= ceilings + 1e-9).all()
+            bound = sb.silhouette_bound(matrix, max_clusters=len(sizes), **limits, **settings)
+            assert asw <= bound + 1e-9
+        macro = np.mean(np.bincount(labels, weights * samples) / sizes)
+        assert macro <= sb.silhouette_bound(matrix, average="macro", **limits, **settings) + 1e-9
+
+
+def test_weighted_estimates_cover_the_truth(rng):
+    X, weights = rng.normal(size=(400, 2)), rng.pareto(1.5, 400)
+    labels = np.where(X[:, 1] > 1.5, -1, X[:, 0] > 0)
+    report = sb.SilhouetteBound().fit(X, sample_weight=weights).evaluate(labels)
+    settings = {"sample_size": 60, "sample_weight": weights}
+    runs = [sb.estimate_silhouette(X, labels, random_state=s, **settings) for s in range(60)]
+    for name in ("asw", "bound"):
+        truth, parts = getattr(report, name), [getattr(run, name) for run in runs]
+        assert np.mean([part.low <= truth <= part.high for part in parts]) >= 0.95
+        assert np.mean([part.value for part in parts]) == pytest.approx(truth, abs=0.015)
+
+
+def test_a_share_is_rounded_up_but_not_by_rounding(rng):
+    X = rng.random((100, 2))
+    for share, count in ((0.07, 7), (np.float32(0.07), 7), (0.071, 8), (0.001, 1), (0.5, 50)):
+        expected = sb.silhouette_bound(X, min_cluster_size=count)
+        assert sb.silhouette_bound(X, min_cluster_size=share) == expected

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from ._adapters.clusterers import fit_labels, refuse_similarities, steps_of, takes_distances
+from ._adapters.fitting import unfitted_copy
+from ._adapters.labels import fit_labels
+from ._adapters.metrics import refuse_similarities, takes_distances
+from ._adapters.steps import is_frozen, steps_of
 from ._base.types import Floats, Metric
 from ._comparison import Comparison
 from ._distances import Distances, prepare
@@ -126,7 +128,7 @@ def _plan(name: str, run: Any, ks: list[int], problem: Problem) -> list[_Run]:
             return [_Run(name, problem=problem.labelled(run))]
         except ValueError as error:
             raise ValueError(f"Run {name!r}: {error}") from None
-    template = clone(run)
+    template = unfitted_copy(run)
     clusterer = steps_of(template)[-1]
     refuse_similarities(clusterer)
     if problem.data.precomputed and not _wants_matrix(template):
@@ -136,9 +138,14 @@ def _plan(name: str, run: Any, ks: list[int], problem: Problem) -> list[_Run]:
         )
     params = clusterer.get_params(deep=False)
     knob = next((key for key in ("n_clusters", "n_components") if key in params), None)
-    if not ks or knob is None or params.get("distance_threshold") is not None:
+    if (
+        not ks
+        or knob is None
+        or is_frozen(template)
+        or params.get("distance_threshold") is not None
+    ):
         return [_Run(name, template)]
-    rows = [_Run(name, clone(template), k) for k in ks]
+    rows = [_Run(name, unfitted_copy(template), k) for k in ks]
     for row in rows:
         steps_of(row.estimator)[-1].set_params(**{knob: row.asked_k})
     return rows

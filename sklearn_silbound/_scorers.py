@@ -3,14 +3,16 @@
 import math
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_random_state
+from sklearn.utils.metadata_routing import MetadataRequest
 
-from ._adapters.candidate import check_reading, read_candidate
+from ._adapters.candidate import Reader
 from ._base.types import Metric
 from ._engine.workers import get_workers
 from ._measure.sampling import draw_sample
@@ -23,9 +25,10 @@ _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 class SilhouetteScorer(BaseEstimator):
     """Score a clusterer or a pipeline by its silhouette. Pass it as ``scoring``.
 
-    It is called as ``scorer(estimator, X, y=None)`` and ignores y. Negative labels are noise, as
-    in :class:`SilhouetteReport`. A candidate that cannot be scored gets NaN under every key and a
-    warning that says why, so it ranks last and the search goes on. See :doc:`/searching`.
+    It is called as ``scorer(estimator, X, y=None, sample_weight=None)`` and ignores y. Negative
+    labels are noise, as in :class:`SilhouetteReport`. A candidate that cannot be scored gets NaN
+    under every key and a warning that says why, so it ranks last and the search goes on. See
+    :doc:`/searching`.
 
     Parameters
     ----------
@@ -36,14 +39,14 @@ class SilhouetteScorer(BaseEstimator):
         with its parameters, or else Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
-    min_cluster_size : int, default=1
-        Use the ceiling for this minimum size. A candidate with a smaller cluster gets NaN.
+    min_cluster_size : int or float, default=1
+        Use the ceiling for this minimum size, or share of the points if it is below 1. A
+        candidate with a smaller cluster gets NaN.
     max_clusters : int, default=None
         Use the ceiling for this many clusters. A candidate with more gets NaN.
     labels : {"auto", "fitted"}, default="auto"
-        "auto" uses ``predict`` where it can, and otherwise clusters X afresh with a clone.
-        "fitted" reads ``labels_``, which saves that fit, and is right only if X is the training
-        data.
+        The training rows are scored by ``labels_``. For other rows, "auto" uses ``predict`` where
+        it can and otherwise clusters them afresh, and "fitted" raises an error.
     space : {"clusterer", "input"}, default="clusterer"
         Score what a pipeline's last step saw, or the X that went in.
     sample_size : int, default=None
@@ -64,6 +67,8 @@ class SilhouetteScorer(BaseEstimator):
     >>> SilhouetteScorer(("asw", "ratio"))(KMeans(2, random_state=0).fit(X), X)
     {'asw': 0.771..., 'ratio': 0.931...}
     """
+
+    _weights_request: bool | str | None = True
 
     def __init__(
         self,
@@ -96,7 +101,7 @@ class SilhouetteScorer(BaseEstimator):
         # A search turns a scorer's errors into NaN, so refuse bad settings here.
         for name in self._names:
             check_choice("score", name, _SCORES)
-        check_reading(metric, metric_params, labels, space)
+        Reader(metric, metric_params, labels, space)
         check_constraints(2**62, min_cluster_size, max_clusters)
         check_count("sample_size", 1 if sample_size is None else sample_size, 1)
         get_workers(n_jobs)
@@ -110,7 +115,9 @@ class SilhouetteScorer(BaseEstimator):
     def _names(self) -> Sequence[Any]:
         return self.score if isinstance(self.score, tuple | list) and self.score else [self.score]
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float | dict[str, float]:
+    def __call__(
+        self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
+    ) -> float | dict[str, float]:
         """Score a fitted estimator on X.
 
         Parameters
@@ -121,6 +128,8 @@ class SilhouetteScorer(BaseEstimator):
             The estimator's input.
         y : None
             Ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. See :ref:`weights`.
 
         Returns
         -------
@@ -128,7 +137,7 @@ class SilhouetteScorer(BaseEstimator):
             The score, or one for each name in `score`.
         """
         try:
-            scores = self._compute(estimator, X)
+            scores = self._compute(estimator, X, sample_weight)
         except UnscorableError as error:
             message = f"This candidate is scored NaN. {error}"
             warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
@@ -137,14 +146,14 @@ class SilhouetteScorer(BaseEstimator):
             return scores[self.score]
         return {name: scores[name] for name in self.score}
 
-    def _compute(self, estimator: Any, X: Any) -> dict[str, float]:
+    def _compute(self, estimator: Any, X: Any, sample_weight: Any) -> dict[str, float]:
         workers = get_workers(self.n_jobs, self.verbose)
-        reading = self.metric, self.metric_params, self.labels, self.space
+        reader = Reader(self.metric, self.metric_params, self.labels, self.space)
         limits: dict[str, Any] = {
             "min_cluster_size": self.min_cluster_size,
             "max_clusters": self.max_clusters,
         }
-        problem = read_candidate(estimator, X, *reading, **limits).admitted()
+        problem = reader.read(estimator, X, sample_weight, **limits).admitted()
         sample = draw_sample(problem, self.sample_size, self.random_state)
         found = {"coverage": problem.clustering.coverage}
         wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
@@ -157,6 +166,41 @@ class SilhouetteScorer(BaseEstimator):
         elif wants_bound:
             found["bound"] = measure_ceilings(problem, workers, sample, cached=True).bound()
         return found
+
+    def set_score_request(self, *, sample_weight: bool | str | None = True) -> Self:
+        """Say which weights metadata routing is to pass. By default it passes `sample_weight`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None, default=True
+            False for no weights, or the name under which the search gets them.
+
+        Returns
+        -------
+        SilhouetteScorer
+            The scorer.
+        """
+        self._weights_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Describe the scorer to scikit-learn's metadata routing.
+
+        Returns
+        -------
+        MetadataRequest
+            The request for weights.
+        """
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self._weights_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """A search with weights and without routing asks this of each scorer in a dict."""
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return copy(self)
 
 
 asw_scorer = SilhouetteScorer("asw")

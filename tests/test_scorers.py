@@ -121,13 +121,14 @@ def test_no_fit_or_transform_of_ours_touches_the_data(blobs):
 def test_labels_are_not_taken_for_other_rows(blobs):
     X, y = blobs
     fitted = AgglomerativeClustering(3).fit(X[:45])
-    assert asw_scorer(fitted, X[45:]) == pytest.approx(silhouette_score(X[45:], y[45:]))
-    with pytest.warns(UserWarning, match="clustered afresh.*WholeData"):
-        asw_scorer(fitted, X)
+    for rows in (slice(45, None), slice(None)):
+        with pytest.warns(UserWarning, match="clustered afresh.*WholeData"):
+            assert asw_scorer(fitted, X[rows]) == pytest.approx(silhouette_score(X[rows], y[rows]))
     reads = SilhouetteScorer("asw", labels="fitted")
     assert reads(fitted, X[:45]) == pytest.approx(silhouette_score(X[:45], y[:45]))
-    with pytest.raises(ValueError, match="WholeData"):
-        reads(fitted, X)
+    for rows in (X, X[45:]):
+        with pytest.raises(ValueError, match="WholeData"):
+            reads(fitted, rows)
     with pytest.raises(ValueError, match="labels_"):
         reads(GaussianMixture().fit(X), X)
 
@@ -334,7 +335,7 @@ def test_sampling_uses_the_same_rows_for_every_candidate():
 
 
 def test_the_cache_follows_content_and_settings(iris):
-    fitted, bound = clone(KMEANS).fit(iris), SilhouetteScorer("bound", labels="fitted")
+    fitted, bound = clone(KMEANS).fit(iris), SilhouetteScorer("bound")
     for _ in range(2):
         assert bound(fitted, iris) == silhouette_bound(iris)
         iris[77, 2] += 1
@@ -354,7 +355,7 @@ def test_the_cache_holds_no_data(rng):
 
 def test_the_cache_under_threads(rng, ceiling_sweeps):
     sets = [rng.random((600, 3)) for _ in range(3)]
-    fitted, scorer = clone(KMEANS).fit(sets[0]), SilhouetteScorer("bound", labels="fitted")
+    fitted, scorer = clone(KMEANS).fit(sets[0]), SilhouetteScorer("bound")
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda X: scorer(fitted, X.copy()), sets * 8))
     assert found == [silhouette_bound(X) for X in sets] * 8

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._adapters.candidate import check_reading, read_candidate
+from .._adapters.candidate import Reader
 from .._base.types import Floats, Ints, Metric
 from .._engine.workers import Workers, get_workers
 from .._measure.scores import measure_clustering
@@ -154,12 +154,11 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        check_reading(metric, metric_params, labels, space)
         limits: dict[str, Any] = {
             "min_cluster_size": min_cluster_size,
             "max_clusters": max_clusters,
         }
-        problem = read_candidate(estimator, X, metric, metric_params, labels, space, **limits)
+        problem = Reader(metric, metric_params, labels, space).read(estimator, X, **limits)
         return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
 
     @classmethod

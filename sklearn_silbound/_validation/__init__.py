@@ -5,7 +5,7 @@ from .constraints import Constraints, as_min_size, check_constraints, check_n_cl
 from .containers import as_matrix
 from .data import Data
 from .features import check_features
-from .labels import Clustering, UnscorableError, check_labels
+from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
 from .parameters import are_whole, check_amount, check_choice, check_count
@@ -33,6 +33,7 @@ __all__ = [
     "column_names",
     "count_points",
     "describe",
+    "is_noise",
     "judge_entries",
     "refuse_non_finite",
     "spec_of",

@@ -1,52 +1,39 @@
 """Fit many clusterers and score them all in one space."""
 
-import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import replace
 from typing import Any
 
-from sklearn.utils import get_tags
+import numpy as np
+from sklearn.utils import gen_batches
 
-from ._adapters.fitting import unfitted_copy
-from ._adapters.labels import fit_labels
-from ._adapters.metrics import refuse_similarities, takes_distances
-from ._adapters.steps import is_frozen, steps_of
 from ._base.types import Floats, Metric
 from ._comparison import Comparison
 from ._distances import Distances, prepare
-from ._engine.memory import available_memory, full_matrix
+from ._engine.memory import available_memory, full_matrix, stored
 from ._engine.sweep import check_sweepable
 from ._engine.workers import Workers, get_workers, progress
 from ._measure.scores import measure_all
 from ._report import SilhouetteReport, make_report
-from ._validation import Data, Problem, UnscorableError, as_matrix, check_count, check_problem
-
-
-@dataclass
-class _Run:
-    """One row of a comparison, on its way to a report."""
-
-    name: str
-    estimator: Any = None
-    asked_k: int = 0
-    problem: Problem | None = None
-    fit_time: float = float("nan")
-    reason: str | None = None
+from ._runs import Run, plan_runs
+from ._validation import Data, Problem, UnscorableError, check_n_clusters, check_problem
 
 
 def compare_clusterings(
     X: Any,
-    runs: Mapping[Any, Any],
+    runs: Any,
     *,
     n_clusters: int | Iterable[int] | None = None,
     metric: Metric = "euclidean",
     metric_params: dict[str, Any] | None = None,
-    min_cluster_size: int = 1,
+    min_cluster_size: float = 1,
+    param_grid: Mapping[Any, Any] | None = None,
+    fit_params: Mapping[Any, Mapping[str, Any]] | None = None,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Comparison:
-    """Fit several clusterers over a range of k, and score every run against the ceilings.
+    """Fit several clusterers over ranges of parameters, and score every run against a ceiling.
 
     All runs are scored in the space and metric of X, and share the distance work. A run that
     fails or cannot be scored keeps its row, with NaN and the reason.
@@ -55,9 +42,10 @@ def compare_clusterings(
     ----------
     X : array-like or sparse matrix
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
-    runs : dict
-        Maps a name to an estimator, a pipeline or an array of labels. Estimators are cloned. One
-        with ``metric="precomputed"`` is given the distance matrix, which is built once.
+    runs : dict or data frame
+        Maps a name to an estimator, a pipeline, an array of labels, or a dict from a parameter's
+        values to labels. A frame holds labels in each column. Estimators are cloned. One with
+        ``metric="precomputed"`` is given the distance matrix, which is built once.
     n_clusters : int or iterable of int, default=None
         Fit each estimator once for each of these values of its ``n_clusters``, or of a mixture's
         ``n_components``. With None, or with neither parameter, it is fitted once as it is.
@@ -65,8 +53,17 @@ def compare_clusterings(
         Any metric of :func:`sklearn.metrics.pairwise_distances`.
     metric_params : dict, default=None
         Parameters of the metric.
-    min_cluster_size : int, default=1
-        Use the ceilings for this minimum size. A run with a smaller cluster is not scored.
+    min_cluster_size : int or float, default=1
+        Use the ceilings for this minimum size, or share of the points if it is below 1. A run
+        with a smaller cluster is not scored.
+    param_grid : dict, default=None
+        Maps a run's name to its grid, as in ``{"dbscan": {"eps": [0.5, 1]}}``. In a pipeline, a
+        bare name is a parameter of the last step.
+    fit_params : dict, default=None
+        Maps a run's name to the arguments of its ``fit``, which are named likewise.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. Every score counts them, and so does every fit that
+        takes weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers for distances and scores. Fits run one after another.
     verbose : bool, default=False
@@ -75,7 +72,12 @@ def compare_clusterings(
     Returns
     -------
     Comparison
-        One :class:`SilhouetteReport` for each run and k.
+        One :class:`SilhouetteReport` for each run and setting.
+
+    See Also
+    --------
+    assess_clustering : A verdict on one clustering.
+    SilhouetteScorer : The same scores inside scikit-learn's searches.
 
     Examples
     --------
@@ -88,78 +90,27 @@ def compare_clusterings(
     >>> best.name, best.n_clusters, round(best.asw, 3)
     ('k-means', 2, 0.681)
     """
-    if not (isinstance(runs, Mapping) and runs):
-        raise TypeError(
-            "runs must be a dict that maps at least one name to an estimator or labels."
-        )
     workers = get_workers(n_jobs, verbose)
-    problem = check_problem(X, metric, metric_params, min_cluster_size=min_cluster_size)
-    data = problem.data
-    check_sweepable(data.n)
-    ks = _check_ks(n_clusters)
-    rows = [row for name, run in runs.items() for row in _plan(str(name), run, ks, problem)]
-    to_fit = [row for row in rows if row.estimator is not None]
-    matrix = None
-    if any(_wants_matrix(row.estimator) for row in to_fit):
-        matrix = _distance_matrix(data, workers)
-        data = Data(matrix, "precomputed", {}, data.n)
-    for row in progress(to_fit, verbose, "Fitting"):
-        if _wants_matrix(row.estimator):
-            _fit(row, matrix, problem)
-        else:  # A pipeline may pick columns by name. KMedoids cannot index a data frame.
-            _fit(
-                row, X if len(steps_of(row.estimator)) > 1 else as_matrix(X, metric, {})[0], problem
-            )
-    return Comparison(_score(rows, prepare(data), workers))
+    problem = check_problem(
+        X, metric, metric_params, sample_weight=sample_weight, min_cluster_size=min_cluster_size
+    )
+    check_sweepable(problem.data.n)
+    ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
+    planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
+    if any(run.wants_matrix for run in planned):
+        distances, matrix = _with_matrix(problem.data, workers)
+    else:
+        distances = prepare(problem.used)
+    for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
+        run.fit(X, matrix, problem)
+    return Comparison(_report_on(planned, problem, distances, workers))
 
 
-def _check_ks(n_clusters: Any) -> list[int]:
-    if n_clusters is None:
-        return []
-    values = [n_clusters] if isinstance(n_clusters, Integral | float) else list(n_clusters)
-    if not values:
-        raise ValueError("n_clusters is empty. Pass None to fit each estimator as it is.")
-    return [check_count("Each value of n_clusters", k, 1) for k in values]
-
-
-def _plan(name: str, run: Any, ks: list[int], problem: Problem) -> list[_Run]:
-    if not hasattr(run, "fit"):
-        try:
-            return [_Run(name, problem=problem.labelled(run))]
-        except ValueError as error:
-            raise ValueError(f"Run {name!r}: {error}") from None
-    template = unfitted_copy(run)
-    clusterer = steps_of(template)[-1]
-    refuse_similarities(clusterer)
-    if problem.data.precomputed and not _wants_matrix(template):
-        raise ValueError(
-            f"Run {name!r} needs features, but X is a distance matrix. Give it "
-            "metric='precomputed', or pass its labels instead."
-        )
-    params = clusterer.get_params(deep=False)
-    knob = next((key for key in ("n_clusters", "n_components") if key in params), None)
-    if (
-        not ks
-        or knob is None
-        or is_frozen(template)
-        or params.get("distance_threshold") is not None
-    ):
-        return [_Run(name, template)]
-    rows = [_Run(name, unfitted_copy(template), k) for k in ks]
-    for row in rows:
-        steps_of(row.estimator)[-1].set_params(**{knob: row.asked_k})
-    return rows
-
-
-def _wants_matrix(estimator: Any) -> bool:
-    *transformers, clusterer = steps_of(estimator)
-    return takes_distances(clusterer) and all(get_tags(t).input_tags.pairwise for t in transformers)
-
-
-def _distance_matrix(data: Data, workers: Workers) -> Floats:
+def _with_matrix(data: Data, workers: Workers) -> tuple[Distances, Floats]:
+    """Return the distances to score with, and a matrix of them for the clusterers."""
     X = data.X
     if data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0:
-        return X  # Anything else, negative rounding included, some clusterers would refuse.
+        return prepare(data), X  # Some clusterers refuse anything else, even negative rounding.
     needed, available = 8 * data.n**2, available_memory()
     if needed > available:
         raise ValueError(
@@ -169,45 +120,56 @@ def _distance_matrix(data: Data, workers: Workers) -> Floats:
         )
     distances = prepare(data)
     matrix = full_matrix(distances, workers)
-    return distances.scale.to_data_units(matrix, out=matrix)
+    if distances.maker.worth_keeping:
+        distances, matrix = stored(distances, matrix), matrix.copy()
+    np.fill_diagonal(matrix, 0)
+    if distances.symmetric:
+        _mirror(matrix)
+    # Where the data's own units leave the range of floats, any common scale must do.
+    if 1e-300 < distances.scale.to_data_units(matrix.max()) < np.inf:
+        distances.scale.to_data_units(matrix, out=matrix)
+    return distances, matrix
 
 
-def _fit(row: _Run, X: Any, problem: Problem) -> None:
-    start = time.perf_counter()
-    try:
-        row.problem = problem.labelled(fit_labels(row.estimator, X))
-    except ValueError as error:
-        row.reason = str(error)
-    row.fit_time = time.perf_counter() - start
+def _mirror(matrix: Floats) -> None:
+    """Make the triangles agree to the last bit, which some clusterers test."""
+    for rows in gen_batches(len(matrix), 256):
+        matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T
+        matrix[rows, rows] = np.maximum(matrix[rows, rows], matrix[rows, rows].T)
 
 
-def _score(rows: list[_Run], distances: Distances, workers: Workers) -> list[SilhouetteReport]:
+def _report_on(
+    runs: list[Run], problem: Problem, distances: Distances, workers: Workers
+) -> list[SilhouetteReport]:
     admitted = []
-    for row in rows:
+    for run in runs:
         try:
-            if row.problem is not None:
-                admitted.append(row.problem.admitted())
+            if run.problem is not None:
+                admitted.append(run.problem.admitted())
         except UnscorableError as error:
-            row.reason = str(error)
+            run.reason = str(error)
     scored = map(make_report, measure_all(admitted, distances, workers))
     return [
         replace(
-            next(scored) if row.reason is None else _unscored(row),
-            name=row.name,
-            estimator=row.estimator,
-            fit_time=row.fit_time,
+            next(scored) if run.reason is None else _unscored(run),
+            metric=problem.metric_name,
+            name=run.name,
+            params=run.params,
+            estimator=run.estimator,
+            fit_time=run.fit_time,
         )
-        for row in rows
+        for run in runs
     ]
 
 
-def _unscored(row: _Run) -> SilhouetteReport:
-    if row.problem is None:
-        return SilhouetteReport(n_clusters=row.asked_k, reason=row.reason)
-    sizes = row.problem.clustering.sizes
+def _unscored(run: Run) -> SilhouetteReport:
+    if run.problem is None:
+        return SilhouetteReport(n_clusters=run.params.get("n_clusters") or 0, reason=run.reason)
+    sizes = tuple(run.problem.clustering.sizes.tolist())
     return SilhouetteReport(
         n_clusters=len(sizes),
-        min_cluster_size=int(sizes.min()) if len(sizes) else 0,
-        labels=row.problem.clustering.labels,
-        reason=row.reason,
+        cluster_sizes=sizes,
+        min_cluster_size=min(sizes, default=0),
+        labels=run.problem.clustering.labels,
+        reason=run.reason,
     )

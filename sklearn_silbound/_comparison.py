@@ -1,11 +1,19 @@
 """The table of runs that a comparison returns."""
 
-import html
-import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._report import SilhouetteReport
+from ._text import (
+    family_text,
+    figure_text,
+    html_element,
+    html_table,
+    metric_text,
+    outlier_text,
+    sizes_text,
+    tiny_sizes,
+)
 
 if TYPE_CHECKING:
     from ._displays import SilhouetteCurveDisplay
@@ -25,18 +33,8 @@ _COLUMNS = (
     "negative_share",
     "fit_time",
     "reason",
+    "clustered_asw",
 )
-#: The columns that are printed, with their headings.
-_PRINTED = {
-    "n_clusters": "k",
-    "asw": "asw",
-    "bound": "bound",
-    "ratio": "ratio",
-    "bound_k": "bound_k",
-    "gap": "gap",
-    "min_cluster_size": "smallest",
-    "coverage": "coverage",
-}
 
 
 class Comparison(Sequence[SilhouetteReport]):
@@ -45,7 +43,11 @@ class Comparison(Sequence[SilhouetteReport]):
     Parameters
     ----------
     reports : iterable of SilhouetteReport
-        One for each run and k.
+        One for each run and setting. ``comparison["name"]`` is the comparison of one run.
+
+    See Also
+    --------
+    SilhouetteCurveDisplay : The picture of a comparison.
     """
 
     def __init__(self, reports: Iterable[SilhouetteReport]) -> None:
@@ -54,20 +56,27 @@ class Comparison(Sequence[SilhouetteReport]):
     def __len__(self) -> int:
         return len(self.reports)
 
-    def __getitem__(self, place: Any) -> Any:
-        return self.reports[place]
+    def __getitem__(self, key: Any) -> Any:
+        """Return reports by position, or the `Comparison` of the run with this name."""
+        if not isinstance(key, str):
+            return self.reports[key]
+        if not (reports := [report for report in self if report.name == key]):
+            names = list(dict.fromkeys(report.name for report in self))
+            raise KeyError(f"There is no run {key!r}. The runs are {names}.")
+        return Comparison(reports)
 
     @property
     def best(self) -> SilhouetteReport:
         """The report with the highest ASW, the first of equals. Raises if no run was scored."""
-        best = self._find_best()
+        best = _best_of(self)
         if best is None:
             raise ValueError("No run could be scored.\n" + "\n".join(map(str, self)))
         return best
 
-    def _find_best(self) -> SilhouetteReport | None:
-        scored = (report for report in self if report.reason is None)
-        return max(scored, key=lambda report: report.asw, default=None)
+    @property
+    def best_balanced(self) -> SilhouetteReport | None:
+        """The best report with no cluster under a tenth of the mean size, if there is one."""
+        return _best_of(report for report in self if not tiny_sizes(report.cluster_sizes))
 
     def to_frame(self) -> Any:
         """Tabulate every figure. This needs pandas.
@@ -75,11 +84,15 @@ class Comparison(Sequence[SilhouetteReport]):
         Returns
         -------
         pandas.DataFrame
-            One row for each report.
+            One row for each report, with a column for each parameter that was varied.
         """
         import pandas as pd
 
-        return pd.DataFrame({name: [getattr(report, name) for report in self] for name in _COLUMNS})
+        columns = {name: [getattr(report, name) for report in self] for name in _COLUMNS}
+        for name in self._param_names():
+            heading = f"param_{name}" if name in columns else name
+            columns[heading] = [report.params.get(name) for report in self]
+        return pd.DataFrame(columns)
 
     def plot(self, ax: Any = None) -> "SilhouetteCurveDisplay":
         """Draw the ASW against k, under the ceilings.
@@ -98,36 +111,69 @@ class Comparison(Sequence[SilhouetteReport]):
 
         return SilhouetteCurveDisplay.from_comparison(self, ax=ax)
 
+    def _param_names(self) -> list[str]:
+        """Return the parameters of the runs, apart from the number of clusters."""
+        names = dict.fromkeys(name for report in self for name in report.params)
+        return [name for name in names if name != "n_clusters"]
+
     def _cells(self) -> list[list[str]]:
         """Return the headings, then a row of text for each report."""
-        best = self._find_best()
-        rows = [["run", *_PRINTED.values(), ""]]
+        params, noisy = self._param_names(), any(report.coverage < 1 for report in self)
+        figures = ["asw", *(["coverage", "clustered_asw"] if noisy else []), "bound_k", "gap"]
+        rows, notes = [["run", *params, "k", *figures, "sizes", ""]], self._notes()
         for report in self:
-            note = "best" if report is best else report.reason or ""
-            figures = [_format(getattr(report, name)) for name in _PRINTED]
-            rows.append([" ".join(str(report.name).split()), *figures, " ".join(note.split())])
+            cells = [
+                report.name,
+                *(_setting_text(report.params.get(name, "")) for name in params),
+                report.n_clusters,
+                *(getattr(report, name) for name in figures),
+                sizes_text(report.cluster_sizes, " / "),
+                report.reason or notes.get(id(report), ""),
+            ]
+            rows.append(list(map(figure_text, cells)))
         return rows
+
+    def _notes(self) -> dict[int, str]:
+        if (best := _best_of(self)) is None:
+            return {}
+        flaw = outlier_text(best.cluster_sizes)
+        notes = {id(best): f"best, but {flaw}" if flaw else "best"}
+        winners = [best]
+        if flaw and (balanced := self.best_balanced) is not None:
+            notes[id(balanced)] = "best with no cluster under a tenth of the mean size"
+            winners.append(balanced)
+        for winner in winners:
+            tried = {report.n_clusters for report in self if report.name == winner.name}
+            if len(tried) > 1 and winner.n_clusters == max(tried):
+                notes[id(winner)] += "; at the top of the range of k, so try more"
+        return notes
+
+    def _caption(self) -> str:
+        if (best := _best_of(self)) is None:
+            return "No run could be scored."
+        points = "a run's clustered points" if any(r.coverage < 1 for r in self) else "these points"
+        return (
+            f"Under {metric_text(best.metric)}, no clustering of {points} into "
+            f"{family_text('at most k', best.required_size)} can pass bound_k."
+        )
 
     def __repr__(self) -> str:
         rows = self._cells()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join(
+        lines = (
             "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), note]).rstrip()
             for name, *figures, note in rows
         )
+        return "\n".join([*lines, self._caption()])
 
     def _repr_html_(self) -> str:
-        def line(cells: list[str], tag: str) -> str:
-            # The classes stop a notebook from reading "$" in a name as mathematics.
-            opening = f'<{tag} class="tex2jax_ignore mathjax_ignore">'
-            return f"<tr>{''.join(f'{opening}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-        headings, *rows = self._cells()
-        body = "".join(line(row, "td") for row in rows)
-        return f"<table><thead>{line(headings, 'th')}</thead><tbody>{body}</tbody></table>"
+        return html_table(self._cells()) + html_element("p", self._caption())
 
 
-def _format(value: float) -> str:
-    if isinstance(value, int):
-        return str(value)
-    return "NaN" if math.isnan(value) else f"{value:.3f}"
+def _best_of(reports: Iterable[SilhouetteReport]) -> SilhouetteReport | None:
+    scored = (report for report in reports if report.reason is None)
+    return max(scored, key=lambda report: report.asw, default=None)
+
+
+def _setting_text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

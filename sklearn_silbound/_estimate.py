@@ -12,6 +12,8 @@ from ._engine.workers import get_workers
 from ._measure.intervals import mean_limits
 from ._measure.sampling import draw_sample
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
+from ._results import Result
+from ._text import clusters_text, family_text, metric_text
 from ._validation import check_count, check_problem
 
 #: Drawing with replacement is drawing from so many points that none runs out.
@@ -37,19 +39,28 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class SilhouetteEstimate:
+class SilhouetteEstimate(Result):
     """The result of :func:`estimate_silhouette`.
 
     Attributes
     ----------
     bound : Interval
-        The ceiling.
+        The ceiling for the clusterings of the points that are not noise, with no cluster under
+        `required_size`.
     asw, ratio : Interval or None
         The average silhouette width and its share of the ceiling, if labels were given.
     sample_size : int
         The number of rows that were computed.
     confidence : float
         The least probability that each interval holds its true value.
+    clustered_asw : Interval or None
+        The average silhouette width without the noise, if labels were given.
+    metric : str
+        The name of the metric.
+    cluster_sizes : tuple
+        The sizes of the clusters, if labels were given.
+    required_size : int or float
+        The minimum size that the call asked for.
     """
 
     bound: Interval
@@ -57,12 +68,31 @@ class SilhouetteEstimate:
     ratio: Interval | None
     sample_size: int
     confidence: float
+    clustered_asw: Interval | None = None
+    metric: str | None = None
+    cluster_sizes: tuple[float, ...] = ()
+    #: None in a stored estimate of format 1, which did not record it.
+    required_size: float | None = None
 
     def __str__(self) -> str:
-        parts = {"bound": self.bound, "asw": self.asw, "ratio": self.ratio}
-        lines = [f"{name:<6}{part}" for name, part in parts.items() if part is not None]
-        title = f"From {self.sample_size:,} rows, with {100 * self.confidence:g}% intervals:"
-        return "\n".join([title, *lines])
+        noisy = self.clustered_asw not in (None, self.asw)
+        family = "the clusterings that its call allowed"
+        if self.required_size is not None:
+            family = family_text(None, self.required_size)
+        title = [clusters_text(self.cluster_sizes)] if self.cluster_sizes else []
+        lines = [
+            ", ".join([*title, metric_text(self.metric)]),
+            f"Estimated from {self.sample_size:,} rows, with {100 * self.confidence:g}% intervals:",
+            f"bound {self.bound}  for {family}{', without the noise' if noisy else ''}",
+        ]
+        if noisy:
+            lines += [
+                f"asw   {self.clustered_asw}  without the noise",
+                f"asw   {self.asw}  with the noise at 0",
+            ]
+        elif self.asw is not None:
+            lines.append(f"asw   {self.asw}")
+        return "\n".join(lines if self.ratio is None else [*lines, f"ratio {self.ratio}"])
 
 
 def estimate_silhouette(
@@ -146,18 +176,23 @@ def estimate_silhouette(
         drawn, n = values[sample.draws], problem.used.n if weights is None else _UNLIMITED
         return Interval(float(drawn.mean()), *mean_limits(drawn, n, least, risk))
 
-    size = size if sample else problem.used.n
+    facts: dict[str, Any] = {
+        "sample_size": size if sample else problem.used.n,
+        "confidence": confidence,
+        "metric": problem.metric_name,
+        "required_size": problem.constraints.min_size,
+    }
     if labels is None:
         tops = measure_ceilings(problem, workers, sample).points
-        return SilhouetteEstimate(mean(tops, 0, risk), None, None, size, confidence)
+        return SilhouetteEstimate(mean(tops, 0, risk), None, None, **facts)
     scores = measure_clustering(problem, workers, True, sample)
     widths, tops = scores.widths.width, scores.ceilings.points
+    clustered = mean(widths, -1, risk)
     # The ratio's limits rest on two intervals, so each may take only half the risk.
     ratio = _ratio(mean(widths, -1, risk / 2), mean(tops, 0, risk / 2))
-    asw, ratio = (
-        Interval(*map(scores.with_noise, astuple(i))) for i in (mean(widths, -1, risk), ratio)
-    )
-    return SilhouetteEstimate(mean(tops, 0, risk), asw, ratio, size, confidence)
+    asw, ratio = (Interval(*map(scores.with_noise, astuple(part))) for part in (clustered, ratio))
+    facts |= {"clustered_asw": clustered, "cluster_sizes": tuple(problem.clustering.sizes.tolist())}
+    return SilhouetteEstimate(mean(tops, 0, risk), asw, ratio, **facts)
 
 
 def _ratio(asw: Interval, bound: Interval) -> Interval:

@@ -15,7 +15,14 @@ from ._engine.workers import get_workers
 from ._fitted import KeepsRows
 from ._measure.scores import measure_all, measure_ceilings
 from ._report import SilhouetteReport, make_report
-from ._validation import Constraints, Problem, as_matrix, check_choice, check_problem
+from ._validation import (
+    Constraints,
+    Problem,
+    as_matrix,
+    check_choice,
+    check_problem,
+    name_of_metric,
+)
 
 
 class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
@@ -46,7 +53,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     Attributes
     ----------
     upper_bound_ : float
-        The ceiling on the average silhouette width.
+        The ceiling on the average silhouette width of the clusterings of all points that meet
+        `min_cluster_size` and `max_clusters`. Leaving points out as noise can pass it.
     sample_bounds_ : ndarray of shape (n_samples,)
         The ceiling on each training point's silhouette.
     n_features_in_ : int
@@ -61,7 +69,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     >>> round(bound.upper_bound_, 3)
     0.828
     >>> print(bound.evaluate([0, 0, 0, 1, 1, 1]))
-    2 clusters reach an average silhouette width (ASW) of 0.771.
+    2 clusters of 3 and 3 points, Euclidean distance
+    They reach an average silhouette width (ASW) of 0.771.
     No clustering of these points into at most 2 clusters can pass 0.771.
     This clustering meets that ceiling, so it is proved optimal among them.
     """
@@ -114,6 +123,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         ceilings = measure_ceilings(problem, workers, cached=True)
         self._keep(X, problem.data)
         self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters
+        self._fit_names = problem.metric_name, problem.row_names
         self.upper_bound_, self.sample_bounds_ = ceilings.bound(), problem.spread(ceilings.points)
         return self
 
@@ -190,7 +200,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         SilhouetteReport
             The scores and the ceilings. Print it for a summary.
         """
-        problem = Problem(self._data(), Constraints(*self._fit_constraints))
+        problem = Problem(self._data(), Constraints(*self._fit_constraints), None, *self._fit_names)
         problem, workers = (
             problem.labelled(labels).admitted(),
             get_workers(self.n_jobs, self.verbose),
@@ -261,4 +271,5 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         if "_fit_X" in state and "_fit_weights" not in state:  # Stored format 1.
             X, encoding = as_matrix(state["_fit_X"], state["_fit_metric"][0])
             state = state | {"_fit_X": X, "_fit_weights": None, "_fit_encoding": encoding}
+            state["_fit_names"] = name_of_metric(*state["_fit_metric"]), None
         super().__setstate__(state)

@@ -3,16 +3,18 @@ import dataclasses
 import numpy as np
 import oracle
 import pandas as pd
+import polars as pl
 import pytest
 from kmedoids import KMedoids
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 
 from sklearn_silbound import SilhouetteBound, compare_clusterings
 
@@ -34,7 +36,9 @@ def test_each_row_is_what_evaluate_gives(iris):
     for report in result:
         expected = fitted.evaluate(report.labels)
         for field in dataclasses.fields(report):
-            if field.name not in ("name", "estimator", "fit_time", "reason", "labels"):
+            if field.name in ("_a", "_b", "samples", "sample_bounds") or (
+                field.type is float and field.name != "fit_time"
+            ):
                 assert_allclose(
                     getattr(report, field.name), getattr(expected, field.name), atol=1e-12
                 )
@@ -120,8 +124,77 @@ def test_tables(capsys):
     runs = {"<b>&x</b>": oracle.L, "a much longer name": oracle.L * 0, "k-means": KMeans(3)}
     result = compare_clusterings(oracle.P, runs, verbose=True)
     assert "Fitting: 100%" in capsys.readouterr().err
-    head, first, second, _ = str(result).splitlines()
+    head, first, second, _, _ = str(result).splitlines()
     assert head.index("asw") + 3 == first.index("0.771") + 5 == second.index("NaN") + 3
     assert first.endswith("best")
     assert "&lt;b&gt;&amp;x" in result._repr_html_()
     assert "<b>" not in result._repr_html_()
+
+
+def test_a_winner_that_only_cuts_off_outliers_is_called_out():
+    X = scale(load_breast_cancer().data)
+    runs = {
+        "average": AgglomerativeClustering(linkage="average"),
+        "ward": AgglomerativeClustering(),
+    }
+    result = compare_clusterings(X, runs, n_clusters=[2, 3])
+    lines = str(result).splitlines()
+    assert lines[1].endswith("566 / 3  best, but only cuts off 3 points")
+    assert lines[3].endswith("best with no cluster under a tenth of the mean size")
+    assert result.best_balanced is result["ward"].best
+    assert "only cuts off 3 points" in str(result.best)
+
+
+def test_a_winner_at_the_top_of_the_range_is_called_out(blobs):
+    runs = {"k-means": KMeans(n_init=5, random_state=0)}
+    assert "top of the range" in str(compare_clusterings(blobs[0], runs, n_clusters=[2, 3]))
+    assert "top of the range" not in str(compare_clusterings(blobs[0], runs, n_clusters=[3, 4]))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("factor", [1e250, 1e-250])
+def test_the_matrix_for_medoids_survives_any_scale(wine, factor, metric):
+    runs = {"medoids": KMedoids(3, random_state=0)}
+    found, expected = (
+        compare_clusterings(X, runs, metric=metric).best for X in (wine * factor, wine)
+    )
+    assert found.asw == pytest.approx(expected.asw)
+
+
+def test_sweeps_over_any_parameter(iris):
+    by_resolution = {0.5: iris[:, 2] > 2, 2: np.digitize(iris[:, 2], [2, 5])}
+    runs = {
+        "dbscan": make_pipeline(StandardScaler(), DBSCAN()),
+        "linkage": AgglomerativeClustering(),
+        "leiden": by_resolution,
+    }
+    grids = {"dbscan": {"eps": [0.6, 0.8]}, "linkage": {"linkage": ["single", "ward"]}}
+    result = compare_clusterings(iris, runs, n_clusters=[2, 3], param_grid=grids)
+    assert [report.params for report in result["dbscan"]] == [{"eps": 0.6}, {"eps": 0.8}]
+    assert_array_equal(result[1].labels, DBSCAN(0.8).fit_predict(scale(iris)))
+    assert result["linkage"][3].params == {"linkage": "ward", "n_clusters": 3}
+    assert result["leiden"][1].asw == pytest.approx(silhouette_score(iris, by_resolution[2]))
+    assert result.to_frame().eps.tolist()[:2] == [0.6, 0.8]
+    assert str(result["dbscan"]).split()[:3] == ["run", "eps", "k"]
+    with pytest.raises(KeyError, match="dbscan"):
+        result["DBSCAN"]
+    for bad, message in (({"eps": [1]}, "name runs"), ({"dbscan": {"esp": [1]}}, "'esp'")):
+        with pytest.raises(ValueError, match=message):
+            compare_clusterings(iris, runs, param_grid=bad)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_labellings_in_the_columns_of_a_frame(frame):
+    result = compare_clusterings(oracle.P, frame({"good": list("aaabbb"), "bad": [0, 1] * 3}))
+    assert result.best is result["good"][0]
+    assert result.best.asw == pytest.approx(oracle.ASW, abs=1e-6)
+
+
+def test_weights_reach_the_fits_and_the_scores(rng, iris):
+    weights = rng.integers(4, size=150) ** 3
+    runs = {"dbscan": make_pipeline(StandardScaler(), DBSCAN(0.6, min_samples=40))}
+    runs |= {"medoids": KMedoids(3, random_state=0)}
+    first, second = compare_clusterings(iris, runs, sample_weight=weights)
+    rows = np.repeat(np.arange(150), weights)
+    assert first.asw == pytest.approx(compare_clusterings(iris[rows], runs)[0].asw)
+    assert second.asw == pytest.approx(silhouette_score(iris[rows], second.labels[rows]))

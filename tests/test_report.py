@@ -1,12 +1,15 @@
 import dataclasses
+import pickle
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracle import L, P
+from scipy.spatial.distance import cdist
 
-from sklearn_silbound import SilhouetteBound
+from sklearn_silbound import SilhouetteBound, compare_clusterings, estimate_silhouette
 
 
 @pytest.mark.parametrize("noise", [0, 9])
@@ -24,7 +27,9 @@ def test_every_field(rng, m, noise):
         "macro_asw": oracle.macro(samples, kept) * coverage,
         "bound": ceilings.mean(),
         "ratio": asw / ceilings.mean(),
-        "gap": 1 - asw / report.bound_k,
+        "clustered_asw": samples.mean(),
+        "gap": 1 - samples.mean() / report.bound_k,
+        "cluster_sizes": np.bincount(kept),
         "bound_m": oracle.ceilings(matrix, smallest).mean(),
         "n_clusters": 3,
         "min_cluster_size": smallest,
@@ -44,8 +49,9 @@ def test_it_is_immutable_and_leaves_the_labels_alone():
     report = SilhouetteBound().fit(P).evaluate(labels)
     with pytest.raises(dataclasses.FrozenInstanceError):
         report.asw = 1
-    with pytest.raises(ValueError, match="read-only"):
-        report.samples[0] = 1
+    for copy in (report, pickle.loads(pickle.dumps(report, protocol=4))):
+        with pytest.raises(ValueError, match="read-only"):
+            copy.samples[0] = 1
     labels[0] = 9
     assert report.labels[0] == 0
 
@@ -73,3 +79,51 @@ def test_a_ceiling_of_zero_has_no_ratio():
     report = SilhouetteBound().fit(np.ones((6, 2))).evaluate(L)
     assert report.asw == report.bound == 0
     assert np.isnan([report.ratio, report.gap]).all()
+
+
+def test_printed_results_name_their_metric_their_sizes_and_both_asws():
+    X, labels, metric = np.vstack([P, [[-20], [40], [2]]]), [*L, -1, -1, 0], "manhattan"
+    report = SilhouetteBound(metric=metric).fit(X).evaluate(labels)
+    comparison = compare_clusterings(X, {"run": labels}, metric=metric)
+    assert report.metric == comparison.best.metric == metric
+    for result in (report, estimate_silhouette(X, labels, metric=metric), comparison):
+        for part in ("manhattan distance", f"{report.asw:.3f}", f"{report.clustered_asw:.3f}"):
+            assert part in str(result)
+        assert "4 and 3 points" in str(result) or "4 / 3" in str(result)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "precomputed"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_tables(rng, metric, weighted):
+    X, names = 1e3 * rng.normal(size=(40, 3)), np.array(["c2", "c10", "c1", -1], object)
+    codes, weights = rng.integers(4, size=40), rng.integers(1, 5, 40) if weighted else np.ones(40)
+    matrix, kept = cdist(X, X, metric.replace("precomputed", "cityblock")), codes < 3
+    frame = pd.DataFrame(matrix if metric == "precomputed" else X, [f"row {i}" for i in range(40)])
+    report = SilhouetteBound(metric=metric).fit(frame, sample_weight=weights).evaluate(names[codes])
+    points, clusters = report.points(), report.clusters()
+    assert list(points) == ["cluster", "neighbor", "a", "b", "silhouette", "bound"]
+    assert points.index.equals(frame.index)
+    assert points[~kept][["neighbor", "a", "b"]].isna().all(axis=None)
+    matrix, codes, weights, points = matrix[kept][:, kept], codes[kept], weights[kept], points[kept]
+    means, sizes = oracle.means(matrix, codes, weights), np.bincount(codes, weights)
+    own = np.arange(len(codes)), codes
+    assert_allclose(points.a, means[own] * sizes[codes] / (sizes[codes] - 1))
+    within, means[own] = means[own], np.inf
+    assert_allclose(points.b, means.min(axis=1))
+    assert points.neighbor.tolist() == names[means.argmin(axis=1)].tolist()
+    assert clusters.index.tolist() == ["c1", "c2", "c10"]
+    for code, name in enumerate(names[:3]):
+        rows, found = codes == code, clusters.loc[name]
+        widths = points.silhouette[rows]
+        assert found["size"] == sizes[code]
+        assert found.silhouette == pytest.approx(np.average(widths, weights=weights[rows]))
+        assert found.negative_share == pytest.approx(np.average(widths < 0, weights=weights[rows]))
+        votes = np.bincount(means.argmin(axis=1)[rows], weights[rows], 3)
+        assert votes[list(names).index(found.neighbor)] == votes.max()
+        assert found.medoid == points.index[rows][within[rows].argmin()]
+
+
+def test_tables_of_an_array_count_rows_and_keep_whole_labels():
+    report = SilhouetteBound().fit(P).evaluate([5, 5, 5, 9, 9, -1])
+    assert report.points().neighbor.tolist() == [9, 9, 9, 5, 5, pd.NA]
+    assert report.clusters().medoid.tolist() == [1, 3]

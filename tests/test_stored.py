@@ -62,8 +62,21 @@ def test_a_scorer_and_a_search(stored):
 def test_a_report(stored, name):
     report = stored[name]
     fresh = sb.SilhouetteBound().fit(P).evaluate(report.labels)
-    for field in ("asw", "macro_asw", "bound", "bound_k", "gap", "samples", "sample_bounds"):
+    for field in (
+        "asw",
+        "macro_asw",
+        "bound",
+        "clustered_asw",
+        "bound_k",
+        "gap",
+        "samples",
+        "sample_bounds",
+    ):
         assert_allclose(getattr(report, field), getattr(fresh, field), atol=1e-12, err_msg=field)
+    assert report.cluster_sizes == fresh.cluster_sizes
+    assert not report.samples.flags.writeable
+    assert report.points().silhouette.tolist() == report.samples.tolist()
+    assert report.clusters()["size"].tolist() == fresh.clusters()["size"].tolist()
     assert dataclasses.replace(report, name="renamed").asw == report.asw
 
 

@@ -1,12 +1,19 @@
 """A fitted estimator and an X become the problem to score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy import sparse
 
 from .._base.types import Metric
-from .._validation import DiagonalError, Problem, check_choice, check_metric, check_problem
+from .._validation import (
+    DiagonalError,
+    Problem,
+    check_choice,
+    check_metric,
+    check_problem,
+    row_names,
+)
 from .fitting import transformed
 from .labels import labels_for
 from .metrics import own_space, refuse_similarities, takes_distances
@@ -46,9 +53,10 @@ class Reader:
         elif takes_distances(clusterer) and not sparse.issparse(seen):
             _check_matrix(seen, False, False)
         labels = labels_for(clusterer, seen, self.labels == "fitted", sample_weight)
-        return check_problem(
+        problem = check_problem(
             scored, metric, params, labels=labels, sample_weight=sample_weight, **limits
         )
+        return replace(problem, row_names=row_names(X))
 
 
 def _check_matrix(D: Any, in_pipeline: bool, is_input: bool) -> None:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -49,10 +50,14 @@ def unfitted_copy(estimator: Any) -> Any:
     return copy
 
 
-def takes_weights(estimator: Any) -> bool:
-    """Tell whether the clusterer's fit can count rows. KModes takes weights as a keyword."""
-    clusterer = steps_of(estimator)[-1]
-    return is_kind(clusterer, "kmodes", "KModes") or has_fit_parameter(clusterer, "sample_weight")
+def weight_params(estimator: Any, weights: Any) -> dict[str, Any]:
+    """Return the fit parameters that give the weights to every step that takes them."""
+    if weights is None or not hasattr(estimator, "fit"):
+        return {}
+    if isinstance(estimator, Pipeline):
+        steps = ((name, weight_params(step, weights)) for name, step in estimator.steps)
+        return {f"{name}__{key}": weights for name, params in steps for key in params}
+    return {"sample_weight": weights} if has_fit_parameter(estimator, "sample_weight") else {}
 
 
 def for_last_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +75,8 @@ def guarded_fit(estimator: Any, method: str, X: Any, params: dict[str, Any]) -> 
         clusterer.set_params(copy=True)
     try:
         y = [None] if has_fit_parameter(estimator, "y") else []
-        return protected_call(getattr(estimator, method), X, *y, **params)
+        with config_context(enable_metadata_routing=False):  # The parameters name their steps.
+            return protected_call(getattr(estimator, method), X, *y, **params)
     except (KeyboardInterrupt, SystemExit, InterruptedError):
         raise
     except BaseException as error:  # A panic in kmedoids is not an Exception.

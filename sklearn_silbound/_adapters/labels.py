@@ -7,7 +7,7 @@ import numpy as np
 
 from .._validation import UnscorableError, is_noise
 from .evidence import refit_evidence, same_partition, stored_evidence
-from .fitting import guarded_fit, predicted, takes_weights, transformed, unfitted_copy
+from .fitting import guarded_fit, predicted, transformed, unfitted_copy, weight_params
 from .metrics import takes_distances
 from .steps import is_frozen, resamples, steps_of
 
@@ -20,8 +20,9 @@ _NEARLY_ALL = 0.9
 def fit_labels(estimator: Any, X: Any, params: dict[str, Any] | None = None) -> Any:
     """Fit an estimator of our own on X, leaving X as it is, and return the labels of X."""
     other_rows = is_frozen(estimator) or resamples(estimator)
-    if hasattr(estimator, "fit_predict") and not other_rows:
-        return guarded_fit(estimator, "fit_predict", X, params or {})
+    # The fit_predict of some packages does not take the parameters of their fit.
+    if hasattr(estimator, "fit_predict") and not (other_rows or params):
+        return guarded_fit(estimator, "fit_predict", X, {})
     guarded_fit(estimator, "fit", X, params or {})
     *transformers, clusterer = steps_of(estimator)
     if hasattr(clusterer, "labels_") and not other_rows:
@@ -84,11 +85,8 @@ def labels_for(clusterer: Any, X: Any, only_fitted: bool = False, weights: Any =
 
 def _fit_afresh(clusterer: Any, X: Any, weights: Any) -> tuple[Any, Any]:
     copy = unfitted_copy(clusterer)
-    params = {"sample_weight": weights} if weights is not None and takes_weights(copy) else {}
-    if hasattr(copy, "fit_predict"):
-        return copy, guarded_fit(copy, "fit_predict", X, params)
-    guarded_fit(copy, "fit", X, params)
-    return copy, copy.labels_
+    params = weight_params(copy, weights)
+    return copy, fit_labels(copy, X, params)
 
 
 def _nearly_agree(prediction: Any, fitted: Any) -> bool:

@@ -119,5 +119,5 @@ class Distances:
         if self.weights is None:
             out[inside, columns] = 0.0
         else:
-            copies = 1 - 1 / self.weights[rows[inside]]
-            out[inside, columns] = np.where(copies > 0, out[inside, columns], 0.0) * abs(copies)
+            copies = 1 - 1 / np.maximum(self.weights[rows[inside]], 1)
+            out[inside, columns] = np.where(copies > 0, out[inside, columns], 0.0) * copies

@@ -1,6 +1,6 @@
 """The one input layer: every entry point makes its `Problem` here."""
 
-from .columns import column_names
+from .columns import column_names, row_names, take_rows
 from .constraints import Constraints, as_min_size, check_constraints, check_n_clusters
 from .containers import as_matrix
 from .data import Data
@@ -9,7 +9,7 @@ from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
 from .parameters import are_whole, check_amount, check_choice, check_count
-from .problem import Problem, check_problem
+from .problem import Problem, check_problem, name_of_metric
 
 __all__ = [
     "Clustering",
@@ -35,6 +35,9 @@ __all__ = [
     "describe",
     "is_noise",
     "judge_entries",
+    "name_of_metric",
     "refuse_non_finite",
+    "row_names",
     "spec_of",
+    "take_rows",
 ]

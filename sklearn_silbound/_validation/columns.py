@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from .._base.types import Floats
+from .._base.types import Floats, Ints
 
 #: From here on, a float cannot hold every integer.
 EXACT = 2**53
@@ -37,6 +38,22 @@ def is_frame(X: Any) -> bool:
 
 def column_names(X: Any) -> list[Any] | None:
     return list(getattr(X, "column_names", None) or X.columns) if is_frame(X) else None
+
+
+def row_names(X: Any) -> Any:
+    """Return the index of a pandas frame or series."""
+    return X.index if hasattr(X, "iloc") else None
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """Select rows of a frame, an array or a list, and keep its kind."""
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if is_frame(X):
+        return nw.from_native(X, eager_only=True)[rows].to_native()
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
 def hides_dates(X: Any) -> bool:

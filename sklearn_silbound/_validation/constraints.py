@@ -96,7 +96,7 @@ def check_constraints(
 
 
 def check_n_clusters(n_clusters: Any, least: int = 2) -> list[int]:
-    """Return the numbers of clusters that an int or a range stands for, in rising order."""
+    """Return the numbers of clusters that an int or a range stands for."""
     values = (
         list(n_clusters)
         if np.iterable(n_clusters) and not isinstance(n_clusters, str)
@@ -104,4 +104,4 @@ def check_n_clusters(n_clusters: Any, least: int = 2) -> list[int]:
     )
     if not values:
         raise ValueError("n_clusters is empty. Pass a number, or a range such as range(2, 11).")
-    return sorted({check_count("n_clusters", value, least) for value in values})
+    return list(dict.fromkeys(check_count("n_clusters", value, least) for value in values))

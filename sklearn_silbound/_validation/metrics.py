@@ -24,6 +24,8 @@ class MetricSpec:
     degree: int | None = None
     takes_sparse: bool = True
     takes_nan: bool = False
+    #: Whether it reads text, categories and dates as they are.
+    takes_tables: bool = False
     symmetric: bool = True
     boolean: bool = False
     #: Finds the rows that it cannot measure, and says why.

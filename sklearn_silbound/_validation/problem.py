@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Ints, Metric
-from .columns import column_names
+from .columns import column_names, row_names
 from .constraints import Constraints, check_constraints
 from .data import Data, read_data
 from .features import check_features
@@ -20,6 +20,9 @@ class Problem:
     data: Data
     constraints: Constraints
     labelling: Clustering | None = None
+    #: For results: the metric as the caller named it, and the index of the caller's frame.
+    metric_name: str | None = None
+    row_names: Any = None
 
     @property
     def clustering(self) -> Clustering:
@@ -69,10 +72,20 @@ def check_problem(
     """Check an entry point's arguments. With `noise`, negative labels stand for no cluster."""
     data = read_data(X, metric, params, sample_weight)
     constraints = check_constraints(data.total, min_cluster_size, max_clusters, cluster_sizes)
-    problem = Problem(data, constraints)
+    problem = Problem(data, constraints, None, name_of_metric(metric, params), row_names(X))
     if labels is not None:
         problem = problem.labelled(labels, noise)
     if data.precomputed:
         return problem
     features = check_features(data.X, data.metric, data.params, problem.members, column_names(X))
     return problem if features is data.X else replace(problem, data=replace(data, X=features))
+
+
+def name_of_metric(metric: Metric, params: dict[str, Any] | None) -> str:
+    """Name a metric for a printed result."""
+    if callable(metric):
+        return getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__)
+    params = params or {}
+    if params.get("squared"):
+        return f"squared {metric}"
+    return f"minkowski (p={params['p']})" if metric == "minkowski" and params.get("p") else metric

@@ -181,3 +181,11 @@ def test_conversion_warns_once(rng):
     with config_context(working_memory=1e-4), pytest.warns(DataConversionWarning) as caught:
         sb.SilhouetteBound(metric="jaccard").fit_transform(rng.random((40, 5)).round())
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_correlation_of_wide_sparse_rows(rng, weighted):
+    X = rng.normal(size=(40, 200)) * (rng.random((40, 200)) < 0.04)
+    X[5], params = 3 * X[4], {"w": rng.random(200)} if weighted else {}
+    matrix = cdist(X, X, "correlation", **params)
+    agree(sparse.csr_array(X), matrix, rng.integers(3, size=40), metric="correlation", **params)

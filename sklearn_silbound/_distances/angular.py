@@ -9,7 +9,6 @@ from scipy import sparse
 from .._base.types import Floats, Ints, Matrix
 from .._validation import Data
 from .blocks import BlockMaker, Distances
-from .external import Named
 from .minkowski import plain_maker
 from .points import as_floats, selected
 from .scaling import Scale
@@ -42,14 +41,39 @@ class WithZeroRows(BlockMaker):
         out[:, np.flatnonzero(empty[start : start + out.shape[1]])] = 2.0
 
 
+class _Uncentred(BlockMaker):
+    """Correlation between sparse rows, whose means are taken out of each difference instead.
+
+    The difference of two sparse rows is sparse, so its mean is a small part of it.
+    """
+
+    def __init__(self, chords: BlockMaker, constant: Floats | float) -> None:
+        self.chords, self.constant = chords, constant
+        self.cost, self.tile = chords.cost + 2, chords.tile
+
+    def arrange(self, targets: Matrix) -> Any:
+        return self.chords.arrange(targets), _along(targets, self.constant)
+
+    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        layout, means = targets
+        self.chords.fill(points, rows, layout, start, out)
+        out -= (_along(points[rows], self.constant)[:, None] - means[start:][: out.shape[1]]) ** 2
+        np.maximum(out, 0, out=out)
+
+
+def _along(points: Matrix, direction: Floats | float) -> Floats:
+    """Project sparse rows on a unit vector. A number stands for one with all entries equal."""
+    return points.sum(axis=1) * direction if np.ndim(direction) == 0 else points @ direction
+
+
 def prepare(data: Data) -> Distances:
     """Prepare cosine or correlation distance."""
     points, w = as_floats(selected(data)), data.params.get("w")
-    centred, d = data.metric == "correlation", points.shape[1]
+    centred, (n, d) = data.metric == "correlation", points.shape
+    if centred and sparse.issparse(points) and 8 * points.nnz > n * d:
+        points = points.toarray()
     _divide_rows(points, _powers_of_two(points))
-    if centred and sparse.issparse(points):
-        return Distances(points, Named("correlation", data.params, d))
-    if centred:
+    if centred and not sparse.issparse(points):
         points -= points[:, :1].copy()  # Exact for a large offset, where the mean is not.
         points -= np.average(points, axis=1, weights=w, keepdims=True)
     if w is not None and sparse.issparse(points):
@@ -57,14 +81,21 @@ def prepare(data: Data) -> Distances:
         points.eliminate_zeros()
     elif w is not None:
         points *= np.sqrt(np.asarray(w) / np.max(w))
-    lengths = np.sqrt(_row_products(points, points))
-    empty = lengths == 0
-    _divide_rows(points, lengths + empty)
+    squares, constant = _row_products(points, points), None
+    if centred and sparse.issparse(points):
+        constant = d**-0.5 if w is None else np.sqrt(np.asarray(w) / np.sum(w))
+        squares = np.maximum(squares - _along(points, constant) ** 2, 0)
+    lengths = np.sqrt(squares) + (squares == 0)
+    _divide_rows(points, lengths)
     # Rounding a row's entries turns it by this much. Centring magnifies that.
-    blur = 8 * _EPSILON * (np.sqrt(d) / (lengths + empty) if centred else np.ones(len(lengths)))
-    points = _merge_parallel_rows(points, blur)
+    magnified = centred and constant is None
+    points = _merge_parallel_rows(
+        points, 8 * _EPSILON * (np.sqrt(d) / lengths if magnified else np.ones(n))
+    )
     maker = plain_maker(points, "sqeuclidean")
-    return Distances(points, WithZeroRows(maker) if empty.any() else maker, Scale((-1,)))
+    if constant is not None:
+        maker = _Uncentred(maker, constant)
+    return Distances(points, maker if squares.all() else WithZeroRows(maker), Scale((-1,)))
 
 
 def _powers_of_two(points: Matrix) -> Floats:

@@ -34,9 +34,11 @@ def as_matrix(X: Any, metric: Metric, encoding: Encoding | None = None) -> tuple
         return objects, {}
     values = as_array(X, vector=metric == "precomputed")
     if encoding or _needs_columns(X, values, shiftable=encoding is None):
-        table = X if is_frame(X) and values.dtype.kind not in "mM" else values
-        columns = read_columns(table.reshape(len(table), -1) if table is values else table)
-        matrix, encoding = _join(columns, encoding, temporal=values.dtype.kind in "mM")
+        temporal = values.dtype.kind in "mM"
+        if temporal or not is_frame(X):
+            table = np.array(X, object) if isinstance(X, list) and not temporal else values
+            X = table.reshape(len(table), -1)
+        matrix, encoding = _join(read_columns(X), encoding, temporal)
         return matrix.reshape(values.shape), encoding
     if values.itemsize > 8:
         _check_range(values)
@@ -72,7 +74,11 @@ def _needs_columns(X: Any, values: Matrix, shiftable: bool) -> bool:
         return True
     if hides_dates(X):
         return True
-    if not shiftable or values.itemsize != 8 or (values.dtype.kind == "f" and not is_frame(X)):
+    if (
+        not shiftable
+        or values.itemsize != 8
+        or (values.dtype.kind == "f" and isinstance(X, np.ndarray))
+    ):
         return False
     return bool(
         max(float(np.fmax.reduce(values, None)), -float(np.fmin.reduce(values, None))) >= EXACT

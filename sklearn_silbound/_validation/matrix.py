@@ -54,7 +54,8 @@ def judge_entries(D: Matrix) -> tuple[float, float]:
     sample = D[::step] if D.ndim == 1 else D[::step, step // 2 :: step]
     sample = sample[(sample > 0) & (sample < np.inf)]
     if not len(sample):
-        sample = np.array([np.nan_to_num(np.fmax.reduce(D, axis=None))])
+        ends = D if D.ndim == 1 else D[[0, -1]]
+        sample = np.array([np.nan_to_num(np.fmax.reduce(ends, axis=None), posinf=0)])
     sample.sort()
     typical, largest = float(sample[(len(sample) - 1) // 2]), float(sample[-1])
     epsilon = 2.0**-23 if D.dtype.itemsize < 8 else 2.0**-52

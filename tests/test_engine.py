@@ -11,16 +11,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import config_context
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info
 
 import sklearn_silbound as sb
+from sklearn_silbound._base.threads import blas_guard
 from sklearn_silbound._distances import prepare
+from sklearn_silbound._engine import memory
 from sklearn_silbound._engine.workers import get_workers
 from sklearn_silbound._validation import Data
 
@@ -206,3 +211,91 @@ def test_it_works_where_no_cache_can_be_written(tmp_path):
     }
     output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | nowhere)
     assert output.split() == [b"0.5167", b"False"]
+
+
+def test_a_parallel_search_with_parallel_scorers_finishes_on_few_dask_threads(data):
+    settings = {"host": "127.0.0.1", "dashboard_address": None}
+    scorer, grid = sb.SilhouetteScorer(n_jobs=-1), {"n_clusters": range(2, 8)}
+    search = GridSearchCV(
+        KMeans(n_init=3, random_state=0), grid, scoring=scorer, cv=sb.WholeData(), n_jobs=-1
+    )
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, **settings) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        assert search.fit(data[0]).best_params_ == {"n_clusters": 4}
+
+
+def test_dask_survives_the_loss_of_the_last_copy_of_the_data(client, tmp_path):
+    X = np.arange(60.0)[:, None] ** 2
+
+    def metric(x, y):
+        marker = tmp_path / str(os.getpid())
+        if x[0] >= 30**2 and len(list(tmp_path.iterdir())) < 2:  # Both first workers die.
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return abs(x[0] - y[0])
+
+    with joblib.parallel_config(backend="dask"):
+        found = sb.silhouette_bound_samples(X, metric=metric)
+    assert len(list(tmp_path.iterdir())) == 2
+    assert_allclose(found, sb.silhouette_bound_samples(X), rtol=0, atol=1e-12)
+
+
+def test_a_child_that_is_forked_during_a_call_can_make_its_own():
+    script = """
+import os, threading, numpy as np, sklearn_silbound as sb
+from threadpoolctl import threadpool_info
+X, before = np.random.default_rng(0).random((3000, 20)), threadpool_info()
+def work():
+    return [sb.SilhouetteBound(n_jobs=2).fit(X + i).upper_bound_ for i in range(5)]
+expected, stop = work(), threading.Event()
+def keep_busy():
+    while not stop.is_set():
+        sb.SilhouetteBound(n_jobs=2).fit(np.random.default_rng().random((3000, 20)))
+threading.Thread(target=keep_busy).start()
+for _ in range(4):
+    stop.wait(0.05)
+    if not os.fork():
+        os._exit(0 if threadpool_info() == before and np.allclose(work(), expected) else 1)
+    print(os.wait()[1])
+stop.set()
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"0"] * 4
+    )
+
+
+def test_ctrl_c_stops_a_slow_metric_at_its_next_call():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    calls = []
+
+    def metric(x, y):
+        if x[0]:  # The first row is computed before the threads start.
+            calls.append(1)
+            time.sleep(0.02)
+        if len(calls) == 5:
+            signal.raise_signal(signal.SIGINT)
+        return 1.0
+
+    with pytest.raises(KeyboardInterrupt):
+        sb.silhouette_bound(np.arange(500)[:, None], metric=metric, n_jobs=2)
+    assert len(calls) < 100
+
+
+def test_limits_that_overlap_leave_blas_as_it_was():
+    before, first, second = blas_threads(), blas_guard(), blas_guard()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert set(blas_threads()) == {1}
+    second.__exit__(None, None, None)
+    assert blas_threads() == before
+
+
+def test_available_memory_respects_a_container(monkeypatch, tmp_path):
+    limit = tmp_path / "memory.max"
+    monkeypatch.setattr(memory, "_LIMIT_FILES", [limit, tmp_path / "absent"])
+    limit.write_text("max\n")
+    assert memory.available_memory() > 10**7
+    limit.write_text(f"{psutil.Process().memory_info().rss + 10**6}\n")
+    assert memory.available_memory() < 10**7

@@ -375,3 +375,77 @@ def test_a_matrix_is_not_copied(rng, form):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 3000**2, door.__name__
+
+
+@pytest.mark.parametrize("wrap", [np.array, pd.DataFrame, lambda X: X + np.datetime64("2020", "s")])
+def test_a_missing_time_is_a_missing_value(wrap):
+    rows = [(0, 0), (1, 1), (3, 2), (10, 10), (11, 12), (14, 13), ("NaT", 5)]
+    X = wrap(np.array([[np.timedelta64(value, "s") for value in row] for row in rows]))
+    check(X, [*L, 0], "nan_euclidean", (0.701448, 0.763106))
+    refused(X, [*L, 0], "euclidean", "contains NaN in row 6")
+
+
+@pytest.mark.parametrize("fill", [1e300, -1e300, np.finfo(float).max, np.iinfo(np.int64).max])
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "seuclidean", "mahalanobis"])
+def test_a_fill_value_leaves_the_other_rows_alone(fill, metric):
+    X = np.array([*P.astype(type(fill)), [fill]])
+    for door in DOORS:
+        assert door(X, [*L, 2], metric)[0] == pytest.approx(0.661116, abs=1e-6)
+
+
+STAMPS = 17 * 10**17 + 100 * P.astype(np.int64)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame(STAMPS, dtype="Int64"),
+        pd.DataFrame({"stamp": STAMPS[:, 0], "constant": 0.5}),
+        pl.DataFrame({"stamp": STAMPS[:, 0], "constant": 0.5}),
+        pd.DataFrame(STAMPS).astype(pd.SparseDtype(np.int64, 0)),
+        pd.DataFrame(P + 1).astype(pd.SparseDtype(float, 1)),
+        sparse.csr_array(STAMPS),
+        STAMPS.astype(object),
+        STAMPS.astype(np.uint64) + 2**63,
+        STAMPS.astype(str),
+    ],
+)
+def test_large_integers_in_any_container(X):
+    check(X, L, "euclidean", (ASW, UB))
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+def test_rows_of_one_shape_coincide_under_correlation(rng, wrap):
+    X = rng.uniform(0.1, 9, (6, 1)) * [1, 2, 4, 7] + rng.normal(0, 9, (6, 1))
+    assert by_functions(wrap(X), L, "correlation") == (0, 0)
+
+
+@pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pd.Categorical])
+def test_noise_among_text_labels(wrap):
+    X, labels = np.vstack([P, [[-20], [40]]]), wrap([*"aaabbb", -1, -1])
+    for door in (by_scorer, by_estimate, by_comparison):
+        assert door(X, labels, "euclidean") == pytest.approx((0.578476, UB), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["csr_matrix", "csc_array", "dok_array", "lil_matrix"])
+def test_a_sparse_matrix_of_all_distances(kind):
+    wrap, twice = getattr(sparse, kind), np.repeat(np.arange(6), 2)
+    check(wrap(D), L, "precomputed", (ASW, UB))
+    check(wrap(D[twice][:, twice]), L[twice], "precomputed", by_functions(P[twice], L[twice], "l2"))
+    refused(wrap(np.where(D < 9, D, 0)), L, "precomputed", "absent entries")
+
+
+def test_callers_written_for_scikit_learn():
+    assert sb.silhouette_score(D, L, metric="precomputed", p=2) == pytest.approx(ASW, abs=1e-6)
+    for X, labels, metric, phrase in (
+        (P, L * 0, "euclidean", "Valid values are 2 to n_samples - 1"),
+        (D + 1, L, "precomputed", "contains non-zero"),
+        (with_entry(P, 1, np.nan), L, "euclidean", "contains NaN"),
+        (with_entry(D, (1, 2), np.nan), L, "precomputed", "contains NaN"),
+        (with_entry(P, 1, np.inf), L, "euclidean", "contains infinity"),
+        (with_entry(D, (1, 2), np.inf), L, "precomputed", "contains infinity"),
+    ):
+        with pytest.raises(ValueError, match=phrase):
+            sb.silhouette_score(X, labels, metric=metric)
+    with pytest.raises(TypeError, match="unexpected keyword 'n_clusters'"):
+        sb.silhouette_bound(P, n_clusters=2)

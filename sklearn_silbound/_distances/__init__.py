@@ -2,7 +2,8 @@
 
 from .angular import WithZeroRows, zero_rows
 from .blocks import Distances
-from .joining import join
+from .distinct import distinct
+from .joining import have_equal_rows, join
 from .makers import prepare
 from .minkowski import plain_maker
 from .points import centre_of
@@ -15,6 +16,8 @@ __all__ = [
     "Stored",
     "WithZeroRows",
     "centre_of",
+    "distinct",
+    "have_equal_rows",
     "join",
     "plain_maker",
     "prepare",

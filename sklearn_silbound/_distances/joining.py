@@ -43,6 +43,17 @@ def join(fitted: Data, X: Matrix) -> tuple[Distances, Ints]:
     return distances.against(targets), np.where(twins[new] < fitted.n, twins[new], -1)
 
 
+def have_equal_rows(A: Matrix, B: Matrix) -> bool:
+    """Tell whether two checked arrays hold the same rows, whatever their dtype and format."""
+    if A.shape != B.shape:
+        return False
+    if sparse.issparse(A) or sparse.issparse(B):
+        return (sparse.csr_array(A) != sparse.csr_array(B)).nnz == 0
+    if "O" in (A.dtype.kind, B.dtype.kind):
+        return list(_contents(A)) == list(_contents(B))
+    return np.array_equal(A, B, equal_nan=True)
+
+
 def _contents(X: Matrix) -> Iterable[Any]:
     if X.dtype.kind == "O":
         return (joblib.hash(repr(row.tolist()) if X.ndim == 2 else row) for row in X)

@@ -7,6 +7,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.types import Matrix, Metric
+from ._distances import have_equal_rows
 from ._validation import (
     Data,
     as_matrix,
@@ -39,6 +40,11 @@ class KeepsRows(BaseEstimator):
         X, (metric, params) = self._fit_X, self._fit_metric
         n = count_points(X) if metric == "precomputed" else X.shape[0]
         return Data(X, metric, params, n, self._fit_weights, self._fit_encoding)
+
+    def _keeps(self, X: Any) -> bool:
+        """Tell whether X holds the training rows."""
+        rows = as_matrix(X, self._fit_metric[0], self._fit_encoding)[0]
+        return rows is self._fit_X or have_equal_rows(rows, self._fit_X)
 
     def _check_rows(self, X: Any, swept: bool = True) -> Matrix:
         """Check rows against the fit. Distances that will be `swept` are checked then."""

@@ -35,6 +35,8 @@ def same_partition(first: Any, second: Any) -> bool:
 
 def stored_evidence(clusterer: Any, X: Any) -> bool | None:
     """Tell from what the clusterer stored whether its labels are those of X, or return None."""
+    if is_kind(clusterer, "sklearn_silbound", "SilhouetteClustering"):
+        return clusterer._keeps(X)
     if is_kind(clusterer, "hdbscan", "HDBSCAN") and clusterer._raw_data is not None:
         return _equal(clusterer._raw_data, X) or None
     if is_kind(clusterer, "sklearn", "DBSCAN") and len(clusterer.core_sample_indices_):

@@ -4,6 +4,8 @@ import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from .._validation import UnscorableError, is_noise
 from .evidence import refit_evidence, same_partition, stored_evidence
@@ -28,6 +30,32 @@ def fit_labels(estimator: Any, X: Any, params: dict[str, Any] | None = None) -> 
     if hasattr(clusterer, "labels_") and not other_rows:
         return clusterer.labels_
     return labels_for(clusterer, transformed(transformers, X))
+
+
+def is_fitted(estimator: Any) -> bool:
+    try:
+        check_is_fitted(steps_of(estimator)[-1])
+    except NotFittedError:
+        return False
+    return True
+
+
+def fitted_on(estimator: Any, X: Any, weights: Any) -> Any:
+    """Return the estimator if it is fitted, or else a copy that is fitted on X."""
+    if not is_fitted(estimator):
+        estimator = unfitted_copy(estimator)
+        guarded_fit(estimator, "fit", X, weight_params(estimator, weights))
+    return estimator
+
+
+def given_labels(labels: Any, X: Any, weights: Any) -> Any:
+    """Return labels as they are, or those that a clusterer gives X. It is fitted if it must be."""
+    if not hasattr(labels, "fit"):
+        return labels
+    if not is_fitted(labels):
+        return fit_labels(unfitted_copy(labels), X, weight_params(labels, weights))
+    *transformers, clusterer = steps_of(labels)
+    return labels_for(clusterer, transformed(transformers, X), weights=weights)
 
 
 def labels_for(clusterer: Any, X: Any, only_fitted: bool = False, weights: Any = None) -> Any:

@@ -1,7 +1,7 @@
 """Who runs the tasks of a call, within the cores and the memory that it may use."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -105,14 +105,23 @@ def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None 
 
 def progress(steps: Iterable[Any], verbose: bool, name: str = "Silhouette") -> Any:
     """Iterate over steps of about equal length, under a bar if `verbose`."""
-    return progress_bar(name, True, iterable=steps) if verbose else steps
+    return _bar(name, iterable=steps) if verbose else steps
 
 
-def progress_bar(name: str, verbose: bool, **settings: Any) -> Any:
-    """Return a tqdm bar, which shows only if `verbose`."""
+@contextmanager
+def progress_bar(name: str, verbose: bool) -> Iterator[Callable[[str], None]]:
+    """Yield a function that counts a step of open-ended work, and shows a text if `verbose`."""
+    if not verbose:
+        yield lambda text: None
+        return
+    with _bar(name) as bar:
+        yield lambda text: (bar.set_postfix_str(text, refresh=False), bar.update())[0]
+
+
+def _bar(name: str, **settings: Any) -> Any:
     from tqdm import tqdm
 
     class Bar(tqdm):
         monitor_interval = 0  # The monitor is a thread that would outlive the call.
 
-    return Bar(desc=name, unit="step", smoothing=0, disable=not verbose, **settings)
+    return Bar(desc=name, unit="step", smoothing=0, **settings)

@@ -8,7 +8,7 @@ from .features import check_features
 from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
-from .parameters import are_whole, check_amount, check_choice, check_count
+from .parameters import are_whole, check_amount, check_choice, check_count, is_auto
 from .problem import Problem, check_problem, name_of_metric
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "column_names",
     "count_points",
     "describe",
+    "is_auto",
     "is_noise",
     "judge_entries",
     "name_of_metric",

@@ -40,6 +40,13 @@ def check_choice(name: str, value: Any, options: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")
 
 
+def is_auto(name: str, value: Any) -> bool:
+    """Tell whether a parameter is "auto", the only text that it takes."""
+    if isinstance(value, str) and value != "auto":
+        raise ValueError(f"The only text that {name} takes is 'auto', got {value!r}.")
+    return isinstance(value, str)
+
+
 def check_weights(sample_weight: Any, n: int) -> Floats | None:
     """Return a copy of the weights, or None if every row counts once."""
     if sample_weight is None:

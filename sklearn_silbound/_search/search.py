@@ -1,0 +1,145 @@
+"""The search for the clustering with the highest ASW, over one or more numbers of clusters."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.threads import blas_guard
+from .._base.types import Floats, Ints
+from .._distances import Distances, distinct
+from .._engine.workers import Workers
+from .._silhouette import ClusterSums, mean_width
+from .._validation import Constraints, are_whole, as_min_size, check_labels
+from .fresh import Starts, count_starts
+from .partition import TINY, Budget, Partition
+from .regroup import regrouped, with_min_size
+from .space import Space
+
+#: In a large space, how many of the sample's results are climbed on the whole, at most.
+_EXTENDED = 3
+
+
+class Found(NamedTuple):
+    """The best clustering that was found for one number of clusters."""
+
+    labels: Ints
+    asw: float
+    min_size: float
+    batches: int
+
+
+@dataclass(frozen=True)
+class Search:
+    """The settings of a search. A `min_size` of None is chosen from the start."""
+
+    min_size: float | None
+    seed: int
+    budget: Budget
+    workers: Workers
+    n_init: int | None = None
+
+    @blas_guard()
+    def refine(self, distances: Distances, labels: Ints) -> Found | None:
+        """Climb from labels that run from 0 on. Return None if the minimum size cannot be met."""
+        if (merged := distinct(distances, labels)) and (
+            found := self._refine(merged.distances, labels[merged.rows])
+        ):
+            return found._replace(labels=found.labels[merged.inverse])
+        return self._refine(distances, labels)
+
+    @blas_guard()
+    def fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
+        """Search for each number of clusters that the time and the minimum size allow.
+
+        Equal rows move as one point, so that the result depends neither on the order of the rows
+        nor on whether they came as weights. Parting them is tried where it may be needed.
+        """
+        if (merged := distinct(distances)) is None:
+            return self._fresh(distances, ks)
+        found = self._fresh(merged.distances, [k for k in ks if k <= len(merged.rows)])
+        found = {k: one._replace(labels=one.labels[merged.inverse]) for k, one in found.items()}
+        again = [k for k in ks if k not in found or distances.n <= TINY]
+        if len(merged.rows) < distances.n and again and not (found and self.budget.over):
+            for k, one in self._fresh(distances, again).items():
+                if k not in found or one.asw > found[k].asw + 1e-9:
+                    found[k] = one
+        return found
+
+    def _refine(self, distances: Distances, labels: Ints) -> Found | None:
+        start = Partition(Space.of(distances, self.workers), labels, int(labels.max()) + 1)
+        min_size = self.min_size or half_of(start.sizes.min(), distances.weights)
+        least, given = Constraints(min_size).least_weight, _result(start, min_size)
+        if (best := with_min_size(start, least)) is None:
+            return None
+        best.climb(least, self.budget)
+        if best.n_clusters > 2:
+            best = regrouped(best, least, self.budget, np.random.default_rng(self.seed))
+        found, allowed = (
+            _result(best, min_size),
+            np.bincount(labels, distances.weights).min() >= least,
+        )
+        return given if allowed and found.asw <= given.asw else found
+
+    def _fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
+        if not ks:
+            return {}
+        space = Space.of(distances, self.workers)
+        starts = Starts(space, max(ks), np.random.default_rng(self.seed))
+        seconds = sum(ks) * starts.sample.n**2 * 3e-8
+        workers = self.workers.here.fit(seconds if len(ks) > 1 else 0, 1)
+        tried = [one for one in workers.map(self._on_sample, starts, ks) if one[1]]
+        found: dict[int, Found] = {}
+        for min_size, ranked in sorted(tried, key=lambda one: -round(one[1][0].asw, 9)):
+            best: Partition | None = ranked[0]
+            if starts.sample is not space:
+                if found and self.budget.over:
+                    break
+                best = self._on_whole(starts, ranked, Constraints(min_size).least_weight)
+            if best is not None:
+                found[best.n_clusters] = _result(best, min_size)
+        return found
+
+    def _on_sample(self, starts: Starts, k: int) -> tuple[float, list[Partition]]:
+        random, weights = np.random.default_rng([self.seed, k]), starts.space.distances.weights
+        count, seeded_count = count_starts(self.n_init, starts.sample.n)
+        seeded = starts.means_like(k, 1 if self.budget.over else seeded_count, random)
+        min_size = self.min_size
+        if min_size is None:
+            smallest = np.bincount(seeded[0], starts.sample.weights).min() / starts.scaled(1)
+            tenth = as_min_size(starts.space.weights.sum() / k / 10, are_whole(weights))
+            min_size = max(half_of(smallest, weights), tenth)
+        least = Constraints(min_size).least_weight
+        # A sample cannot always be cut as evenly as the whole.
+        slack = (
+            0 if starts.sample is starts.space else starts.sample.weights.max() / starts.scaled(1)
+        )
+        return min_size, starts.candidates(
+            seeded, count, max(least - slack, 0), self.budget, random
+        )
+
+    def _on_whole(self, starts: Starts, ranked: list[Partition], least: float) -> Partition | None:
+        best, k = None, ranked[0].n_clusters
+        for candidate in ranked[: _EXTENDED if starts.space.n <= 5000 else 1]:
+            if best is not None and self.budget.over:
+                break
+            if (labels := starts.extended(candidate.labels, k, least)) is not None:
+                trial = Partition(starts.space, labels, k).climb(least, self.budget)
+                best = trial if trial.beats(best) else best
+        random = np.random.default_rng([self.seed, k, 1])
+        return best and regrouped(best, least, self.budget, random)
+
+
+def half_of(size: float, weights: Floats | None) -> float:
+    """Return the minimum size that lets a cluster of this size shrink by half."""
+    return max(int(size // 2), 1) if are_whole(weights) else as_min_size(float(size) / 2, False)
+
+
+def _result(partition: Partition, min_size: float) -> Found:
+    """Score a partition from new sums, as every other silhouette is scored."""
+    partition.refresh()
+    clustering = check_labels(partition.labels, None, partition.space.distances.weights)
+    sums = ClusterSums(clustering.codes, clustering.sizes)
+    sums.add(partition.sums)
+    asw = mean_width(sums.widths(clustering.mates()).width, clustering)
+    return Found(clustering.labels, asw, min_size, partition.batches)

@@ -1,6 +1,7 @@
 """Fast, exact silhouette scores for scikit-learn, with the ceiling that no clustering can pass."""
 
 from ._bound.functions import silhouette_bound, silhouette_bound_samples
+from ._clusterer import SilhouetteClustering
 from ._compare import compare_clusterings
 from ._comparison import Comparison
 from ._displays import SilhouetteCurveDisplay, SilhouetteDisplay
@@ -17,6 +18,7 @@ __all__ = [
     "Comparison",
     "Interval",
     "SilhouetteBound",
+    "SilhouetteClustering",
     "SilhouetteCurveDisplay",
     "SilhouetteDisplay",
     "SilhouetteEstimate",

@@ -72,7 +72,7 @@ def _proposals(best: Partition, least: float, random: np.random.Generator) -> li
     return [new for asw, new in sorted(rated, key=lambda item: -item[0]) if asw > best.asw - reach]
 
 
-def _highest(values: Floats) -> list[int]:
+def _highest(values: np.ndarray) -> list[int]:
     return np.argsort(-values.round(9), kind="stable")[:_MOST_CLUSTERS].tolist()
 
 

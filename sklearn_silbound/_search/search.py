@@ -1,6 +1,6 @@
 """The search for the clustering with the highest ASW, over one or more numbers of clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,9 @@ from .partition import TINY, Budget, Partition
 from .regroup import regrouped, with_min_size
 from .space import Space
 
-#: In a large space, how many of the sample's results are climbed on the whole, at most.
-_EXTENDED = 3
+#: Up to this many points, several of a sample's results are climbed on the whole, and the best
+#: number of clusters is searched from several samples.
+_MODEST, _EXTENDED, _SAMPLES = 5000, 3, 4
 
 
 class Found(NamedTuple):
@@ -85,6 +86,18 @@ class Search:
         if not ks:
             return {}
         space = Space.of(distances, self.workers)
+        found = self._from_sample(space, ks)
+        if found and space.all_columns is None and space.n <= _MODEST and self.n_init is None:
+            k = max(found, key=lambda k: round(found[k].asw, 9))
+            for repeat in range(1, min(k - 1, _SAMPLES)):
+                if self.budget.over:
+                    break
+                again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
+                other = again._from_sample(space, [k]).get(k, found[k])
+                found[k] = other if other.asw > found[k].asw + 1e-9 else found[k]
+        return found
+
+    def _from_sample(self, space: Space, ks: list[int]) -> dict[int, Found]:
         starts = Starts(space, max(ks), np.random.default_rng(self.seed))
         seconds = sum(ks) * starts.sample.n**2 * 3e-8
         workers = self.workers.here.fit(seconds if len(ks) > 1 else 0, 1)
@@ -120,7 +133,7 @@ class Search:
 
     def _on_whole(self, starts: Starts, ranked: list[Partition], least: float) -> Partition | None:
         best, k = None, ranked[0].n_clusters
-        for candidate in ranked[: _EXTENDED if starts.space.n <= 5000 else 1]:
+        for candidate in ranked[: _EXTENDED if starts.space.n <= _MODEST else 1]:
             if best is not None and self.budget.over:
                 break
             if (labels := starts.extended(candidate.labels, k, least)) is not None:

@@ -1,5 +1,7 @@
 """Slow, obvious versions of everything. Nothing here imports the package."""
 
+from functools import cache
+
 import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import coo_array
@@ -91,3 +93,37 @@ def partitions(n):
     for _ in range(n - 1):
         found = [[*labels, c] for labels in found for c in range(max(labels) + 2)]
     return [np.array(labels) for labels in found if 0 < max(labels) < n - 1]
+
+
+@cache
+def _memberships(n):
+    return (np.array(partitions(n))[:, :, None] == np.arange(n - 1)).astype(float)
+
+
+def all_scores(D):
+    """The ASW of each of `partitions`, and its clusters' sizes, padded with zeros."""
+    member = _memberships(len(D))
+    sizes, sums = member.sum(axis=1), D @ member
+    own = (member * sizes[:, None]).sum(axis=2)
+    a = (member * sums).sum(axis=2) / np.maximum(own - 1, 1)
+    other = (member == 0) & (sizes[:, None] > 0)
+    b = np.where(other, sums / np.maximum(sizes[:, None], 1), np.inf).min(axis=2)
+    top = np.maximum(a, b)
+    widths = np.divide(b - a, top, out=np.zeros_like(a), where=(top > 0) & (own > 1))
+    return widths.mean(axis=1), sizes.astype(int)
+
+
+def awkward_distances(rng, n, case):
+    """Metric, non-metric, asymmetric, tied, duplicated, wildly scaled and clustered, in turn."""
+    A = rng.random((n, n))
+    D = [
+        euclidean(rng.normal(size=(n, 2))),
+        (A + A.T) ** 3,
+        A,
+        rng.integers(3, size=(n, n)).astype(float),
+        euclidean(rng.choice([0, 1, 20, 21], size=(n, 1))),
+        euclidean(10 ** rng.uniform(-9, 9, (n, 1))) * 10 ** rng.uniform(-100, 100),
+        euclidean(rng.normal(size=(n, 2)) + 9 * rng.integers(2, size=(n, 2))),
+    ][case % 7]
+    np.fill_diagonal(D, 0)
+    return D

@@ -11,3 +11,5 @@ Ints = NDArray[np.intp]
 Metric = str | Callable[..., float]
 #: A NumPy array or a SciPy CSR array.
 Matrix = Any
+#: Single precision, in arrays and in kernels' numbers, which NumPy's types cannot follow.
+Singles = Any

@@ -7,7 +7,7 @@ from .joining import have_equal_rows, join
 from .makers import prepare
 from .minkowski import plain_maker
 from .points import centre_of
-from .precomputed import Stored
+from .precomputed import Stored, stored_matrix
 from .scaling import Scale
 
 __all__ = [
@@ -21,5 +21,6 @@ __all__ = [
     "join",
     "plain_maker",
     "prepare",
+    "stored_matrix",
     "zero_rows",
 ]

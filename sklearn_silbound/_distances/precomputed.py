@@ -59,6 +59,11 @@ class Stored(BlockMaker):
                 out[r] = D[i][columns]
 
 
+def stored_matrix(D: Floats) -> Distances:
+    """Return the distances in a matrix of our own, which needs no check."""
+    return Distances(np.arange(len(D)), Stored(D, None))
+
+
 def prepare(data: Data) -> Distances:
     """Prepare a matrix, whose row i holds the dissimilarities from point i."""
     return read_matrix(data.X, np.arange(data.n) if data.index is None else data.index)

@@ -47,4 +47,6 @@ def annealed(
 def _has_small_cluster(partition: Partition) -> bool:
     cluster = partition.sizes.argmin()
     points = np.count_nonzero(partition.labels == cluster)
-    return points <= _MOST_POINTS and partition.sizes[cluster] <= _SHARE * partition.sizes.mean()
+    return bool(
+        points <= _MOST_POINTS and partition.sizes[cluster] <= _SHARE * partition.sizes.mean()
+    )

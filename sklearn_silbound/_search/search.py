@@ -14,7 +14,8 @@ from .._validation import Constraints, are_whole, as_min_size, check_labels
 from .fresh import Starts, count_starts
 from .partition import TINY, Budget, Partition
 from .regroup import regrouped, with_min_size
-from .space import Space
+from .repair import repaired
+from .space import SMALL, Space
 
 #: Up to this many points, several of a sample's results are climbed on the whole, and the best
 #: number of clusters is searched from several samples.
@@ -67,6 +68,34 @@ class Search:
                     found[k] = one
         return found
 
+    @blas_guard()
+    def sketch(self, distances: Distances, ks: list[int]) -> list[Ints]:
+        """Return the best labels of a sample, extended to all points in time linear in n."""
+        starts = Starts(
+            Space.unstored(distances, self.workers), max(ks), np.random.default_rng(self.seed)
+        )
+        for min_size, ranked in self._on_samples(starts, ks):
+            least = Constraints(min_size).least_weight
+            if (
+                labels := starts.extended(ranked[0].labels, ranked[0].n_clusters, least)
+            ) is not None:
+                return [labels]
+        return []
+
+    @blas_guard()
+    def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
+        """Give points with code -1 their nearest cluster, and meet the minimum size if possible."""
+        least, k = Constraints(self.min_size or 1).least_weight, int(codes.max()) + 1
+        if codes.min() >= 0 and np.bincount(codes, distances.weights).min() >= least:
+            return [codes]
+        space, random = Space.unstored(distances, self.workers), np.random.default_rng(self.seed)
+        few = [random.permutation(np.flatnonzero(codes == c))[: SMALL // k + 1] for c in range(k)]
+        means = space.means(points := np.concatenate(few), codes[points], k)
+        labels = repaired(
+            np.where(codes < 0, means.argmin(axis=0), codes), means, space.weights, least
+        )
+        return [] if labels is None else [labels]
+
     def _refine(self, distances: Distances, labels: Ints) -> Found | None:
         start = Partition(Space.of(distances, self.workers), labels, int(labels.max()) + 1)
         min_size = self.min_size or half_of(start.sizes.min(), distances.weights)
@@ -99,11 +128,8 @@ class Search:
 
     def _from_sample(self, space: Space, ks: list[int]) -> dict[int, Found]:
         starts = Starts(space, max(ks), np.random.default_rng(self.seed))
-        seconds = sum(ks) * starts.sample.n**2 * 3e-8
-        workers = self.workers.here.fit(seconds if len(ks) > 1 else 0, 1)
-        tried = [one for one in workers.map(self._on_sample, starts, ks) if one[1]]
         found: dict[int, Found] = {}
-        for min_size, ranked in sorted(tried, key=lambda one: -round(one[1][0].asw, 9)):
+        for min_size, ranked in self._on_samples(starts, ks):
             best: Partition | None = ranked[0]
             if starts.sample is not space:
                 if found and self.budget.over:
@@ -112,6 +138,13 @@ class Search:
             if best is not None:
                 found[best.n_clusters] = _result(best, min_size)
         return found
+
+    def _on_samples(self, starts: Starts, ks: list[int]) -> list[tuple[float, list[Partition]]]:
+        """Return each number's minimum size and its results on the sample, the best first."""
+        seconds = sum(ks) * starts.sample.n**2 * 3e-8
+        workers = self.workers.here.fit(seconds if len(ks) > 1 else 0, 1)
+        tried = [one for one in workers.map(self._on_sample, starts, ks) if one[1]]
+        return sorted(tried, key=lambda one: -round(one[1][0].asw, 9))
 
     def _on_sample(self, starts: Starts, k: int) -> tuple[float, list[Partition]]:
         random, weights = np.random.default_rng([self.seed, k]), starts.space.distances.weights

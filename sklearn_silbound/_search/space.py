@@ -31,17 +31,22 @@ class Space:
 
     @classmethod
     def of(cls, distances: Distances, workers: Workers, most_small: int = SMALL) -> "Space":
-        n, workers = distances.n, workers.quiet
-        weights = np.ones(n) if distances.weights is None else distances.weights
+        n, space = distances.n, cls.unstored(distances, workers)
+        weights, workers = space.weights, space.workers
         # A large matrix of the caller's is read where it is.
         given = distances.points.ndim == 1 and not distances.maker.worth_keeping
         if n > most_small and (given or 8 * n * n > workers.memory):
-            return cls(distances, weights, workers)
+            return space
         matrix = full_matrix(distances, workers)
         if n > most_small:
             return cls(stored(distances, matrix), weights, workers)
         columns = matrix if distances.symmetric else matrix.T.copy()
         return cls(stored(distances, matrix), weights, workers, columns)
+
+    @classmethod
+    def unstored(cls, distances: Distances, workers: Workers) -> "Space":
+        weights = np.ones(distances.n) if distances.weights is None else distances.weights
+        return cls(distances, weights, workers.quiet)
 
     @property
     def n(self) -> int:

@@ -1,0 +1,105 @@
+"""Certifying a distance matrix: rounds of branching until the ceiling meets the best found."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.threads import blas_guard
+from .._base.types import Floats, Ints
+from .._distances import Distances
+from .._engine.memory import full_matrix
+from .._engine.workers import Workers, get_workers
+from .branching import LEAST_BYTES, Branching
+from .family import Family
+from .proof import ACCURACY
+
+#: The seconds for each pair of points that it takes to get well under UB_K.
+_SECONDS = 1.2e-5
+#: So few points are never too many for the time.
+_FEW = 300
+
+
+class Limits(NamedTuple):
+    tol: float
+    most_rounds: float
+    deadline: float
+
+
+class Best(NamedTuple):
+    """The ASW of a clustering of the family, and the sizes of its clusters."""
+
+    asw: float
+    sizes: tuple[int, ...]
+
+
+def most_points(seconds: float, workers: Workers) -> float:
+    """Return how many points can be certified in this time and the working memory."""
+    by_time = max(math.sqrt(max(seconds, 0) / _SECONDS), _FEW)
+    return min(by_time, math.sqrt(workers.memory / LEAST_BYTES))
+
+
+def written_out(distances: Distances, rows: Ints, workers: Workers) -> Floats:
+    """Return the matrix of these rows, which may repeat."""
+    points, inverse = np.unique(rows, return_inverse=True)
+    part = distances.take(points)
+    matrix = full_matrix(part, workers.quiet)
+    if part.weights is not None:
+        heavy = np.flatnonzero(part.weights > 1)
+        matrix[heavy, heavy] /= 1 - 1 / part.weights[heavy]
+    matrix = matrix[np.ix_(inverse, inverse)]
+    np.fill_diagonal(matrix, 0)
+    return matrix
+
+
+def has_converged(asw: float, bound: float, tol: float) -> bool:
+    """Tell whether the gap is closed, after making sure that the ceiling holds."""
+    if not bound >= asw - ACCURACY:
+        raise RuntimeError(
+            f"A clustering with an ASW of {asw} beats the ceiling of {bound}. This is a bug in "
+            "sklearn_silbound, or the metric gives other distances from call to call."
+        )
+    return bound <= _enough(asw, tol)
+
+
+def _enough(asw: float, tol: float) -> float:
+    return max(asw / (1 - tol), asw + 10 * ACCURACY)
+
+
+@blas_guard()
+def lower_ceiling(
+    D: Floats,
+    family: Family,
+    best: Best,
+    ceiling: float,
+    limits: Limits,
+    workers: Workers,
+    record: Callable[[float], None] = lambda bound: None,
+) -> tuple[float, str]:
+    """Return a bound at or under a known `ceiling`, and the status. `D` is overwritten."""
+    branching, rounds = Branching(D, family, ceiling, best.sizes, workers), 0
+    while True:
+        has_converged(best.asw, branching.ceiling_at(max(best.sizes)), limits.tol)
+        record(bound := branching.bound)
+        if has_converged(best.asw, bound, limits.tol):
+            return bound, "converged"
+        if branching.has_stalled:
+            return bound, "stalled"
+        late = time.monotonic() + 1.5 * branching.proof_seconds >= limits.deadline
+        if late or rounds >= limits.most_rounds:
+            return bound, "limit"
+        branching.advance(_enough(best.asw, limits.tol), limits.deadline)
+        rounds += 1
+
+
+@cache
+def compile_kernels() -> None:
+    """Run on a few points, so that compiling neither uses up a time limit nor misleads its plan."""
+    line, limits = np.arange(5.0), Limits(0, 1, math.inf)
+    D = np.abs(line - line[:, None])
+    lower_ceiling(
+        D, Family(5, 2, 3, 1), Best(-1, (2, 3)), 1, limits, get_workers(1, working_memory=1)
+    )

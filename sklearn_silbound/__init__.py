@@ -1,6 +1,7 @@
 """Fast, exact silhouette scores for scikit-learn, with the ceiling that no clustering can pass."""
 
 from ._bound.functions import silhouette_bound, silhouette_bound_samples
+from ._certificate import Certificate, certify_silhouette
 from ._clusterer import SilhouetteClustering
 from ._compare import compare_clusterings
 from ._comparison import Comparison
@@ -15,6 +16,7 @@ from ._splitter import WholeData
 __version__ = "0.1.0"
 
 __all__ = [
+    "Certificate",
     "Comparison",
     "Interval",
     "SilhouetteBound",
@@ -27,6 +29,7 @@ __all__ = [
     "WholeData",
     "asw_and_ratio_scorer",
     "asw_scorer",
+    "certify_silhouette",
     "compare_clusterings",
     "estimate_silhouette",
     "ratio_scorer",

@@ -1,0 +1,293 @@
+"""A proved ceiling close to the best clustering."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from ._adapters.labels import given_labels
+from ._base.types import Floats, Ints, Metric
+from ._bound import Ceilings
+from ._certify import Certification, probe_clustering
+from ._distances import Distances, prepare
+from ._engine.memory import kept_if_slow
+from ._engine.workers import Workers, get_workers, progress_bar
+from ._measure.scores import ratio_to_ceiling
+from ._results import Result
+from ._search import allowed_counts
+from ._silhouette import compute_widths
+from ._text import clusters_text, family_text, metric_text, outlier_text, points_text
+from ._validation import (
+    Constraints,
+    Problem,
+    UnscorableError,
+    check_amount,
+    check_count,
+    check_n_clusters,
+    check_problem,
+)
+
+_ENDINGS = {
+    "converged": "The two figures meet within the tolerance: there is no need to search further.",
+    "stalled": "The proof gets no tighter. The best clustering may lie anywhere between them.",
+    "limit": "The work stopped at its limit. More time may lower the ceiling.",
+    "too large": "A tighter proof needs more max_time or working_memory, and whole weights.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate(Result):
+    """The best clustering that was found, and a proved ceiling on all of its kind.
+
+    Print it for a summary. :func:`certify_silhouette` makes it.
+
+    Attributes
+    ----------
+    asw : float
+        The highest average silhouette width that was found.
+    labels : ndarray of shape (n_samples,)
+        The clustering that has it. A row of weight 0 has -1.
+    bound : float
+        No clustering of all points that meets `n_clusters` and `min_cluster_size` can pass this.
+        It is always proved.
+    gap : float
+        ``1 - asw / bound``, or NaN for a ceiling of 0 or less.
+    status : {"converged", "stalled", "limit", "too large"}
+        Whether the gap closed to `tol`, the proof got no tighter, `max_time` or `max_iter` ended
+        it, or `bound` is only `bound_k`.
+    history : ndarray of shape (n_rounds, 2)
+        The seconds since the start, and the bound then.
+    bound_k : float
+        UB_K, the quick ceiling that the work starts from.
+    estimated_bound : float or None
+        Where the data is too large: a one-sided 95% estimate of a ceiling, from samples. It is
+        **no proof**, and None if an allowed cluster could be too rare to show in the samples.
+    n_clusters : tuple of int
+        The numbers of clusters that are covered.
+    min_cluster_size : int or float
+        The least size of a cluster that is covered.
+    cluster_sizes : tuple
+        The sizes of the clusters in `labels`.
+    metric : str
+        The metric's name.
+
+    See Also
+    --------
+    certify_silhouette : Makes a certificate.
+    SilhouetteScorer : Divides by its ceiling in a search.
+    """
+
+    asw: float
+    labels: Ints = field(repr=False)
+    bound: float
+    gap: float
+    status: str
+    history: Floats = field(repr=False)
+    bound_k: float
+    estimated_bound: float | None
+    n_clusters: tuple[int, ...]
+    min_cluster_size: float
+    cluster_sizes: tuple[float, ...] = field(repr=False)
+    metric: str
+    #: The silhouettes of `probe_clustering`, by which the data is known again.
+    _probe: Floats = field(repr=False)
+
+    def __str__(self) -> str:
+        family, sizes = family_text(self.n_clusters, self.min_cluster_size), self.cluster_sizes
+        only = (
+            "  (only UB_K, which is often loose)"
+            if self.bound >= self.bound_k and self.status != "converged"
+            else ""
+        )
+        lines = [
+            f"Clusterings of {points_text(sum(sizes))} into {family}, {metric_text(self.metric)}",
+            f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
+            f"  proved ceiling     {self.bound:.3f}{only}",
+        ]
+        if self.estimated_bound is not None:
+            lines.insert(
+                2, f"  estimated ceiling  {self.estimated_bound:.3f}  (95%, from samples: no proof)"
+            )
+        gap = "" if math.isnan(self.gap) else f", a gap of {self.gap:.1%}"
+        lines += [
+            f"At most {self.bound - self.asw:.3f} is left to gain{gap}.",
+            _ENDINGS[self.status],
+        ]
+        if flaw := outlier_text(sizes):
+            lines.append(f"The best found {flaw}. Set min_cluster_size to rule that out.")
+        return "\n".join(lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _admit(self, problem: Problem) -> None:
+        """Refuse a clustering that the ceiling does not hold for."""
+        clustering = problem.clustering
+        if clustering.coverage < 1:
+            raise UnscorableError(
+                "It leaves points as noise, which the certificate does not cover."
+            )
+        if clustering.n_clusters not in self.n_clusters:
+            family = family_text(self.n_clusters, 1)
+            raise UnscorableError(
+                f"It has {clustering.n_clusters} clusters, and the certificate covers {family}."
+            )
+        Constraints(self.min_cluster_size).admit(clustering)
+
+    def _check_data(self, problem: Problem, rows: Ints | None, workers: Workers) -> None:
+        """Refuse distances other than those that were certified, judging by these rows."""
+        data = problem.used
+        if data.n == len(self._probe) and math.isclose(data.total, sum(self.cluster_sizes)):
+            probe = compute_widths(
+                prepare(data), probe_clustering(data.n, data.weights), workers, rows
+            )
+            if np.allclose(
+                probe.width, self._probe[slice(None) if rows is None else rows], 0, 1e-8
+            ):
+                return
+        raise ValueError(
+            f"The certificate is for other data: {points_text(sum(self.cluster_sizes))} under "
+            f"{metric_text(self.metric)}. Score the same rows in the same order, with "
+            "cv=WholeData(), the same weights and metric, and after the same pipeline steps."
+        )
+
+
+def certify_silhouette(
+    X: Any,
+    n_clusters: Any,
+    *,
+    min_cluster_size: float = 1,
+    init: Any = None,
+    tol: float = 0.005,
+    max_iter: int | None = None,
+    max_time: float | None = 30,
+    metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Certificate:
+    """Find the best clustering, and prove how much better any other can be.
+
+    A search raises the best average silhouette width (ASW) found, and a relaxation lowers a
+    ceiling towards it. Up to a couple of thousand points are certified whole, as far as
+    `max_time` and scikit-learn's `working_memory` allow. See :doc:`/certificates`.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix
+        Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
+    n_clusters : int or range
+        Cover clusterings with exactly this many clusters, or with any of these numbers.
+    min_cluster_size : int or float, default=1
+        Cover only clusterings with no cluster under this size, or under this share of the points
+        if it is below 1.
+    init : array-like of shape (n_samples,) or clusterer, default=None
+        One more start for the search. Its noise joins the nearest clusters.
+    tol : float, default=0.005
+        Stop at this gap, from 0 to under 1.
+    max_iter : int, default=None
+        The most rounds of tuning. Unlike the clock, this limit gives the same result each time.
+    max_time : float or None, default=30
+        Stop after this many seconds, apart from one exact pass over the distances and the first
+        compile.
+    metric : str or callable, default="euclidean"
+        Any metric in :ref:`inputs`, or "precomputed".
+    metric_params : dict, default=None
+        Parameters of the metric.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. The tight ceiling needs whole weights, and works on
+        their sum. See :ref:`weights`.
+    random_state : int, RandomState instance or None, default=0
+        Picks the starts and the samples.
+    n_jobs : int, default=None
+        The number of workers. -1 uses all cores.
+    verbose : bool, default=False
+        Show both figures as they move.
+
+    Returns
+    -------
+    Certificate
+        The best clustering found and the ceiling. Print it for a summary.
+
+    See Also
+    --------
+    silhouette_bound : Looser ceilings, at the cost of one pass over the distances.
+    assess_clustering : Sets your own clustering beside a certificate and a baseline.
+
+    Examples
+    --------
+    >>> from sklearn_silbound import certify_silhouette
+    >>> certificate = certify_silhouette([[0], [1], [3], [10], [11], [14]], range(2, 4))
+    >>> certificate.status, round(certificate.asw, 3)
+    ('converged', 0.771)
+    """
+    problem = check_problem(
+        X,
+        metric,
+        metric_params,
+        labels=None if init is None else given_labels(init, X, sample_weight),
+        sample_weight=sample_weight,
+        min_cluster_size=min_cluster_size,
+    )
+    if check_amount("tol", 1 if tol is None else tol) >= 1:
+        raise ValueError(f"tol is a gap, from 0 to under 1, got {tol!r}.")
+    rounds = math.inf if max_iter is None else check_count("max_iter", max_iter, 0)
+    ks, workers = check_n_clusters(n_clusters), get_workers(n_jobs, verbose)
+    given, problem, start = problem.labelling, replace(problem, labelling=None), None
+    if given is not None:
+        if given.n_clusters not in ks:
+            raise ValueError(
+                f"init has {given.n_clusters} clusters, but n_clusters={n_clusters!r}."
+            )
+        start = replace(problem, labelling=given).spread(given.codes, -1)
+        start = start if problem.members is None else start[problem.members]
+    seconds = check_amount("max_time", max_time)
+    return certify(problem, ks, seconds, random_state, workers, start, tol=tol, rounds=rounds)[0]
+
+
+def certify(
+    problem: Problem,
+    ks: list[int],
+    seconds: float,
+    random_state: Any,
+    workers: Workers,
+    start: Ints | None = None,
+    distances: Distances | None = None,
+    swept: Ceilings | None = None,
+    tol: float = 0.005,
+    rounds: float = math.inf,
+) -> tuple[Certificate, Certification]:
+    """Certify the problem's members, whose distances and ceilings the caller may have."""
+    min_size, seed = (
+        problem.constraints.min_size,
+        check_random_state(random_state).randint(2**31 - 1),
+    )
+    ks = allowed_counts(problem.used, ks, min_size, strict=False)
+    distances = distances or kept_if_slow(prepare(problem.used), workers)
+    with progress_bar("Certifying", workers.verbose) as show:
+        work = Certification(
+            distances, ks, min_size, tol, rounds, seconds, seed, workers, show, swept
+        )
+        work.run(start)
+    bound = work.history[-1][1]
+    asw = min(work.asw, bound)  # They may cross by rounding. More than that has raised an error.
+    certificate = Certificate(
+        asw=asw,
+        labels=problem.spread(work.best.codes, -1),
+        bound=bound,
+        gap=1 - ratio_to_ceiling(asw, bound),
+        status=work.status,
+        history=np.array(work.history),
+        bound_k=work.history[0][1],
+        estimated_bound=work.estimate,
+        n_clusters=tuple(ks),
+        min_cluster_size=min_size,
+        cluster_sizes=tuple(work.best.sizes.astype(type(problem.used.total)).tolist()),
+        metric=str(problem.metric_name),
+        _probe=work.probe,
+    )
+    return certificate, work

@@ -1,0 +1,154 @@
+"""One certification: the search from below, the exact sweep, and the ceiling from above."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+
+from .._base.types import Floats, Ints
+from .._bound import CeilingReducer, Ceilings
+from .._distances import Distances, stored_matrix
+from .._engine.reducers import Together
+from .._engine.sweep import sweep_rows
+from .._engine.workers import Workers, get_workers
+from .._search import Budget, Search, no_way
+from .._silhouette import RowWidths, mean_width
+from .._validation import Clustering, Constraints, are_whole, as_min_size, check_labels
+from .family import Family
+from .samples import estimate_ceiling, sample_size
+from .whole import (
+    Best,
+    Limits,
+    compile_kernels,
+    has_converged,
+    lower_ceiling,
+    most_points,
+    written_out,
+)
+
+
+def probe_clustering(n: int, weights: Floats | None) -> Clustering:
+    """Return a fixed split. Every distance enters its silhouettes, so they identify the data."""
+    return check_labels(np.random.RandomState(0).permutation(n) % 2, None, weights)
+
+
+@dataclass
+class Certification:
+    """Certifies clusterings of all points into `ks` clusters. `run` fills in the results."""
+
+    distances: Distances
+    ks: list[int]
+    min_size: float
+    tol: float
+    most_rounds: float
+    seconds: float
+    seed: int
+    workers: Workers
+    show: Callable[[str], None]
+    #: The ceilings under these limits, if the caller has swept for them.
+    swept: Ceilings | None = None
+
+    best: Clustering = field(init=False)
+    asw: float = field(init=False)
+    ceilings: Ceilings = field(init=False)
+    probe: Floats = field(init=False)
+    status: str = field(init=False)
+    estimate: float | None = field(init=False, default=None)
+    history: list[tuple[float, float]] = field(init=False, default_factory=list)
+
+    def run(self, init: Ints | None) -> None:
+        """`init` holds cluster codes, and -1 for points that are in none."""
+        distances, weights, workers = self.distances, self.distances.weights, self.workers
+        total = distances.n if weights is None else float(weights.sum())
+        # Equal weights of 1 or less give the unweighted result.
+        unit = weights[0] if weights is not None and weights.min() == weights.max() < 1 else 1
+        counts = np.ones(distances.n) if weights is None else weights / unit
+        whole = are_whole(counts) and counts.sum() <= most_points(self.seconds, workers)
+        share = Constraints(self.min_size).least_weight / total
+        size = None if whole or not share else sample_size(share, 0.7 * self.seconds, workers)
+        _compile_search()
+        if whole or size:
+            compile_kernels()
+        self.begun = time.monotonic()
+        candidates = self._search(init, self.seconds * (0.3 if whole or size else 1))
+        searched = time.monotonic()
+        self._sweep(candidates)
+        # The exact sweep is not charged where it takes a good part of the time.
+        free = max(time.monotonic() - searched - 0.1 * self.seconds, 0)
+        limits = Limits(self.tol, self.most_rounds, self.begun + self.seconds + free)
+        self._record(bound := self.ceilings.bound(max(self.ks)))
+        if has_converged(self.asw, bound, self.tol):
+            self.status = "converged"
+        elif whole:
+            rows = np.arange(distances.n).repeat(counts.astype(np.intp))
+            family = Family(
+                len(rows),
+                min(self.ks),
+                max(self.ks),
+                int(as_min_size(share * len(rows), True)) or 1,
+            )
+            best = Best(self.asw, tuple(round(size / unit) for size in self.best.sizes.tolist()))
+            D = written_out(distances, rows, workers)
+            self.status = lower_ceiling(D, family, best, bound, limits, workers, self._record)[1]
+        else:
+            self.status = "too large"
+            if size:
+                estimate = estimate_ceiling(
+                    distances, self.ks, share, size, limits, self.seed, workers
+                )
+                self.estimate = min(max(estimate, self.asw), bound)  # Both limits are certain.
+
+    def _record(self, bound: float) -> None:
+        self.history.append((time.monotonic() - self.begun, bound))
+        self.show(f"found {self.asw:.4f}, proved {bound:.4f}")
+
+    def _search(self, init: Ints | None, seconds: float) -> list[Ints]:
+        """Return labellings in the family. Where a pass over all pairs is slow, none is made."""
+        distances, one_pass = self.distances, self.distances.n**2 * self.distances.maker.cost * 1e-9
+        budget = Budget(
+            self.begun + seconds - one_pass, show=lambda asw: self.show(f"found {asw:.4f}")
+        )
+        search = Search(self.min_size, self.seed, budget, self.workers.quiet)
+        starts = [] if init is None else search.completed(distances, init)
+        if 3 * one_pass > max(seconds, 0.5):
+            return starts + replace(search, budget=Budget(self.begun + seconds / 2)).sketch(
+                distances, self.ks
+            )
+        hurried = replace(search, budget=replace(budget, deadline=budget.deadline - seconds / 2))
+        found = [hurried.refine(distances, labels) for labels in starts]
+        if not (found and budget.over):
+            found += search.fresh(distances, self.ks).values()
+        best = max(filter(None, found), key=lambda one: round(one.asw, 10), default=None)
+        return [best.labels] if best else []
+
+    def _sweep(self, candidates: list[Ints]) -> None:
+        if not candidates:
+            raise no_way(self.min_size)
+        n, weights = self.distances.n, self.distances.weights
+        clusterings = [check_labels(labels, None, weights) for labels in candidates]
+        all_widths, workers = (
+            RowWidths([*clusterings, probe_clustering(n, weights)]),
+            self.workers.quiet,
+        )
+        if self.swept is None:
+            reducer = CeilingReducer(n, weights, Constraints(self.min_size, max(self.ks)))
+            [*widths, probe], self.ceilings = sweep_rows(
+                self.distances, Together(all_widths, reducer), workers
+            )
+        else:
+            [*widths, probe], self.ceilings = (
+                sweep_rows(self.distances, all_widths, workers),
+                self.swept,
+            )
+        scores = [mean_width(w.width, c) for w, c in zip(widths, clusterings, strict=True)]
+        self.asw, self.best, self.probe = max(scores), clusterings[np.argmax(scores)], probe.width
+
+
+@cache
+def _compile_search() -> None:
+    line = np.arange(5.0)
+    search = Search(1, 0, Budget(math.inf), get_workers(1), n_init=1)
+    search.fresh(stored_matrix(np.abs(line - line[:, None])), [3])

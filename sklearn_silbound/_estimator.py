@@ -1,5 +1,6 @@
 """The ceiling as a scikit-learn transformer."""
 
+import math
 from copy import copy
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from sklearn.utils import Tags
 
 from ._base.types import Floats, Metric
 from ._bound import compute_ceilings, joining_ceilings
+from ._certificate import certify
 from ._distances import prepare
 from ._engine.workers import get_workers
 from ._fitted import KeepsRows
@@ -19,6 +21,7 @@ from ._validation import (
     Constraints,
     Problem,
     as_matrix,
+    check_amount,
     check_choice,
     check_problem,
     name_of_metric,
@@ -43,6 +46,11 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     max_clusters : int, default=None
         Consider only clusterings with at most this many clusters, at least 2. This lowers
         `upper_bound_`, not the ceilings of single points.
+    max_time : float, default=0
+        With `max_clusters`, spend up to this many seconds on the far tighter ceiling of
+        :func:`certify_silhouette`.
+    random_state : int, RandomState instance or None, default=0
+        Picks the starts of its search.
     output : {"passthrough", "bounds"}, default="passthrough"
         Whether :meth:`transform` returns X, or each row's ceiling as one column.
     n_jobs : int, default=None
@@ -55,12 +63,19 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     upper_bound_ : float
         The ceiling on the average silhouette width of the clusterings of all points that meet
         `min_cluster_size` and `max_clusters`. Leaving points out as noise can pass it.
+    certificate_ : Certificate or None
+        With `max_time`, the certificate whose ceiling is `upper_bound_`.
     sample_bounds_ : ndarray of shape (n_samples,)
         The ceiling on each training point's silhouette.
     n_features_in_ : int
         The number of features, or of points for precomputed distances.
     feature_names_in_ : ndarray of shape (n_features,)
         The column names, if X had any.
+
+    See Also
+    --------
+    silhouette_bound : The ceiling from a function.
+    certify_silhouette : The tight ceiling, with the best clustering found.
 
     Examples
     --------
@@ -82,6 +97,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         metric_params: dict[str, Any] | None = None,
         min_cluster_size: float = 1,
         max_clusters: int | None = None,
+        max_time: float | None = 0,
+        random_state: Any = 0,
         output: str = "passthrough",
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -90,6 +107,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         self.metric_params = metric_params
         self.min_cluster_size = min_cluster_size
         self.max_clusters = max_clusters
+        self.max_time = max_time
+        self.random_state = random_state
         self.output = output
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -120,11 +139,20 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         problem = check_problem(
             X, self.metric, self.metric_params, sample_weight=sample_weight, **limits
         )
-        ceilings = measure_ceilings(problem, workers, cached=True)
+        certificate, most = None, problem.constraints.max_clusters
+        if not (seconds := check_amount("max_time", self.max_time)):
+            ceilings = measure_ceilings(problem, workers, cached=True)
+        elif most is None:
+            raise ValueError("max_time is for the tight ceiling, which needs max_clusters too.")
+        else:
+            ks = list(range(2, min(most, problem.data.n) + 1))
+            certificate, work = certify(problem, ks, seconds, self.random_state, workers)
+            ceilings = work.ceilings
         self._keep(X, problem.data)
         self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters
         self._fit_names = problem.metric_name, problem.row_names
-        self.upper_bound_, self.sample_bounds_ = ceilings.bound(), problem.spread(ceilings.points)
+        self.certificate_, self.sample_bounds_ = certificate, problem.spread(ceilings.points)
+        self.upper_bound_ = ceilings.bound() if certificate is None else certificate.bound
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -208,7 +236,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         if problem.data.precomputed:
             self._check_unchanged()
         [scores] = measure_all([problem], prepare(problem.used), workers)
-        return make_report(scores)
+        covered = self.certificate_ is not None and problem.clustering.coverage == 1
+        return make_report(scores, self.upper_bound_ if covered else math.inf)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of the output.
@@ -268,8 +297,10 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"max_time": 0, "random_state": 0} | state
         if "_fit_X" in state and "_fit_weights" not in state:  # Stored format 1.
             X, encoding = as_matrix(state["_fit_X"], state["_fit_metric"][0])
             state = state | {"_fit_X": X, "_fit_weights": None, "_fit_encoding": encoding}
             state["_fit_names"] = name_of_metric(*state["_fit_metric"]), None
+            state["certificate_"] = None
         super().__setstate__(state)

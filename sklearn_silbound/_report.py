@@ -215,11 +215,11 @@ def _negative(samples: Floats) -> Any:
     return samples < -1e-12
 
 
-def make_report(scores: Scores) -> SilhouetteReport:
-    """Report on a clustering that `measure_all` has measured."""
+def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport:
+    """Report on a clustering that `measure_all` has measured, perhaps under a certified ceiling."""
     problem, ceilings, widths = scores.problem, scores.ceilings, scores.widths
     clustering, clustered_asw = problem.clustering, scores.mean_width()
-    bound, bound_k = ceilings.bound(), ceilings.bound(clustering.n_clusters)
+    bound, bound_k = (min(ceilings.bound(k), certified) for k in (None, clustering.n_clusters))
     negative = np.average(_negative(widths.width), weights=clustering.weights)
     return SilhouetteReport(
         asw=scores.asw,

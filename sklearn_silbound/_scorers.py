@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._adapters.candidate import Reader
 from ._base.types import Metric
+from ._certificate import Certificate
 from ._engine.workers import get_workers
 from ._measure.sampling import draw_sample
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
@@ -44,6 +45,9 @@ class SilhouetteScorer(BaseEstimator):
         candidate with a smaller cluster gets NaN.
     max_clusters : int, default=None
         Use the ceiling for this many clusters. A candidate with more gets NaN.
+    certificate : Certificate, default=None
+        Use its tight ceiling. Other data than it was made for is refused. A candidate gets NaN if
+        it has noise, or is not among the clusterings that the certificate covers.
     labels : {"auto", "fitted"}, default="auto"
         The training rows are scored by ``labels_``. For other rows, "auto" uses ``predict`` where
         it can and otherwise clusters them afresh, and "fitted" raises an error.
@@ -59,6 +63,11 @@ class SilhouetteScorer(BaseEstimator):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    WholeData : The splitter that scores a candidate on the rows that it clustered.
+    compare_clusterings : Compares runs without a search.
+
     Examples
     --------
     >>> from sklearn.cluster import KMeans
@@ -68,6 +77,7 @@ class SilhouetteScorer(BaseEstimator):
     {'asw': 0.771..., 'ratio': 0.931...}
     """
 
+    certificate: Certificate | None = None
     _weights_request: bool | str | None = True
 
     def __init__(
@@ -78,6 +88,7 @@ class SilhouetteScorer(BaseEstimator):
         metric_params: dict[str, Any] | None = None,
         min_cluster_size: float = 1,
         max_clusters: int | None = None,
+        certificate: Certificate | None = None,
         labels: str = "auto",
         space: str = "clusterer",
         sample_size: int | None = None,
@@ -90,6 +101,7 @@ class SilhouetteScorer(BaseEstimator):
         self.metric_params = metric_params
         self.min_cluster_size = min_cluster_size
         self.max_clusters = max_clusters
+        self.certificate = certificate
         self.labels = labels
         self.space = space
         self.sample_size = sample_size
@@ -105,6 +117,8 @@ class SilhouetteScorer(BaseEstimator):
         check_constraints(2**62, min_cluster_size, max_clusters)
         check_count("sample_size", 1 if sample_size is None else sample_size, 1)
         get_workers(n_jobs)
+        if not isinstance(certificate, Certificate | None):
+            raise TypeError(f"certificate must come from certify_silhouette, got {certificate!r}.")
 
     @property
     def __name__(self) -> str:
@@ -157,12 +171,16 @@ class SilhouetteScorer(BaseEstimator):
         sample = draw_sample(problem, self.sample_size, self.random_state)
         found = {"coverage": problem.clustering.coverage}
         wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
+        if self.certificate is not None:
+            self.certificate._admit(problem)
+            self.certificate._check_data(problem, sample.rows if sample else None, workers)
+            found["bound"], wants_bound = self.certificate.bound, False
         if not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names):
             scores = measure_clustering(problem, workers, wants_bound, sample, cached=wants_bound)
             found |= {"asw": scores.asw, "macro_asw": scores.macro_asw}
             if wants_bound:
                 found["bound"] = scores.ceilings.bound()
-                found["ratio"] = ratio_to_ceiling(found["asw"], found["bound"])
+            found["ratio"] = ratio_to_ceiling(found["asw"], found.get("bound", 0))
         elif wants_bound:
             found["bound"] = measure_ceilings(problem, workers, sample, cached=True).bound()
         return found

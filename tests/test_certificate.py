@@ -1,0 +1,212 @@
+import math
+import pickle
+from itertools import count
+
+import numpy as np
+import oracle
+import pytest
+from oracle import ASW, D, L, P
+from scipy import sparse
+from sklearn import config_context
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.model_selection import GridSearchCV
+
+import sklearn_silbound as sb
+
+X, Y = make_blobs(60, 5, centers=3, cluster_std=4, random_state=0)
+REPEATS = {"max_time": None, "max_iter": 12}
+
+
+@pytest.fixture(scope="module")
+def certificate():
+    return sb.certify_silhouette(X, range(2, 4), min_cluster_size=5, **REPEATS)
+
+
+def test_it_is_far_under_ub_k_and_over_its_own_clustering(certificate):
+    ub_k = sb.silhouette_bound(X, max_clusters=3, min_cluster_size=5)
+    assert certificate.bound_k == pytest.approx(ub_k, abs=1e-12)
+    assert 0 <= certificate.bound - certificate.asw < (ub_k - certificate.asw) / 2
+    widths = oracle.silhouettes(oracle.euclidean(X), certificate.labels)
+    assert certificate.asw == pytest.approx(widths.mean(), abs=1e-9)
+    assert certificate.gap == pytest.approx(1 - certificate.asw / certificate.bound)
+    assert certificate.estimated_bound is None
+    seconds, bounds = certificate.history.T
+    assert (np.diff(seconds) >= 0).all()
+    assert (np.diff(bounds) <= 0).all()
+    assert bounds[-1] == certificate.bound
+    assert "60 points into 2 or 3 clusters of 5 points or more" in str(certificate)
+    assert f"proved ceiling     {certificate.bound:.3f}\n" in str(certificate)
+
+
+def test_it_is_the_same_for_any_workers_and_after_pickling(certificate):
+    again = sb.certify_silhouette(X, range(2, 4), min_cluster_size=5, n_jobs=2, **REPEATS)
+    again = pickle.loads(pickle.dumps(again))
+    assert (again.bound, again.asw) == (certificate.bound, certificate.asw)
+    assert not again.labels.flags.writeable
+
+
+@pytest.mark.parametrize("case", range(21))
+def test_no_partition_beats_it(case):
+    rng = np.random.default_rng(case)
+    matrix, ks, m = (
+        oracle.awkward_distances(rng, 8, case),
+        [[2], [3], [2, 3, 4]][case % 3],
+        1 + case % 2,
+    )
+    before = matrix.copy()
+    found = sb.certify_silhouette(
+        matrix, ks, min_cluster_size=m, metric="precomputed", tol=0, **REPEATS
+    )
+    np.testing.assert_array_equal(matrix, before)
+    scores, sizes = oracle.all_scores(matrix)
+    best = scores[np.isin((sizes > 0).sum(1), ks) & ((sizes == 0) | (sizes >= m)).all(1)].max()
+    assert found.asw - 1e-9 <= best <= found.bound + 1e-12 <= found.bound_k + 1e-12
+
+
+def test_each_status():
+    assert sb.certify_silhouette(X, 2, tol=0.1).status == "converged"
+    assert sb.certify_silhouette(X, 3, max_iter=0).status == "limit"
+    assert sb.certify_silhouette(X, 3, max_time=0).status == "limit"
+    assert sb.certify_silhouette(X[:12], 4, tol=0, max_time=None).status == "stalled"
+    with config_context(working_memory=0.2):
+        large = sb.certify_silhouette(X, 3)
+    assert (large.status, large.bound, large.estimated_bound) == ("too large", large.bound_k, None)
+    assert "only UB_K" in str(large)
+
+
+def test_a_beaten_ceiling_is_an_error(monkeypatch):
+    sb.certify_silhouette(X, 2, max_iter=0)
+    monkeypatch.setattr("sklearn_silbound._certify.branching.prove", lambda *a: 0.0 * a[2])
+    with pytest.raises(RuntimeError, match="beats the ceiling"):
+        sb.certify_silhouette(X, 3)
+
+
+def test_the_clock_stops_it(monkeypatch):
+    ticks = count(0, 0.01)
+    sb.certify_silhouette(X, 2, max_iter=0)
+    monkeypatch.setattr("time.monotonic", lambda: next(ticks))
+    found = sb.certify_silhouette(X, 5, max_time=3, tol=0)
+    assert found.status == "limit"
+    assert found.bound < found.bound_k
+    assert 2.5 < next(ticks) < 3.2
+
+
+def test_large_data_gets_an_estimate_that_is_never_called_a_proof():
+    big = make_blobs(900, 5, centers=2, cluster_std=5, random_state=0)[0]
+    with config_context(working_memory=2):
+        found = sb.certify_silhouette(big, 2, min_cluster_size=0.2, **REPEATS)
+        rare = sb.certify_silhouette(big, 2, min_cluster_size=0.02, **REPEATS)
+    assert found.status == "too large"
+    assert found.asw < found.estimated_bound < found.bound == found.bound_k
+    assert f"{found.estimated_bound:.3f}  (95%, from samples: no proof)" in str(found)
+    assert rare.estimated_bound is None
+
+
+def test_where_a_pass_is_slow_the_labels_come_from_a_sample(monkeypatch):
+    big, truth = make_blobs(900, 5, centers=3, random_state=0)
+    monkeypatch.setattr("sklearn_silbound._distances.precomputed.Stored.cost", 1e6)
+    matrix = oracle.euclidean(big)
+    found = sb.certify_silhouette(matrix, 3, metric="precomputed", max_time=1, min_cluster_size=9)
+    assert found.asw == pytest.approx(sb.silhouette_score(big, truth))
+
+
+def test_whole_weights_are_repeated_rows(rng):
+    weights = rng.integers(0, 3, 60)
+    weighted = sb.certify_silhouette(X, 3, sample_weight=weights, min_cluster_size=4, **REPEATS)
+    repeated = sb.certify_silhouette(X.repeat(weights, 0), 3, min_cluster_size=4, **REPEATS)
+    assert weighted.asw == pytest.approx(repeated.asw, abs=1e-9)
+    assert weighted.bound == pytest.approx(repeated.bound, abs=1e-3)
+    assert weighted.bound < weighted.bound_k
+    np.testing.assert_array_equal(weighted.labels == -1, weights == 0)
+
+
+def test_fractional_weights_get_ub_k_unless_they_are_equal(rng):
+    uneven = sb.certify_silhouette(X, 3, sample_weight=rng.uniform(0.5, 2, 60), **REPEATS)
+    assert (uneven.status, uneven.bound) == ("too large", uneven.bound_k)
+    even = sb.certify_silhouette(X, 3, sample_weight=np.full(60, 0.1), **REPEATS)
+    assert even.bound == pytest.approx(sb.certify_silhouette(X, 3, **REPEATS).bound, abs=1e-3)
+
+
+def test_init_is_among_the_starts():
+    best = sb.SilhouetteClustering(5, min_cluster_size=1, random_state=0).fit(X)
+    assert sb.certify_silhouette(X, 5, init=best, max_time=0).asw >= best.asw_ - 1e-12
+    noisy = sb.certify_silhouette(P, 2, init=[0, 0, -1, 1, 1, -1], max_time=0)
+    np.testing.assert_array_equal(noisy.labels, L)
+    with pytest.raises(ValueError, match="init has 5 clusters"):
+        sb.certify_silhouette(X, 2, init=best)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"tol": 1},
+        {"tol": -1},
+        {"max_time": -1},
+        {"n_clusters": 1},
+        {"n_clusters": 6},
+        {"max_iter": -1},
+    ],
+)
+def test_bad_settings_are_refused_by_name(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        sb.certify_silhouette(P, **{"n_clusters": 2} | bad)
+
+
+def test_identical_points_and_outliers_are_put_in_words():
+    same = sb.certify_silhouette(np.ones((9, 2)), 2)
+    assert (same.asw, same.bound, same.status) == (0, 0, "converged")
+    assert math.isnan(same.gap)
+    assert "only cuts off 1 point" in str(sb.certify_silhouette([*X, [99] * 5], 2, **REPEATS))
+
+
+def test_verbose_shows_both_figures(capsys):
+    found = sb.certify_silhouette(X, 2, verbose=True, **REPEATS)
+    assert f"found {found.asw:.4f}, proved {found.bound:.4f}" in capsys.readouterr().err
+
+
+def test_the_transformer_uses_it():
+    fitted = sb.SilhouetteBound(max_clusters=2, max_time=1e9).fit(X)
+    plain, labels = sb.SilhouetteBound(max_clusters=2).fit(X), np.minimum(Y, 1)
+    assert fitted.upper_bound_ == fitted.certificate_.bound < plain.upper_bound_
+    np.testing.assert_allclose(fitted.sample_bounds_, plain.sample_bounds_)
+    report = fitted.evaluate(labels)
+    assert report.bound == report.bound_k == fitted.upper_bound_
+    assert report.ratio == pytest.approx(report.asw / fitted.upper_bound_)
+    labels[:30] = -1  # The certificate does not cover the clusterings of a part.
+    assert fitted.evaluate(labels).bound_k == plain.evaluate(labels).bound_k
+    assert plain.certificate_ is None
+    with pytest.raises(ValueError, match="needs max_clusters"):
+        sb.SilhouetteBound(max_time=1).fit(X)
+
+
+def test_a_scorer_divides_by_it_and_covers_only_its_family(certificate):
+    scorer = sb.SilhouetteScorer(("asw", "bound", "ratio"), certificate=certificate)
+    search = GridSearchCV(
+        KMeans(random_state=0),
+        {"n_clusters": [2, 3, 4]},
+        scoring=scorer,
+        refit=False,
+        cv=sb.WholeData(),
+    )
+    with pytest.warns((UndefinedMetricWarning, UserWarning)):
+        results = search.fit(X).cv_results_
+    ratios = results["mean_test_ratio"]
+    np.testing.assert_allclose(ratios[:2], results["mean_test_asw"][:2] / certificate.bound)
+    assert np.isnan(ratios[2])
+    with pytest.warns(UndefinedMetricWarning, match="noise"):
+        assert np.isnan(scorer(DBSCAN(6, min_samples=4).fit(X), X)["ratio"])
+
+
+def test_a_scorer_refuses_other_data_but_not_other_containers():
+    scorer = sb.SilhouetteScorer(certificate=sb.certify_silhouette(D, 2, metric="precomputed"))
+    model = KMeans(2, n_init=1, random_state=0)
+    for same in (P, sparse.csr_array(P), 3 * P):
+        assert scorer(model.fit(same), same) == pytest.approx(
+            ASW / scorer.certificate.bound, abs=1e-6
+        )
+    nudged = P + 1e-5 * (P == 3)
+    for other, weights in ((nudged, None), (P[1:], None), (P, [2, 1, 1, 1, 1, 1])):
+        with pytest.raises(ValueError, match="for other data"):
+            scorer(model.fit(other), other, sample_weight=weights)

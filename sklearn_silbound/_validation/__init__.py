@@ -10,6 +10,7 @@ from .matrix import DiagonalError, count_points, describe, judge_entries, refuse
 from .metrics import check_metric, spec_of
 from .parameters import are_whole, check_amount, check_choice, check_count, is_auto
 from .problem import Problem, check_problem, name_of_metric
+from .table import readings_of
 
 __all__ = [
     "Clustering",
@@ -37,6 +38,7 @@ __all__ = [
     "is_noise",
     "judge_entries",
     "name_of_metric",
+    "readings_of",
     "refuse_non_finite",
     "row_names",
     "spec_of",

@@ -11,6 +11,7 @@ from .._base.types import Matrix, Metric
 from .columns import EXACT, Column, hides_dates, is_frame, origin_of, read_columns, shifted
 from .matrix import complete_sparse
 from .metrics import spec_of
+from .table import encode_table
 
 #: How each column became numbers, by its position, in plain values. Later rows follow it.
 Encoding = dict[int, Any]
@@ -24,6 +25,11 @@ def as_matrix(X: Any, metric: Metric, encoding: Encoding | None = None) -> tuple
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         position = tuple(np.argwhere(X.mask)[0].tolist())
         raise ValueError(f"X has a masked entry at {position}. Fill it in with X.filled(...).")
+    if spec_of(metric).takes_tables and not sparse.issparse(X):
+        table = X if is_frame(X) else as_array(X, dtype=None if hasattr(X, "dtype") else object)
+        if 0 in table.shape:
+            raise ValueError(f"X is empty: it has shape {table.shape}.")
+        return encode_table(read_columns(table), encoding)
     if not spec_of(metric).sees_differences:
         encoding = {}
     if _is_sparse_frame(X) and spec_of(metric).takes_sparse and metric != "precomputed":

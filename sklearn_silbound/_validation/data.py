@@ -12,6 +12,7 @@ from .containers import Encoding, as_matrix
 from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
 from .metrics import MetricSpec, check_metric, spec_of
 from .parameters import are_whole, check_weights
+from .table import settle_table
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weig
     """Check all but the values of the features, in time linear in n."""
     metric, params = check_metric(metric, params)
     X, encoding = as_matrix(X, metric)
+    if spec_of(metric).takes_tables:
+        encoding, params = settle_table(encoding, params)
     if metric == "precomputed" and X.ndim == 2:
         refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
     n = count_points(X) if metric == "precomputed" else X.shape[0]

@@ -54,6 +54,13 @@ def _constant_rows(X: Matrix) -> tuple[Any, str]:
     )
 
 
+def _empty_rows(X: Matrix) -> tuple[Any, str]:
+    return np.isnan(X).all(axis=1), (
+        "Row {} of X has no value in any column, so it has no distance to the others. Drop such "
+        "rows, as with X.dropna(how='all')."
+    )
+
+
 _W, _MINKOWSKI, _SCIPY = ("w",), "minkowski:prepare", "external:prepare_named"
 # SciPy's abbreviations are left out: it would fit "se" or "mahal" anew to each block.
 METRICS = {
@@ -83,6 +90,14 @@ METRICS = {
     "russellrao": MetricSpec(_SCIPY, (), _W, boolean=True),
     "sokalsneath": MetricSpec(_SCIPY, (), _W, boolean=True),
     "yule": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "gower": MetricSpec(
+        "gower:prepare",
+        parameters=("weights", "categorical"),
+        takes_sparse=False,
+        takes_nan=True,
+        takes_tables=True,
+        refuses=_empty_rows,
+    ),
     "precomputed": MetricSpec("precomputed:prepare", parameters=("p",), symmetric=False),
 }
 _CALLABLE = MetricSpec("custom:prepare", parameters=None, takes_nan=True, symmetric=False)

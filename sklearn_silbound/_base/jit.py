@@ -30,6 +30,8 @@ def _cached_jit(function: Kernel, **options: Any) -> Kernel:
 kernel = partial(_cached_jit)
 #: Sums may be reordered, so that they vectorise. NaN and inf keep their meaning.
 summing_kernel = partial(_cached_jit, fastmath=_REORDER)
+#: For a kernel that holds a function of the user's, which no cache can track.
+uncached_kernel = partial(_jit, nogil=True)
 #: Called only by kernels, which are cached with it inside. It skips the slow-to-compile wrapper
 #: through which Python would call it.
 helper = partial(_jit, no_cpython_wrapper=True)

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 from scipy import sparse
 
 from .._base.stopping import checkpoint
 from .._base.types import Floats, Ints
 from .._validation import Data, judge_entries
 from .blocks import BlockMaker, Distances
+from .compiled import Compiled, are_alike_arrays
 from .points import as_floats, selected
 from .screening import Screen
 
@@ -22,15 +24,22 @@ class _Custom(BlockMaker):
     worth_keeping = True
     zero_diagonal = False
 
-    def __init__(self, data: Data, metric: Callable[..., float]) -> None:
-        X = selected(data)
-        X = as_floats(X) if X.dtype.kind == "f" else X.copy()
-        # A sparse matrix's rows stay two-dimensional.
-        self.objects = list(sparse.csr_matrix(X) if sparse.issparse(X) else X)
-        self.metric, self.params = metric, data.params
-        self.repeated = np.zeros(data.n, bool) if data.weights is None else data.weights > 1
+    def __init__(
+        self,
+        objects: list[Any],
+        metric: Callable[..., float],
+        params: dict[str, Any],
+        repeated: Any,
+    ) -> None:
+        self.objects, self.metric, self.params, self.repeated, n = (
+            objects,
+            metric,
+            params,
+            repeated,
+            len(objects),
+        )
         # The first row sets the scale. It is kept, so that no pair is computed twice.
-        self.first_row = np.array(self._row(0, list(range(data.n))), np.float64).reshape(data.n)
+        self.first_row = np.array(self._row(0, list(range(n))), np.float64).reshape(n)
         self.screen = Screen.for_typical(*judge_entries(self.first_row))
 
     def _row(self, i: int, columns: list[int]) -> list[Any]:
@@ -50,6 +59,11 @@ class _Custom(BlockMaker):
 def prepare(data: Data) -> Distances:
     """Prepare a callable metric."""
     assert callable(data.metric)
-    maker = _Custom(data, data.metric)
+    X = selected(data)
+    X = as_floats(X) if X.dtype.kind == "f" else X.copy()
+    objects = list(sparse.csr_matrix(X) if sparse.issparse(X) else X)  # Sparse rows stay 2-D.
+    repeated = np.zeros(data.n, bool) if data.weights is None else data.weights > 1
+    kind = Compiled if is_jitted(data.metric) and are_alike_arrays(objects) else _Custom
+    maker = kind(objects, data.metric, data.params, repeated)
     assert maker.screen is not None
     return Distances(np.arange(data.n), maker, maker.screen.scale)

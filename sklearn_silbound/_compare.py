@@ -4,19 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from sklearn.utils import gen_batches
-
-from ._base.types import Floats, Metric
+from ._adapters.inputs import wants_matrix, with_matrix
+from ._base.types import Metric
 from ._comparison import Comparison
 from ._distances import Distances, prepare
-from ._engine.memory import available_memory, full_matrix, stored
 from ._engine.sweep import check_sweepable
 from ._engine.workers import Workers, get_workers, progress
 from ._measure.scores import measure_all
 from ._report import SilhouetteReport, make_report
 from ._runs import Run, plan_runs
-from ._validation import Data, Problem, UnscorableError, check_n_clusters, check_problem
+from ._validation import Problem, UnscorableError, check_n_clusters, check_problem
 
 
 def compare_clusterings(
@@ -97,45 +94,13 @@ def compare_clusterings(
     check_sweepable(problem.data.n)
     ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
     planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
-    if any(run.wants_matrix for run in planned):
-        distances, matrix = _with_matrix(problem.data, workers)
+    if any(wants_matrix(run.estimator) for run in planned):
+        distances, matrix = with_matrix(problem.data, workers)
     else:
         distances = prepare(problem.used)
     for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
         run.fit(X, matrix, problem)
     return Comparison(_report_on(planned, problem, distances, workers))
-
-
-def _with_matrix(data: Data, workers: Workers) -> tuple[Distances, Floats]:
-    """Return the distances to score with, and a matrix of them for the clusterers."""
-    X = data.X
-    if data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0:
-        return prepare(data), X  # Some clusterers refuse anything else, even negative rounding.
-    needed, available = 8 * data.n**2, available_memory()
-    if needed > available:
-        raise ValueError(
-            f"An estimator with metric='precomputed' needs the {data.n:,} x {data.n:,} distance "
-            f"matrix, which takes {needed / 1e9:,.1f} GB of memory, but {available / 1e9:,.1f} GB "
-            "is available. Leave that run out, or compare on a sample."
-        )
-    distances = prepare(data)
-    matrix = full_matrix(distances, workers)
-    if distances.maker.worth_keeping:
-        distances, matrix = stored(distances, matrix), matrix.copy()
-    np.fill_diagonal(matrix, 0)
-    if distances.symmetric:
-        _mirror(matrix)
-    # Where the data's own units leave the range of floats, any common scale must do.
-    if 1e-300 < distances.scale.to_data_units(matrix.max()) < np.inf:
-        distances.scale.to_data_units(matrix, out=matrix)
-    return distances, matrix
-
-
-def _mirror(matrix: Floats) -> None:
-    """Make the triangles agree to the last bit, which some clusterers test."""
-    for rows in gen_batches(len(matrix), 256):
-        matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T
-        matrix[rows, rows] = np.maximum(matrix[rows, rows], matrix[rows, rows].T)
 
 
 def _report_on(

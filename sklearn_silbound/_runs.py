@@ -9,13 +9,13 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from sklearn.model_selection import ParameterGrid
-from sklearn.utils import get_tags
 
 from ._adapters.fitting import for_last_step, unfitted_copy, weight_params
+from ._adapters.inputs import input_for, wants_matrix
 from ._adapters.labels import fit_labels
-from ._adapters.metrics import refuse_similarities, takes_distances
-from ._adapters.steps import is_frozen, is_kind, steps_of
-from ._validation import Problem, as_matrix, column_names, take_rows
+from ._adapters.metrics import refuse_similarities
+from ._adapters.steps import is_frozen, steps_of
+from ._validation import Problem, column_names, take_rows
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
 UNNAMED = "value"
@@ -33,28 +33,13 @@ class Run:
     fit_time: float = math.nan
     reason: str | None = None
 
-    @property
-    def wants_matrix(self) -> bool:
-        if self.estimator is None:
-            return False
-        *transformers, clusterer = steps_of(self.estimator)
-        return takes_distances(clusterer) and all(
-            get_tags(transformer).input_tags.pairwise for transformer in transformers
-        )
-
     def fit(self, X: Any, matrix: Any, problem: Problem) -> None:
         """Fit the estimator on the caller's X, or on the matrix of its distances."""
-        data, (*transformers, clusterer) = problem.data, steps_of(self.estimator)
-        if self.wants_matrix:
-            X = matrix
-        elif is_kind(clusterer, "kmodes", "KModes") and not transformers:
-            X = np.asarray(X, object)
-        elif not (transformers or callable(data.metric) or data.spec.takes_tables):
-            X = as_matrix(X, data.metric, {})[0]  # KMedoids cannot index a data frame.
+        data, X = problem.data, input_for(self.estimator, X, matrix, problem.data)
         rows, weights = None if is_frozen(self.estimator) else problem.members, data.weights
         if rows is not None:  # Rows of weight 0 are dropped, and come back as noise.
             X, weights = (
-                X[np.ix_(rows, rows)] if self.wants_matrix else take_rows(X, rows),
+                X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows),
                 problem.used.weights,
             )
         start = time.perf_counter()
@@ -96,7 +81,7 @@ def plan_runs(
         except ValueError as error:
             raise ValueError(f"Run {str(key)!r}: {error}") from None
     for run in planned:
-        if problem.data.precomputed and not (run.estimator is None or run.wants_matrix):
+        if problem.data.precomputed and not (run.estimator is None or wants_matrix(run.estimator)):
             raise ValueError(
                 f"Run {run.name!r} needs features, but X is a distance matrix. Give it "
                 "metric='precomputed', or pass its labels instead."

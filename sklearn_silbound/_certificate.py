@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from ._adapters.labels import given_labels
 from ._base.types import Floats, Ints, Metric
@@ -27,6 +26,7 @@ from ._validation import (
     check_count,
     check_n_clusters,
     check_problem,
+    seed_of,
 )
 
 _ENDINGS = {
@@ -96,11 +96,7 @@ class Certificate(Result):
 
     def __str__(self) -> str:
         family, sizes = family_text(self.n_clusters, self.min_cluster_size), self.cluster_sizes
-        only = (
-            "  (only UB_K, which is often loose)"
-            if self.bound >= self.bound_k and self.status != "converged"
-            else ""
-        )
+        only = "  (only UB_K, which is often loose)" if self._is_loose else ""
         lines = [
             f"Clusterings of {points_text(sum(sizes))} into {family}, {metric_text(self.metric)}",
             f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
@@ -118,6 +114,10 @@ class Certificate(Result):
         if flaw := outlier_text(sizes):
             lines.append(f"The best found {flaw}. Set min_cluster_size to rule that out.")
         return "\n".join(lines)
+
+    @property
+    def _is_loose(self) -> bool:
+        return self.bound >= self.bound_k and self.status != "converged"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -264,7 +264,7 @@ def certify(
     """Certify the problem's members, whose distances and ceilings the caller may have."""
     min_size, seed = (
         problem.constraints.min_size,
-        check_random_state(random_state).randint(2**31 - 1),
+        seed_of(random_state),
     )
     ks = allowed_counts(problem.used, ks, min_size, strict=False)
     distances = distances or kept_if_slow(prepare(problem.used), workers)

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
-from sklearn.utils import check_random_state
 
 from ._adapters.labels import given_labels
 from ._base.types import Ints, Metric
@@ -28,6 +27,7 @@ from ._validation import (
     check_problem,
     is_auto,
     is_noise,
+    seed_of,
 )
 
 
@@ -164,7 +164,7 @@ class SilhouetteClustering(ClusterMixin, KeepsRows):
         )
         min_size = None if automatic else problem.constraints.min_size
         seed, workers = (
-            check_random_state(self.random_state).randint(2**31 - 1),
+            seed_of(self.random_state),
             get_workers(self.n_jobs),
         )
         with progress_bar("Searching", self.verbose) as show:

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._adapters.candidate import Reader
@@ -18,7 +17,7 @@ from ._certificate import Certificate
 from ._engine.workers import get_workers
 from ._measure.sampling import draw_sample
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
-from ._validation import UnscorableError, check_choice, check_constraints, check_count
+from ._validation import UnscorableError, check_choice, check_constraints, check_count, seed_of
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 
@@ -106,7 +105,7 @@ class SilhouetteScorer(BaseEstimator):
         self.space = space
         self.sample_size = sample_size
         if not isinstance(random_state, Integral):
-            random_state = int(check_random_state(random_state).randint(2**31 - 1))
+            random_state = seed_of(random_state)
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

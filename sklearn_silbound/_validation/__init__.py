@@ -1,14 +1,28 @@
 """The one input layer: every entry point makes its `Problem` here."""
 
 from .columns import column_names, row_names, take_rows
-from .constraints import Constraints, as_min_size, check_constraints, check_n_clusters
+from .constraints import (
+    Constraints,
+    as_min_size,
+    check_constraints,
+    check_min_size,
+    check_n_clusters,
+)
 from .containers import as_matrix
 from .data import Data
 from .features import check_features
 from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
-from .parameters import are_whole, check_amount, check_choice, check_count, is_auto
+from .parameters import (
+    are_whole,
+    check_amount,
+    check_choice,
+    check_count,
+    check_weights,
+    is_auto,
+    seed_of,
+)
 from .problem import Problem, check_problem, name_of_metric
 from .table import readings_of
 
@@ -29,8 +43,10 @@ __all__ = [
     "check_features",
     "check_labels",
     "check_metric",
+    "check_min_size",
     "check_n_clusters",
     "check_problem",
+    "check_weights",
     "column_names",
     "count_points",
     "describe",
@@ -41,6 +57,7 @@ __all__ = [
     "readings_of",
     "refuse_non_finite",
     "row_names",
+    "seed_of",
     "spec_of",
     "take_rows",
 ]

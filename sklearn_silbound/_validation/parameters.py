@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
+from sklearn.utils import check_random_state, check_scalar
 
 from .._base.types import Floats
 
@@ -74,3 +74,8 @@ def check_weights(sample_weight: Any, n: int) -> Floats | None:
 def are_whole(weights: Floats | None) -> bool:
     """Tell whether the weights can be written out as repeated rows."""
     return weights is None or bool((weights == np.floor(weights)).all())
+
+
+def seed_of(random_state: Any) -> int:
+    """Draw one seed, from which all of a call's random numbers follow."""
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -37,6 +37,12 @@ class Reader:
 
     def read(self, estimator: Any, X: Any, sample_weight: Any = None, **limits: Any) -> Problem:
         """Return all rows in the space to score, with the estimator's clustering of them."""
+        return self.read_with_rows(estimator, X, sample_weight, **limits)[0]
+
+    def read_with_rows(
+        self, estimator: Any, X: Any, sample_weight: Any = None, **limits: Any
+    ) -> tuple[Problem, Any]:
+        """Also return those rows in the form in which the estimator's steps left them."""
         steps = *transformers, clusterer = steps_of(estimator)
         if not any(hasattr(clusterer, name) for name in ("predict", "fit_predict", "labels_")):
             raise TypeError(f"{type(clusterer).__name__} does not cluster: it gives no labels.")
@@ -56,7 +62,7 @@ class Reader:
         problem = check_problem(
             scored, metric, params, labels=labels, sample_weight=sample_weight, **limits
         )
-        return replace(problem, row_names=row_names(X))
+        return replace(problem, row_names=row_names(X)), scored
 
 
 def _check_matrix(D: Any, in_pipeline: bool, is_input: bool) -> None:

@@ -24,7 +24,7 @@ def wants_matrix(estimator: Any) -> bool:
 
 
 def input_for(estimator: Any, X: Any, matrix: Any, data: Data) -> Any:
-    """Return the form of the caller's X, or the matrix of its distances, that an estimator takes."""
+    """Return what an estimator takes: some form of the caller's X, or its distance matrix."""
     *transformers, clusterer = steps_of(estimator)
     if wants_matrix(estimator):
         return matrix

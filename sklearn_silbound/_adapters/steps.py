@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 
 def _walk(estimator: Any, frozen: bool = False) -> Iterator[tuple[Any, bool]]:
@@ -35,6 +35,11 @@ def resamples(estimator: Any) -> bool:
 def is_frozen(estimator: Any) -> bool:
     """Tell whether a fit leaves the clusterer as it is."""
     return list(_walk(estimator))[-1][1]
+
+
+def thawed(estimator: Any) -> Any:
+    """Return an estimator whose clones can be fitted to other rows."""
+    return make_pipeline(*steps_of(estimator)) if is_frozen(estimator) else estimator
 
 
 def is_kind(estimator: Any, package: str, name: str) -> bool:

@@ -1,0 +1,135 @@
+"""Ways of clustering that can be run again on other data."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.cluster import KMeans
+
+from .._adapters.fitting import unfitted_copy
+from .._adapters.inputs import input_for, wants_matrix, with_matrix
+from .._adapters.labels import fit_labels
+from .._adapters.metrics import refuse_similarities
+from .._adapters.steps import steps_of
+from .._base.stopping import checkpoint
+from .._distances import Distances, prepare
+from .._engine.memory import kept_if_slow
+from .._engine.workers import Workers
+from .._search import Space, means_like
+from .._silhouette import compute_widths, mean_width
+from .._validation import Data, check_labels, check_n_clusters
+from .sample import Sample
+
+_STARTS = 4
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Runs each candidate, an estimator or a number of clusters, and keeps the highest ASW."""
+
+    candidates: list[Any]
+    fit_params: dict[str, Any] = field(default_factory=dict)
+
+    def describe(self, data: Data) -> str:
+        plain = "k-means" if _is_euclidean(data) else "a k-means-like partition"
+        names = (
+            plain if isinstance(one, int) else type(steps_of(one)[-1]).__name__
+            for one in self.candidates
+        )
+        count = len(self.candidates)
+        return " or ".join(dict.fromkeys(names)) + (
+            f", best of {count} settings" if count > 1 else ""
+        )
+
+
+def procedure_of(clusterer: Any) -> Procedure:
+    """Return what a number, a range, a fitted search or a pipeline's last step does."""
+    if not hasattr(clusterer, "fit"):
+        return Procedure(list(check_n_clusters(clusterer)))
+    candidates = [steps_of(clusterer)[-1]]
+    searches = [
+        step
+        for step in (getattr(clusterer, "steps", [(0, clusterer)])[-1][1],)
+        if hasattr(step, "cv_results_")
+    ]
+    for search in searches:
+        tried = (
+            unfitted_copy(search.estimator).set_params(**params)
+            for params in search.cv_results_["params"]
+        )
+        # A grid may set one estimator object again and again, so each setting is copied at once.
+        copies = (unfitted_copy(steps_of(estimator)[-1]) for estimator in tried)
+        candidates = list(
+            {
+                joblib.hash(repr(copy.get_params()) + type(copy).__name__): copy for copy in copies
+            }.values()
+        )
+    for candidate in candidates:
+        refuse_similarities(candidate)
+    return Procedure(candidates)
+
+
+def _is_euclidean(data: Data) -> bool:
+    return data.metric in ("euclidean", "sqeuclidean") and not data.params
+
+
+@dataclass
+class Trial:
+    """One data set, on which procedures share the distances."""
+
+    sample: Sample
+    data: Data
+    seed: int
+    workers: Workers
+
+    @cached_property
+    def distances(self) -> Distances:
+        return kept_if_slow(prepare(self.data), self.workers)
+
+    @cached_property
+    def _matrix(self) -> Any:
+        return with_matrix(self.data, self.workers)[1]
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space.of(self.distances, self.workers, self.data.n)
+
+    def score(self, procedure: Procedure) -> float:
+        """Return the highest ASW, with noise at 0. Raise the last error if no candidate has one."""
+        scores = []
+        for candidate in procedure.candidates[:-1]:
+            with suppress(ValueError):
+                scores.append(self._score(candidate, procedure.fit_params))
+        with suppress(*([ValueError] if scores else [])):
+            scores.append(self._score(procedure.candidates[-1], procedure.fit_params))
+        return max(scores)
+
+    def _score(self, candidate: Any, fit_params: dict[str, Any]) -> float:
+        checkpoint()
+        clustering = check_labels(self._labels(candidate, fit_params), self.data.n).check_scorable()
+        members, distances = clustering.members, self.distances
+        part = distances if members is None else distances.take(members)
+        return (
+            mean_width(compute_widths(part, clustering, self.workers).width, clustering)
+            * clustering.coverage
+        )
+
+    def _labels(self, candidate: Any, fit_params: dict[str, Any]) -> Any:
+        if not isinstance(candidate, int):
+            estimator = unfitted_copy(candidate)
+            for step in steps_of(estimator):
+                if getattr(step, "random_state", 0) is None:
+                    step.random_state = self.seed
+            matrix = self._matrix if wants_matrix(estimator) else None
+            X = input_for(estimator, self.sample.as_native(self.data), matrix, self.data)
+            return fit_labels(estimator, X, fit_params)
+        if _is_euclidean(self.data):
+            return fit_labels(
+                KMeans(candidate, n_init=_STARTS, random_state=self.seed), self.distances.points
+            )
+        draws = np.random.default_rng(self.seed).random((_STARTS, min(candidate, self.data.n)))
+        found = [means_like(self._space.all_columns, self._space.weights, row) for row in draws]
+        return min(found, key=lambda one: one[1])[0]

@@ -4,8 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ._adapters.inputs import wants_matrix, with_matrix
+from ._adapters.steps import thawed
 from ._base.types import Metric
+from ._baseline import DRAWS, SAMPLE_SIZE, make_baseline
+from ._chance import Procedure, run_trials, why_no_baseline
 from ._comparison import Comparison
 from ._distances import Distances, prepare
 from ._engine.sweep import check_sweepable
@@ -14,6 +19,9 @@ from ._measure.scores import measure_all
 from ._report import SilhouetteReport, make_report
 from ._runs import Run, plan_runs
 from ._validation import Problem, UnscorableError, check_n_clusters, check_problem
+
+#: The curve of a comparison has the ceiling for every k up to this one.
+_MOST_DRAWN = 200
 
 
 def compare_clusterings(
@@ -27,6 +35,7 @@ def compare_clusterings(
     param_grid: Mapping[Any, Any] | None = None,
     fit_params: Mapping[Any, Mapping[str, Any]] | None = None,
     sample_weight: Any = None,
+    baseline: bool = False,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Comparison:
@@ -61,8 +70,11 @@ def compare_clusterings(
     sample_weight : array-like of shape (n_samples,), default=None
         How many rows each row stands for. Every score counts them, and so does every fit that
         takes weights. See :ref:`weights`.
+    baseline : bool, default=False
+        Also run each setting on data without clusters, as :func:`silhouette_baseline` does. That
+        takes 79 more fits for each, on up to 1,000 rows. Given labels get the baseline of k-means.
     n_jobs : int, default=None
-        The number of workers for distances and scores. Fits run one after another.
+        The number of workers for distances, scores and baselines. Other fits run in turn.
     verbose : bool, default=False
         Show progress bars.
 
@@ -92,6 +104,8 @@ def compare_clusterings(
         X, metric, metric_params, sample_weight=sample_weight, min_cluster_size=min_cluster_size
     )
     check_sweepable(problem.data.n)
+    if baseline and (reason := why_no_baseline(problem.data)):
+        raise ValueError(f"There is no baseline, as {reason}. Pass baseline=False.")
     ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
     planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
     if any(wants_matrix(run.estimator) for run in planned):
@@ -100,7 +114,41 @@ def compare_clusterings(
         distances = prepare(problem.used)
     for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
         run.fit(X, matrix, problem)
-    return Comparison(_report_on(planned, problem, distances, workers))
+    reports = _report_on(planned, problem, distances, workers)
+    return Comparison(
+        _with_baselines(reports, planned, X, problem, workers) if baseline else reports
+    )
+
+
+def _with_baselines(
+    reports: list[SilhouetteReport], runs: list[Run], X: Any, problem: Problem, workers: Workers
+) -> list[SilhouetteReport]:
+    """All runs share the sets without clusters, and given labels with one k share a baseline."""
+    procedures: dict[int | str, Procedure] = {}
+    keys: list[int | str] = []
+    for report, run in zip(reports, runs, strict=True):
+        keys.append(report.n_clusters if run.estimator is None else f"run {len(keys)}")
+        if report.reason is None:
+            # Weights are written out in the sample, whose rows are others than the caller's.
+            params = {
+                name: value
+                for name, value in run.fit_params.items()
+                if not name.endswith("sample_weight")
+            }
+            candidate = report.n_clusters if run.estimator is None else thawed(run.estimator)
+            procedures[keys[-1]] = Procedure([candidate], params)
+    all_trials = run_trials(
+        problem.used, X, list(procedures.values()), DRAWS, SAMPLE_SIZE, 0, workers
+    )
+    baselines = {
+        key: make_baseline(trials, procedure, problem)
+        for (key, procedure), trials in zip(procedures.items(), all_trials, strict=True)
+        if not isinstance(trials.observed, ValueError)
+    }
+    return [
+        report if report.reason else replace(report, baseline=baselines.get(key))
+        for report, key in zip(reports, keys, strict=True)
+    ]
 
 
 def _report_on(
@@ -113,7 +161,12 @@ def _report_on(
                 admitted.append(run.problem.admitted())
         except UnscorableError as error:
             run.reason = str(error)
-    scored = map(make_report, measure_all(admitted, distances, workers))
+    all_scores = measure_all(admitted, distances, workers)
+    whole, curve = [one for one in all_scores if one.problem.clustering.coverage == 1], None
+    if whole:
+        most = max(one.problem.clustering.n_clusters for one in all_scores)
+        curve = np.array([whole[0].ceilings.bound(k) for k in range(2, min(most, _MOST_DRAWN) + 1)])
+    scored = (replace(make_report(scores), _bounds_by_k=curve) for scores in all_scores)
     return [
         replace(
             next(scored) if run.reason is None else _unscored(run),

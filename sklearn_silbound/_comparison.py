@@ -1,5 +1,6 @@
 """The table of runs that a comparison returns."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ _COLUMNS = (
     "reason",
     "clustered_asw",
 )
+_CHANCE = {"chance": "high", "p_value": "p_value"}
 
 
 class Comparison(Sequence[SilhouetteReport]):
@@ -89,18 +91,24 @@ class Comparison(Sequence[SilhouetteReport]):
         import pandas as pd
 
         columns = {name: [getattr(report, name) for report in self] for name in _COLUMNS}
+        if any(report.baseline for report in self):
+            for heading, name in _CHANCE.items():
+                columns[heading] = [getattr(report.baseline, name, math.nan) for report in self]
         for name in self._param_names():
             heading = f"param_{name}" if name in columns else name
             columns[heading] = [report.params.get(name) for report in self]
         return pd.DataFrame(columns)
 
-    def plot(self, ax: Any = None) -> "SilhouetteCurveDisplay":
-        """Draw the ASW against k, under the ceilings.
+    def plot(self, ax: Any = None, *, x: str | None = None) -> "SilhouetteCurveDisplay":
+        """Draw the ASW against k or a parameter, under the ceiling and over any baseline.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
+        x : str, default=None
+            The parameter on the axis. None is the number of clusters. Labellings that were given
+            in a dict are placed by its keys, under any name.
 
         Returns
         -------
@@ -109,7 +117,7 @@ class Comparison(Sequence[SilhouetteReport]):
         """
         from ._displays import SilhouetteCurveDisplay
 
-        return SilhouetteCurveDisplay.from_comparison(self, ax=ax)
+        return SilhouetteCurveDisplay.from_comparison(self, x=x, ax=ax)
 
     def _param_names(self) -> list[str]:
         """Return the parameters of the runs, apart from the number of clusters."""
@@ -120,13 +128,15 @@ class Comparison(Sequence[SilhouetteReport]):
         """Return the headings, then a row of text for each report."""
         params, noisy = self._param_names(), any(report.coverage < 1 for report in self)
         figures = ["asw", *(["coverage", "clustered_asw"] if noisy else []), "bound_k", "gap"]
-        rows, notes = [["run", *params, "k", *figures, "sizes", ""]], self._notes()
+        chance = _CHANCE if any(report.baseline for report in self) else {}
+        rows, notes = [["run", *params, "k", *figures, *chance, "sizes", ""]], self._notes()
         for report in self:
             cells = [
                 report.name,
                 *(_setting_text(report.params.get(name, "")) for name in params),
                 report.n_clusters,
                 *(getattr(report, name) for name in figures),
+                *(getattr(report.baseline, name, math.nan) for name in chance.values()),
                 sizes_text(report.cluster_sizes, " / "),
                 report.reason or notes.get(id(report), ""),
             ]
@@ -155,6 +165,9 @@ class Comparison(Sequence[SilhouetteReport]):
         return (
             f"Under {metric_text(best.metric)}, no clustering of {points} into "
             f"{family_text('at most k', best.required_size)} can pass bound_k."
+        ) + any(report.baseline for report in self) * (
+            "\nWithout structure, 95% of a row's ASWs stay under its chance. Its p_value does not "
+            "allow for picking the best row."
         )
 
     def __repr__(self) -> str:

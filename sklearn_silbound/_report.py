@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._base.types import Floats, Ints
+from ._baseline import Baseline
 from ._measure.scores import Scores, ratio_to_ceiling
 from ._results import Result
 from ._text import clusters_text, family_text, metric_text, outlier_text
@@ -72,6 +73,8 @@ class SilhouetteReport(Result):
         In a comparison, the fitted clone.
     fit_time : float
         In a comparison, the seconds that the fit took. NaN without a fit.
+    baseline : Baseline or None
+        In a comparison with ``baseline=True``, what this run reaches without structure.
     reason : str or None
         In a comparison, why the run has no score. Its figures are then NaN.
 
@@ -104,6 +107,9 @@ class SilhouetteReport(Result):
     estimator: Any = field(default=None, repr=False)
     fit_time: float = math.nan
     reason: str | None = None
+    baseline: Baseline | None = field(default=None, repr=False)
+    #: In a comparison: `bound_k` for each k from 2 to the largest of any run.
+    _bounds_by_k: Floats | None = field(default=None, repr=False)
     #: For the tables: each point's a, b and neighbouring cluster, its weight and its name.
     _a: Floats | None = field(default=None, repr=False)
     _b: Floats | None = field(default=None, repr=False)

@@ -8,8 +8,9 @@ from .._adapters.candidate import Reader
 from .._base.types import Floats, Ints, Metric
 from .._engine.workers import Workers, get_workers
 from .._measure.scores import measure_clustering
-from .._validation import Clustering, Problem, check_labels, check_problem
-from .style import COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
+from .._text import count_text
+from .._validation import Clustering, Problem, check_labels, check_problem, check_weights
+from .style import COLOURS, INK, LITERAL, add_legend, axes_for
 
 #: More bars than this cannot be told apart on paper, so evenly spaced ones stand for the rest.
 _MOST_BARS = 2000
@@ -32,6 +33,8 @@ class SilhouetteDisplay:
         The ceiling on the average. None takes the mean ceiling of the clustered points.
     point_names : array-like of shape (n_samples,), default=None
         A name to write beside each bar, for up to 300 points.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many rows each row stands for. A bar without a name is that thick.
 
     Attributes
     ----------
@@ -41,12 +44,18 @@ class SilhouetteDisplay:
         The clustered points, from the top bar down.
     bands_, ceilings_ : list of matplotlib StepPatch
         The silhouettes and the ceilings of each cluster.
+    noise_band_ : matplotlib patch or None
+        The band of the noise, which scores 0.
     asw_line_, bound_line_ : matplotlib Line2D
         The two vertical lines.
     ax_ : matplotlib Axes
         The axes.
     figure_ : matplotlib Figure
         The figure.
+
+    See Also
+    --------
+    SilhouetteReport.points : The same figures as a table.
 
     Examples
     --------
@@ -57,6 +66,9 @@ class SilhouetteDisplay:
     (0.503, 3)
     """
 
+    #: Stored format 1 has no weights.
+    sample_weight: Any = None
+
     def __init__(
         self,
         *,
@@ -65,15 +77,20 @@ class SilhouetteDisplay:
         labels: Any,
         bound: float | None = None,
         point_names: Any = None,
+        sample_weight: Any = None,
     ) -> None:
         self.samples = np.asarray(samples, np.float64)
         self.sample_bounds = np.asarray(sample_bounds, np.float64)
-        clustering = check_labels(labels, len(self.samples))
+        self.sample_weight = check_weights(sample_weight, len(self.samples))
+        clustering = check_labels(labels, len(self.samples), self.sample_weight)
         self.labels = clustering.labels
         self.point_names = _check_names(point_names, len(self.samples))
         members = _members(clustering)
-        self.asw = float(self.samples[members].sum() / len(self.samples))
-        self.bound = float(self.sample_bounds[members].mean()) if bound is None else bound
+        asw, mean_bound = (
+            float(np.average(values[members], weights=clustering.weights))
+            for values in (self.samples, self.sample_bounds)
+        )
+        self.asw, self.bound = asw * clustering.coverage, mean_bound if bound is None else bound
 
     @classmethod
     def from_labels(
@@ -86,6 +103,7 @@ class SilhouetteDisplay:
         min_cluster_size: float = 1,
         max_clusters: int | None = None,
         point_names: Any = None,
+        sample_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
         ax: Any = None,
@@ -102,6 +120,8 @@ class SilhouetteDisplay:
             As in :class:`SilhouetteBound`.
         point_names : array-like of shape (n_samples,), default=None
             A name to write beside each bar, for up to 300 points.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. See :ref:`weights`.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 
@@ -114,7 +134,9 @@ class SilhouetteDisplay:
             "min_cluster_size": min_cluster_size,
             "max_clusters": max_clusters,
         }
-        problem = check_problem(X, metric, metric_params, labels=labels, **limits)
+        problem = check_problem(
+            X, metric, metric_params, labels=labels, sample_weight=sample_weight, **limits
+        )
         return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
 
     @classmethod
@@ -130,6 +152,7 @@ class SilhouetteDisplay:
         labels: str = "auto",
         space: str = "clusterer",
         point_names: Any = None,
+        sample_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
         ax: Any = None,
@@ -146,6 +169,8 @@ class SilhouetteDisplay:
             As in :class:`SilhouetteScorer`.
         point_names : array-like of shape (n_samples,), default=None
             A name to write beside each bar, for up to 300 points.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. See :ref:`weights`.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 
@@ -158,7 +183,9 @@ class SilhouetteDisplay:
             "min_cluster_size": min_cluster_size,
             "max_clusters": max_clusters,
         }
-        problem = Reader(metric, metric_params, labels, space).read(estimator, X, **limits)
+        problem = Reader(metric, metric_params, labels, space).read(
+            estimator, X, sample_weight, **limits
+        )
         return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
 
     @classmethod
@@ -171,6 +198,7 @@ class SilhouetteDisplay:
             labels=problem.clustering.labels,
             bound=scores.ceilings.bound(),
             point_names=point_names,
+            sample_weight=problem.data.weights,
         )
 
     def plot(self, ax: Any = None) -> Self:
@@ -186,32 +214,39 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        clustering = check_labels(self.labels)
-        members, sizes = _members(clustering), clustering.sizes
+        clustering = check_labels(self.labels, None, self.sample_weight)
+        members, counts = _members(clustering), np.bincount(clustering.codes)
         self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
-        named, n, k = self.point_names is not None, len(members), len(sizes)
+        named, sizes, k = self.point_names is not None, clustering.sizes, len(counts)
+        total, noise = sizes.sum(), sizes.sum() * (1 / clustering.coverage - 1)
         # The band of a very small cluster is widened, so that it shows and has room for its tick.
-        heights = np.maximum(sizes, 1.0 if named else 0.6 * n / max(k, 25), dtype=np.float64)
-        room = heights + (1 if named else n / (6 * max(k, 10)))
+        # That of the noise is narrowed to no more than the clusters take.
+        heights = np.append(counts, 2.0) if named else np.append(sizes, min(noise, total))
+        heights = heights.clip(0 if named else 0.6 * total / max(k, 25))[: k + (noise > 0)]
+        room = heights + (1 if named else total / (6 * max(k, 10)))
         middles = np.cumsum(room) - room / 2
         height = 0.105 * room.sum() if named else 0.17 * min(k, _MOST_TICKS)
         ax = self.ax_ = axes_for(ax, (6.4, max(4.4, 1.2 + height)))
-        self.figure_ = ax.figure
-        self._draw_bands(np.split(self.order_, np.cumsum(sizes)[:-1]), middles, heights)
-        self._label_bars(clustering, middles)
+        self.figure_, self.noise_band_ = ax.figure, None
+        self._draw_bands(np.split(self.order_, np.cumsum(counts)[:-1]), middles, heights)
+        if noise:
+            [self.noise_band_] = ax.barh(
+                middles[-1], 0.02, heights[-1], -0.01, color=INK, alpha=0.6
+            )
+        self._label_bars(clustering, counts, middles, noise)
         self.asw_line_ = ax.axvline(self.asw, color=INK, linestyle="--", linewidth=1.2)
         self.bound_line_ = ax.axvline(self.bound, color=INK, linewidth=1.2)
         ax.axvline(0, color=INK, linewidth=0.6)
         ax.set_xlim(min(-0.1, self.samples.min() - 0.05), 1.005)
         ax.set_ylim(room.sum(), 0)
         ax.set_xlabel("Silhouette width")
-        self._add_legend(clustering, middles)
+        self._add_legend(clustering, middles[:k])
         return self
 
     def _draw_bands(self, clusters: list[Ints], middles: Floats, heights: Floats) -> None:
         from matplotlib.patches import StepPatch
 
-        def draw(values: Floats, edges: Floats, colour: str) -> Any:
+        def draw(values: Floats, edges: Floats, colour: Any) -> Any:
             patch = StepPatch(
                 values, edges, orientation="horizontal", facecolor=colour, linewidth=0
             )
@@ -219,44 +254,55 @@ class SilhouetteDisplay:
 
         self.bands_, self.ceilings_ = [], []
         colours = COLOURS if len(clusters) <= len(COLOURS) else COLOURS[:2]
-        for place, points in enumerate(clusters):
+        for index, points in enumerate(clusters):
             size = len(points)
             bars = min(size, max(20, _MOST_BARS * size // len(self.order_)))
-            shown = points[np.linspace(0, size - 1, bars).round().astype(np.intp)]
-            edges = middles[place] + heights[place] * np.linspace(-0.5, 0.5, bars + 1)
-            self.ceilings_.append(draw(self.sample_bounds[shown], edges, SHADE))
-            self.bands_.append(draw(self.samples[shown], edges, colours[place % len(colours)]))
+            even = self.sample_weight is None or self.point_names is not None
+            ends = np.arange(1, size + 1) if even else self.sample_weight[points].cumsum()
+            shown, shares = points, np.append(0, ends / ends[-1])
+            if bars < size:
+                shown = points[np.searchsorted(ends, np.linspace(0, ends[-1], bars))]
+                shares = np.linspace(0, 1, bars + 1)
+            edges, colour = (
+                middles[index] + heights[index] * (shares - 0.5),
+                colours[index % len(colours)],
+            )
+            self.ceilings_.append(draw(self.sample_bounds[shown], edges, (colour, 0.22)))
+            self.bands_.append(draw(self.samples[shown], edges, colour))
 
-    def _label_bars(self, clustering: Clustering, middles: Floats) -> None:
+    def _label_bars(
+        self, clustering: Clustering, counts: Ints, middles: Floats, noise: float
+    ) -> None:
         sizes, axis = clustering.sizes, self.ax_.yaxis
         if self.point_names is not None:
-            tops = np.repeat(middles + sizes / 2 - np.cumsum(sizes), sizes)
-            places = tops + np.arange(sizes.sum()) + 0.5
+            tops = np.repeat(middles[: len(counts)] + counts / 2 - np.cumsum(counts), counts)
+            places = tops + np.arange(counts.sum()) + 0.5
             axis.set_ticks(places, self.point_names[self.order_], fontsize=7, **LITERAL)
             axis.set_tick_params(length=0)
             axis = self.ax_.secondary_yaxis("right").yaxis
-        step = -(-len(sizes) // _MOST_TICKS)
-        texts = [f"{name} ({size:,})" for name, size in zip(clustering.names, sizes, strict=True)]
-        axis.set_ticks(middles[::step], texts[::step], fontsize="small", **LITERAL)
+        inches = (
+            self.ax_.get_position().height * self.ax_.get_figure().bbox.height / self.figure_.dpi
+        )
+        step = -(-len(sizes) // max(int(7 * inches), 1))
+        ticks = list(zip(middles, clustering.names, sizes, strict=False))[::step]
+        ticks += [(middles[-1], "noise", round(noise, 6))] * bool(noise)
+        texts = [f"{name} ({count_text(size)})" for _, name, size in ticks]
+        axis.set_ticks([tick[0] for tick in ticks], texts, fontsize="small", **LITERAL)
         axis.set_tick_params(length=0)
         axis.set_label_text("Cluster (size)")
 
     def _add_legend(self, clustering: Clustering, middles: Floats) -> None:
-        from matplotlib.patches import Patch
-
         entries = [
             (self.asw_line_, f"ASW {self.asw:.3f}"),
             (self.bound_line_, f"Ceiling {self.bound:.3f}"),
             (self.ceilings_[0], "Each point's ceiling"),
         ]
-        alone = middles[clustering.sizes == 1]
+        alone = middles[np.bincount(clustering.codes, clustering.mates()) == 0]
         if len(alone):
             [marks] = self.ax_.plot(np.zeros(len(alone)), alone, "D", color=INK, markersize=4)
             entries.append((marks, "Singleton, scores 0"))
         if clustering.coverage < 1:
-            entries.append(
-                (Patch(visible=False), f"Noise, scores 0: {1 - clustering.coverage:.1%}")
-            )
+            entries.append((self.noise_band_, f"Noise, scores 0: {1 - clustering.coverage:.1%}"))
         add_legend(self.ax_, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
 

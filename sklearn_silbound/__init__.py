@@ -1,11 +1,13 @@
 """Fast, exact silhouette scores for scikit-learn, with the ceiling that no clustering can pass."""
 
+from ._assessment import Assessment, assess_clustering
+from ._baseline import Baseline, silhouette_baseline
 from ._bound.functions import silhouette_bound, silhouette_bound_samples
 from ._certificate import Certificate, certify_silhouette
 from ._clusterer import SilhouetteClustering
 from ._compare import compare_clusterings
 from ._comparison import Comparison
-from ._displays import SilhouetteCurveDisplay, SilhouetteDisplay
+from ._displays import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._estimator import SilhouetteBound
 from ._report import SilhouetteReport
@@ -16,6 +18,9 @@ from ._splitter import WholeData
 __version__ = "0.1.0"
 
 __all__ = [
+    "Assessment",
+    "AssessmentDisplay",
+    "Baseline",
     "Certificate",
     "Comparison",
     "Interval",
@@ -27,12 +32,14 @@ __all__ = [
     "SilhouetteReport",
     "SilhouetteScorer",
     "WholeData",
+    "assess_clustering",
     "asw_and_ratio_scorer",
     "asw_scorer",
     "certify_silhouette",
     "compare_clusterings",
     "estimate_silhouette",
     "ratio_scorer",
+    "silhouette_baseline",
     "silhouette_bound",
     "silhouette_bound_samples",
     "silhouette_samples",

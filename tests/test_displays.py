@@ -4,6 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.cluster import DBSCAN, KMeans
+from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -58,7 +59,7 @@ def test_many_points_make_few_bars_and_keep_the_extremes(rng, ax):
     bars = np.concatenate([band.get_data().values for band in display.bands_])
     assert len(bars) <= 2000
     assert (bars.min(), bars.max()) == (samples.min(), samples.max())
-    assert len(ax.get_yticks()) == 50
+    assert len(ax.get_yticks()) == 25
 
 
 def test_names_must_fit(ax):
@@ -99,3 +100,92 @@ def test_curve_of_a_search_draws_the_recorded_ceilings(iris, ax):
         SilhouetteCurveDisplay.from_search(search, param_name="k")
     with pytest.raises(ValueError, match="asw_and_ratio_scorer"):
         SilhouetteCurveDisplay.from_search(search.set_params(scoring=sb.asw_scorer).fit(iris))
+
+
+def test_noise_has_a_band_and_names_sort_as_numbers(ax):
+    labels = np.array([str(i % 12) for i in range(24)] + ["-1"] * 6)
+    display = SilhouetteDisplay(
+        samples=np.zeros(30), sample_bounds=np.ones(30), labels=labels
+    ).plot(ax)
+    texts = [text.get_text() for text in ax.get_yticklabels()]
+    assert texts == [*(f"{i} (2)" for i in range(12)), "noise (6)"]
+    assert display.noise_band_.get_height() == pytest.approx(6)
+
+
+def test_a_bar_is_as_thick_as_its_weight(ax):
+    weights = np.array([3, 1, 2, 0, 4, 1])
+    display = SilhouetteDisplay.from_labels(oracle.P, oracle.L, sample_weight=weights, ax=ax)
+    assert display.asw == pytest.approx(
+        sb.silhouette_score(oracle.P, oracle.L, sample_weight=weights)
+    )
+    thickness = np.concatenate([np.diff(band.get_data().edges) for band in display.bands_])
+    assert_allclose(thickness, weights[display.order_])
+
+
+def test_the_ceiling_is_drawn_at_every_k_between_the_runs(iris, ax):
+    runs = {f"k{k}": KMeans(k, random_state=0).fit_predict(iris) for k in (2, 3, 8)}
+    display = sb.compare_clusterings(iris, runs | {"outlier": np.minimum(np.arange(150), 3)}).plot(
+        ax
+    )
+    expected = [(k, sb.silhouette_bound(iris, max_clusters=k)) for k in range(2, 9)]
+    assert_allclose(display.bound_k_line_.get_xydata(), expected)
+    [line] = display.lines_
+    assert (list(line.get_xdata()), line.get_linestyle()) == ([2, 3, 4, 8], "-")
+    assert list(display.tiny_markers_.get_xdata()) == [4]
+
+
+def test_any_parameter_can_be_on_the_axis(iris, ax):
+    runs = {"dbscan": DBSCAN(), "k-means": KMeans(3, random_state=0)}
+    result = sb.compare_clusterings(iris, runs, param_grid={"dbscan": {"eps": [0.9, 0.5]}})
+    display = result.plot(ax, x="eps")
+    assert_allclose(display.lines_[0].get_xydata(), [(0.5, result[1].asw), (0.9, result[0].asw)])
+    assert list(display.lines_[1].get_ydata()) == [result[2].asw] * 2
+    assert ax.get_xlabel() == "eps"
+    with pytest.raises(ValueError, match="No scored run has the parameter 'gamma'"):
+        result.plot(ax, x="gamma")
+    given = sb.compare_clusterings(
+        oracle.P, {"by hand": {AWKWARD: oracle.L, "b": [0, 0, 1, 1, 1, 1]}}
+    )
+    display = given.plot(Figure().subplots(), x=AWKWARD)
+    assert [text.get_text() for text in display.ax_.get_xticklabels()] == [AWKWARD, "b"]
+    assert AWKWARD in legend_of(display)[1]
+
+
+@pytest.mark.parametrize(
+    ("grid", "param_name", "axis"),
+    [
+        ({"pca__n_components": [2, 3]}, None, "pca__n_components"),
+        ({"pca__n_components": [2], "dbscan__eps": [0.4, 0.8]}, "eps", "dbscan__eps"),
+    ],
+)
+def test_a_search_has_its_own_parameter_on_the_axis(grid, param_name, axis, iris, ax):
+    pipe = make_pipeline(PCA(), DBSCAN())
+    search = GridSearchCV(
+        pipe, grid, scoring=sb.asw_and_ratio_scorer, refit="asw", cv=sb.WholeData()
+    )
+    display = SilhouetteCurveDisplay.from_search(search.fit(iris), param_name=param_name, ax=ax)
+    assert (ax.get_xlabel(), list(display.lines_[0].get_xdata())) == (axis, grid[axis])
+    assert ax.get_xlim()[1] - ax.get_xlim()[0] < 2 * np.ptp(grid[axis])
+    assert "k =" not in "".join(legend_of(display))
+
+
+def test_the_band_of_chance_lies_under_the_runs(blobs, ax):
+    result = sb.compare_clusterings(
+        blobs[0], {"k": KMeans(n_init=1)}, n_clusters=[2, 3], baseline=True
+    )
+    [band] = result.plot(ax).chance_.get_paths()
+    assert band.contains_point((3, result[1].baseline.high - 0.01))
+    assert not band.contains_point((3, result[1].baseline.high + 0.01))
+
+
+def test_an_assessment_shows_its_four_figures(blobs, ax):
+    found = sb.assess_clustering(*blobs, max_time=None)
+    display = found.plot(ax)
+    figures = [
+        found.baseline.mean,
+        found.report.asw,
+        found.certificate.asw,
+        found.certificate.bound,
+    ]
+    assert [marker.get_xdata()[0] for marker in display.markers_.values()] == figures
+    assert display.unreachable_.get_x() == found.certificate.bound

@@ -16,7 +16,7 @@ import sklearn_silbound as sb
 
 
 def assess(X, labels, **params):
-    """Without memory there is only UB_K, which keeps the tests quick and the same on any machine."""
+    """Without memory there is only UB_K, which is quick and the same on any machine."""
     with config_context(working_memory=params.pop("memory", 0.15)):
         return sb.assess_clustering(X, labels, **{"max_time": None} | params)
 

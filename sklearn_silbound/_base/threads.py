@@ -7,7 +7,7 @@ while work runs.
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import joblib
@@ -18,8 +18,18 @@ count_cores = cache(joblib.cpu_count)
 
 
 @cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@cache
 def _libraries() -> list:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    return _controller().select(user_api="blas").lib_controllers
+
+
+def single_openmp() -> AbstractContextManager:
+    """Hold OpenMP to one thread, for small fits. Its limit belongs to the calling thread alone."""
+    return _controller().select(user_api="openmp").limit(limits=1)
 
 
 class _Usage:

@@ -53,17 +53,31 @@ class Copula:
             correlations = (scores.T @ scores / np.outer(faithful, faithful)).clip(-1, 1)
             np.fill_diagonal(correlations, 1)
             variances, axes = np.linalg.eigh(correlations)
-            self.factors = np.sqrt(variances.clip(0))[:, None] * axes.T
+            # The nearest variances that are not negative, and still add up to as much.
+            excess = (variances[::-1].cumsum() - len(variances)) / np.arange(1, len(variances) + 1)
+            self.factors = np.sqrt((variances - excess.max()).clip(0))[:, None] * axes.T
         else:
             _, spreads, axes = np.linalg.svd(scores, full_matrices=False)
             self.factors = spreads[:, None] * axes
+        # Some rows may be far out in all columns at once, more than correlations explain. Ranks
+        # show about half of that.
+        sizes, self.row_scales = _log_sizes(scores), np.ones(len(X))
+        plain = np.random.default_rng(0).standard_normal((len(X), len(self.factors))) @ self.factors
+        if not kept.all() and (surplus := sizes.var() - _log_sizes(plain).var()) > 0:
+            self.row_scales = np.exp((sizes - sizes.mean()) / sizes.std() * np.sqrt(2 * surplus))
 
     def draw(self, random: np.random.Generator) -> Floats:
         """Each draw has the very same values in a column, outliers too, in another order."""
         normal = self.factors.T @ random.standard_normal((len(self.factors), len(self.ordered)))
+        normal *= self.row_scales
         normal[self.missing.T] = np.inf
         np.put_along_axis(normal, normal.argsort(axis=1), self.ordered.T, axis=1)
         return np.ascontiguousarray(normal.T)
+
+
+def _log_sizes(scores: Floats) -> Floats:
+    squares = (scores**2).sum(axis=1)
+    return np.log(squares + 0.01 * squares.mean() + 1e-300) / 2
 
 
 def unimodal(ordered: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._base.threads import blas_guard
+from .._base.threads import blas_guard, single_openmp
 from .._base.types import Floats
 from .._engine.workers import Workers
 from .._validation import Data
@@ -58,7 +58,8 @@ def run_trials(
         results: list[float | ValueError] = []
         for procedure in procedures:
             try:
-                results.append(trial.score(procedure))
+                with single_openmp():
+                    results.append(trial.score(procedure))
             except ValueError as error:
                 results.append(0.0 if key else error)
         return results

@@ -56,10 +56,11 @@ def _survey(row: Floats, weights: Floats | None, low: float, minima: Floats) -> 
 def _split(row: Floats, weights: Floats | None, threshold: float) -> Point:
     count, below, above = 0.0, 0.0, 0.0
     for j in range(len(row)):
-        weight, under = 1.0 if weights is None else weights[j], row[j] <= threshold
-        count += weight if under else 0.0
-        below += weight * row[j] if under else 0.0
-        above += 0.0 if under else weight * row[j]
+        # As products, since sums of conditional terms do not vectorise.
+        weight, under = 1.0 if weights is None else weights[j], 1.0 if row[j] <= threshold else 0.0
+        count += under * weight
+        below += under * weight * row[j]
+        above += (1.0 - under) * weight * row[j]
     return count - 1.0, below, above, threshold
 
 

@@ -1,13 +1,13 @@
 """The reducer for all ceilings, and its result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .._base.types import Floats, Ints
-from .._distances import prepare
-from .._engine.reducers import Block, Reducer
-from .._engine.sweep import sweep_rows
+from .._distances import Distinct, prepare
+from .._engine.reducers import Block, MergingReducer
+from .._engine.shortcuts import sweep_once
 from .._engine.workers import Workers
 from .._validation import Constraints, Problem, are_whole
 from .gains import Gains, plain_gains
@@ -97,7 +97,7 @@ class _State:
     table: Floats | None
 
 
-class CeilingReducer(Reducer):
+class CeilingReducer(MergingReducer):
     """Gives the `Ceilings` of n points with these weights.
 
     `counts` replaces the weights in the means, for rows that were drawn at random.
@@ -114,6 +114,7 @@ class CeilingReducer(Reducer):
     ) -> None:
         self.points, self.max_clusters = PointCeilings(n, weights), constraints.max_clusters
         self.with_table, self.more_min_sizes = with_table or bool(self.max_clusters), more_min_sizes
+        self.constraints = constraints
         families = [constraints, *(Constraints(size) for size in more_min_sizes)]
         self.spans = [self.points.spans(family) for family in families]
         self.shares = weights if counts is None else counts
@@ -123,6 +124,13 @@ class CeilingReducer(Reducer):
         if self.sorts or constraints.sizes or not self.points.whole:
             self.cost = 10.0 if weights is None else 30.0
         self.copies = 1.5 if weights is None else 4.5
+
+    def for_distinct(self, merged: Distinct) -> "CeilingReducer":
+        n, weights = merged.distances.n, merged.distances.weights
+        return CeilingReducer(n, weights, self.constraints, self.with_table, self.more_min_sizes)
+
+    def for_all(self, result: Ceilings, merged: Distinct) -> Ceilings:
+        return replace(result, points=result.points[merged.inverse], weights=self.shares)
 
     def start(self, rows: Ints) -> _State:
         return _State(
@@ -161,7 +169,7 @@ def compute_ceilings(
     """Sweep the members, or `rows` of them that were drawn `counts` times, for ceilings alone."""
     distances = prepare(problem.used)
     reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
-    return sweep_rows(distances, reducer, workers, rows)
+    return sweep_once(distances, reducer, workers, rows)
 
 
 def _mean(values: Floats, weights: Floats | None) -> float:

@@ -12,7 +12,7 @@ from .._base.types import Floats, Ints
 from .._bound import CeilingReducer, Ceilings
 from .._distances import Distances, stored_matrix
 from .._engine.reducers import Together
-from .._engine.sweep import sweep_rows
+from .._engine.shortcuts import sweep_once
 from .._engine.workers import Workers, get_workers
 from .._search import Budget, Search, no_way
 from .._silhouette import RowWidths, mean_width
@@ -135,12 +135,12 @@ class Certification:
         )
         if self.swept is None:
             reducer = CeilingReducer(n, weights, Constraints(self.min_size, max(self.ks)))
-            [*widths, probe], self.ceilings = sweep_rows(
+            [*widths, probe], self.ceilings = sweep_once(
                 self.distances, Together(all_widths, reducer), workers
             )
         else:
             [*widths, probe], self.ceilings = (
-                sweep_rows(self.distances, all_widths, workers),
+                sweep_once(self.distances, all_widths, workers),
                 self.swept,
             )
         scores = [mean_width(w.width, c) for w, c in zip(widths, clusterings, strict=True)]

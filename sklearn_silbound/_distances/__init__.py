@@ -1,8 +1,8 @@
 """Checked data becomes one prepared object that fills blocks of distances."""
 
 from .angular import WithZeroRows, zero_rows
-from .blocks import Distances
-from .distinct import distinct
+from .blocks import BlockMaker, Distances
+from .distinct import Distinct, distinct
 from .joining import have_equal_rows, join
 from .makers import prepare
 from .minkowski import plain_maker
@@ -11,7 +11,9 @@ from .precomputed import Stored, stored_matrix
 from .scaling import Scale
 
 __all__ = [
+    "BlockMaker",
     "Distances",
+    "Distinct",
     "Scale",
     "Stored",
     "WithZeroRows",

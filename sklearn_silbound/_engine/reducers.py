@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.types import Floats, Ints
+from .._distances import Distinct
 
 
 class Block(NamedTuple):
@@ -43,6 +44,21 @@ class Reducer(ABC):
         """Return the result of the sweep."""
 
 
+class MergingReducer(Reducer):
+    """Can work on the distinct points alone, each with the weight of its copies."""
+
+    #: Equal points merge only within a group. None stands for one group.
+    groups: Ints | None = None
+
+    @abstractmethod
+    def for_distinct(self, merged: Distinct) -> Reducer:
+        """Return the same reducer for the distinct points."""
+
+    @abstractmethod
+    def for_all(self, result: Any, merged: Distinct) -> Any:
+        """Turn that reducer's result into this one's."""
+
+
 @dataclass
 class EachRow(Reducer):
     """Gives a result for each row, from a function of a block."""
@@ -64,13 +80,21 @@ class EachRow(Reducer):
         return np.concatenate(total)
 
 
-class Together(Reducer):
-    """Runs several reducers on the same blocks. Only the last may overwrite them."""
+class Together(MergingReducer):
+    """Runs several reducers on the same blocks. Only the first has groups, and only the last
+    may overwrite the blocks.
+    """
 
-    def __init__(self, *parts: Reducer) -> None:
+    def __init__(self, *parts: Any) -> None:
         self.parts = parts
         self.cost = sum(part.cost for part in parts)
-        self.copies = max(part.copies for part in parts)
+        self.copies, self.groups = max(part.copies for part in parts), parts[0].groups
+
+    def for_distinct(self, merged: Distinct) -> Reducer:
+        return Together(*(part.for_distinct(merged) for part in self.parts))
+
+    def for_all(self, result: list, merged: Distinct) -> list:
+        return [part.for_all(own, merged) for part, own in zip(self.parts, result, strict=True)]
 
     def start(self, rows: Ints) -> list:
         return [part.start(rows) for part in self.parts]

@@ -12,7 +12,7 @@ from .._bound import CeilingReducer, Ceilings, compute_ceilings
 from .._distances import Distances, Scale, prepare
 from .._engine.memory import kept_if_slow
 from .._engine.reducers import Together
-from .._engine.sweep import sweep_rows
+from .._engine.shortcuts import sweep_once
 from .._engine.workers import Workers
 from .._silhouette import RowWidths, Widths, compute_widths, mean_width
 from .._validation import Problem
@@ -85,7 +85,7 @@ def measure_clustering(
     if with_ceilings and not entry:
         reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
         both = Together(RowWidths([clustering]), reducer)
-        [widths], ceilings = sweep_rows(distances, both, workers, rows)
+        [widths], ceilings = sweep_once(distances, both, workers, rows)
         entry.append(ceilings)
     else:
         widths = compute_widths(distances, clustering, workers, rows)
@@ -112,7 +112,7 @@ def measure_all(
         min_sizes = tuple({problem.clustering.smallest for problem in group})
         ceilings = CeilingReducer(part.n, part.weights, group[0].constraints, True, min_sizes)
         both = Together(RowWidths([problem.clustering for problem in group]), ceilings)
-        all_widths, found = sweep_rows(part, both, workers)
+        all_widths, found = sweep_once(part, both, workers)
         for problem, widths in zip(group, all_widths, strict=True):
             scores[id(problem)] = Scores(problem, widths, distances.scale, found)
     return [scores[id(problem)] for problem in problems]

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from .._base.types import Ints
 from .._distances import Distances
+from .._engine.shortcuts import merged_if_repeated
 from .._engine.sweep import check_sweepable, sweep_rows
 from .._engine.workers import Workers
 from .._validation import Clustering
@@ -30,6 +31,16 @@ def compute_widths(
             for values, mended in zip(widths, exact, strict=True):
                 values[blurred] = mended
         return widths
+    if rows is None and (merged := merged_if_repeated(distances, clustering.codes, 0.2)):
+        fewer = clustering.merged(merged.rows, merged.distances.weights)
+        return _from_pairs(merged.distances, fewer, workers, None).take(merged.inverse)
+    return _from_pairs(distances, clustering, workers, rows)
+
+
+def _from_pairs(
+    distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None
+) -> Widths:
+    n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
     dense = not sparse.issparse(distances.points)
     if rows is None and plain == "cityblock" and dense and n > 1000 + 30 * n_clusters:
         return column_widths(distances, clustering, workers)

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._base.jit import kernel
 from .._base.types import Floats, Ints
-from .._engine.reducers import Block, Reducer
+from .._distances import Distinct
+from .._engine.reducers import Block, MergingReducer
 from .._validation import Clustering
 from .sums import ClusterSums, Widths
 
@@ -35,7 +36,7 @@ def sum_by_group(block: Floats, groups: Ints, n_groups: int, weights: Floats | N
     return sums
 
 
-class RowWidths(Reducer):
+class RowWidths(MergingReducer):
     """Gives the `Widths` of the swept rows in each clustering of the same points.
 
     Points that share a cluster in every clustering form a cell. A row is summed once, by cell,
@@ -46,11 +47,20 @@ class RowWidths(Reducer):
 
     def __init__(self, clusterings: Sequence[Clustering]) -> None:
         self.clusterings, self.cells = clusterings, joint_codes(clusterings)
+        self.groups = self.cells
         self.n_cells = int(self.cells.max()) + 1
         self.copies = 1.5 + 3 * self.n_cells / len(self.cells)
         self.clusters = np.empty((len(clusterings), self.n_cells), np.intp)
         for clusters, clustering in zip(self.clusters, clusterings, strict=True):
             clusters[self.cells] = clustering.codes
+
+    def for_distinct(self, merged: Distinct) -> "RowWidths":
+        return RowWidths(
+            [c.merged(merged.rows, merged.distances.weights) for c in self.clusterings]
+        )
+
+    def for_all(self, result: list[Widths], merged: Distinct) -> list[Widths]:
+        return [widths.take(merged.inverse) for widths in result]
 
     def start(self, rows: Ints) -> "_Progress":
         return _Progress(rows, [ClusterSums(c.codes[rows], c.sizes) for c in self.clusterings])

@@ -1,7 +1,7 @@
 """Labels in any container become a `Clustering`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -54,6 +54,10 @@ class Clustering:
         light = np.bincount(self.codes, self.weights * ~heavy)[self.codes]
         others = np.where(heavy, light, sizes - self.weights)
         return others + np.maximum(self.weights - 1, 0)
+
+    def merged(self, rows: Ints, weights: Floats | None) -> "Clustering":
+        """Return the clustering of some members, which stand for all with these weights."""
+        return replace(self, codes=self.codes[rows], weights=weights)
 
     def check_scorable(self) -> "Clustering":
         n = len(self.codes) if self.weights is None else np.ceil(self.weights).sum()

@@ -189,3 +189,49 @@ def test_correlation_of_wide_sparse_rows(rng, weighted):
     X[5], params = 3 * X[4], {"w": rng.random(200)} if weighted else {}
     matrix = cdist(X, X, "correlation", **params)
     agree(sparse.csr_array(X), matrix, rng.integers(3, size=40), metric="correlation", **params)
+
+
+SPARSE = [
+    "euclidean",
+    "sqeuclidean",
+    "cityblock",
+    "chebyshev",
+    "minkowski",
+    "cosine",
+    "correlation",
+]
+SPARSE += ["braycurtis", "canberra", "hamming", *BOOLEAN]
+
+
+@pytest.mark.filterwarnings("ignore:Data was converted")
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("metric", SPARSE)
+def test_wide_sparse_rows_give_scipys_distances(metric, weighted, rng):
+    X = np.zeros((30, 3000))
+    X[:, :210:3] = rng.integers(-2, 4, (30, 70)) * (rng.random((30, 70)) < rng.random((30, 1)))
+    X[:, 0], X[20:24, 3:213:3] = rng.integers(1, 3, 30), 1 + rng.random((4, 70))
+    X[-1] = X[-2]
+    params = ({"p": 2.5} if metric == "minkowski" else {}) | (
+        {"w": rng.integers(4, size=3000) / 3 + (np.arange(3000) == 0)} if weighted else {}
+    )
+    boolean = metric in BOOLEAN
+    D = cdist(X != 0 if boolean else X, X != 0 if boolean else X, metric, **params).clip(0)
+    np.fill_diagonal(D, 0)
+    labels, rows = np.arange(30) % 3, sparse.csr_array(X)
+    with config_context(working_memory=0.001):
+        widths = sb.silhouette_samples(rows, labels, metric=metric, **params)
+    assert_allclose(widths, oracle.silhouettes(D, labels), atol=1e-9)
+    assert_allclose(
+        sb.silhouette_bound_samples(rows, metric=metric, **params), oracle.ceilings(D), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "chebyshev", "canberra"])
+def test_memory_does_not_follow_the_width(metric, rng):
+    columns = np.sort(rng.choice(50, (300, 5)) * 2**34 + np.arange(5)).ravel()
+    X = sparse.csr_array((rng.random(1500), columns, np.arange(301) * 5), (300, 2**40))
+    assert (
+        -1
+        < sb.silhouette_score(X, np.arange(300) % 2, metric=metric)
+        < sb.silhouette_bound(X, metric=metric)
+    )

@@ -18,7 +18,7 @@ CONTAINERS = [
     lambda X: X.astype(object),
     pd.DataFrame,
     lambda X: pd.DataFrame(X).astype(object),
-    lambda X: pd.DataFrame(X).convert_dtypes(convert_integer=X.dtype.kind != "f"),
+    lambda X: pd.DataFrame(X) if X.dtype.kind == "f" else pd.DataFrame(X).convert_dtypes(),
     lambda X: pd.DataFrame(X).astype({0: "category"}),
     lambda X: pd.DataFrame(X).astype(pd.SparseDtype(X.dtype, 0)),
     lambda X: pl.DataFrame(X, orient="row"),

@@ -10,7 +10,7 @@ from .._base.types import Floats, Ints, Matrix
 from .._validation import Data
 from .blocks import BlockMaker, Distances
 from .minkowski import plain_maker
-from .points import as_floats, selected
+from .points import as_floats, compacted, selected
 from .scaling import Scale
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -72,18 +72,19 @@ def prepare(data: Data) -> Distances:
     centred, (n, d) = data.metric == "correlation", points.shape
     if centred and sparse.issparse(points) and 8 * points.nnz > n * d:
         points = points.toarray()
+    points, columns = compacted(points)
     _divide_rows(points, _powers_of_two(points))
     if centred and not sparse.issparse(points):
         points -= points[:, :1].copy()  # Exact for a large offset, where the mean is not.
         points -= np.average(points, axis=1, weights=w, keepdims=True)
     if w is not None and sparse.issparse(points):
-        points.data *= np.sqrt(np.asarray(w) / np.max(w))[points.indices]
+        points.data *= np.sqrt(np.asarray(w)[columns] / np.max(w))[points.indices]
         points.eliminate_zeros()
     elif w is not None:
         points *= np.sqrt(np.asarray(w) / np.max(w))
     squares, constant = _row_products(points, points), None
     if centred and sparse.issparse(points):
-        constant = d**-0.5 if w is None else np.sqrt(np.asarray(w) / np.sum(w))
+        constant = d**-0.5 if w is None else np.sqrt(np.asarray(w)[columns] / np.sum(w))
         squares = np.maximum(squares - _along(points, constant) ** 2, 0)
     lengths = np.sqrt(squares) + (squares == 0)
     _divide_rows(points, lengths)

@@ -11,8 +11,9 @@ from .._base.stopping import checkpoint
 from .._base.types import Floats, Ints, Matrix
 from .._validation import Data
 from .blocks import BlockMaker, Distances
-from .points import as_floats, selected
+from .points import as_floats, compacted, selected
 from .screening import Screen
+from .sparse_counts import sparse_maker
 
 
 @kernel
@@ -33,7 +34,7 @@ def _minkowski(A: Floats, B: Floats, p: float, scales: Floats) -> Floats:
 
 
 class Named(BlockMaker):
-    """Any metric of `cdist`. Sparse points are made dense a few at a time."""
+    """Any metric of `cdist`, on dense points."""
 
     tile = (64, 1024)
     zero_diagonal = False
@@ -46,11 +47,11 @@ class Named(BlockMaker):
     def fill(self, points: Matrix, rows: Ints, targets: Matrix, start: int, out: Floats) -> None:
         step = max(16, 2**17 // points.shape[1])
         for top in range(0, len(rows), step):
-            A = _dense(points[rows[top : top + step]])
+            A = points[rows[top : top + step]]
             for left in range(0, out.shape[1], step):
                 checkpoint()
                 part = out[top : top + step, left : left + step]
-                B = _dense(targets[start + left : start + left + part.shape[1]])
+                B = targets[start + left : start + left + part.shape[1]]
                 part[:] = self._between(A, B)
 
     def _between(self, A: Matrix, B: Matrix) -> Floats:
@@ -60,15 +61,13 @@ class Named(BlockMaker):
         return _minkowski(A, B, p, np.ones(A.shape[1]) * np.power(self.params.get("w", 1), 1 / p))
 
 
-def _dense(points: Matrix) -> Matrix:
-    return points.toarray() if sparse.issparse(points) else points
-
-
 def prepare_named(data: Data) -> Distances:
     """Prepare one of SciPy's metrics that no scaling of X changes."""
-    points = selected(data)
+    points, columns = compacted(selected(data))
     if points.dtype != bool:
         points = as_floats(points)
         if abs(points).max() > 2.0**960:  # Or sums of a fill value would overflow.
             points *= 2.0**-60
+    if sparse.issparse(points):
+        return Distances(points, sparse_maker(points, data, columns))
     return Distances(points, Named(str(data.metric), data.params, points.shape[1]))

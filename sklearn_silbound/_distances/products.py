@@ -163,21 +163,24 @@ class SparseProducts(BlockMaker):
 
     def __init__(self, points: Matrix, metric: str) -> None:
         self.root, self.squared = metric == "euclidean", metric != "cityblock"
-        n = points.shape[0]
-        self.cost = 1.5 + float(((np.bincount(points.indices) / n) ** 2).sum())
-        self.tile = (32, n)
+        self.cost, self.tile = 1.5 + shared_features(points), (32, points.shape[0])
 
     def arrange(self, targets: Matrix) -> Any:
-        norms = _sparse_norms(_parts(targets), np.arange(targets.shape[0]), self.squared)
-        return _parts(targets), _parts(targets.tocsc()), norms
+        norms = _sparse_norms(parts_of(targets), np.arange(targets.shape[0]), self.squared)
+        return parts_of(targets), parts_of(targets.tocsc()), norms
 
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        A, (B, columns, norms) = _parts(points), targets
+        A, (B, columns, norms) = parts_of(points), targets
         _sparse_products(A, columns, rows, start, self.squared, out)
         left = _sparse_norms(A, rows, self.squared)
         for part, pairs in _cancelled_pairs(out, left, norms[start:], self.root):
             _redo_sparse(A, B, self.squared, rows[part], start, self.root, pairs, out[part])
 
 
-def _parts(matrix: Matrix) -> tuple:
+def shared_features(points: Matrix) -> float:
+    """Return how many features two sparse points share, in the mean."""
+    return float(((np.bincount(points.indices) / points.shape[0]) ** 2).sum())
+
+
+def parts_of(matrix: Matrix) -> tuple:
     return matrix.indptr, matrix.indices, matrix.data

@@ -1,7 +1,7 @@
 """What the speed benchmark times: each of our calls with its peers, its floor and its target."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -93,14 +93,19 @@ def asw(
 
 def headline(folder: Path | None) -> Iterator[Case]:
     X, y = blobs()
-    yield bound("Euclidean", X, 25)
+    sets = {"": X, "skewed, ": np.random.default_rng(0).lognormal(size=X.shape)}
+    if folder:
+        sets["letter, "] = np.load(folder / "letter.npz")["X"][:10_000].astype(float)
+    for name, points in sets.items():
+        yield bound(f"{name}Euclidean", points, 50)
+        yield bound(f"{name}minimum size 50", points, 25, min_cluster_size=50)
+        yield bound(f"{name}at most 20 clusters", points, 16, max_clusters=20)
+        yield asw(f"{name}Euclidean", points, y, 14)
+    yield bound("minimum size 2,000", X, 25, min_cluster_size=2000)
     yield bound("cosine", X, 25, "cosine")
     yield bound("cityblock", X, 12, "cityblock")
-    yield bound("minimum size 50", X, 15, min_cluster_size=50)
-    yield bound("minimum size 2,000", X, 15, min_cluster_size=2000)
-    yield bound("at most 20 clusters", X, 8, max_clusters=20)
-    yield bound("d = 384", blobs(d=384)[0], 6)
-    yield asw("Euclidean", X, y, 8)
+    yield bound("d = 384", blobs(d=384)[0], 10)
+    yield bound("d = 384, float32", blobs(d=384)[0].astype(np.float32), 10)
     yield asw("Euclidean, default n_jobs", X, y, 4, n_jobs=None)
     yield asw("cityblock", X, y, 8, "cityblock")
     yield asw("cosine", X, y, 50, "cosine")
@@ -179,9 +184,8 @@ def shapes(folder: Path | None) -> Iterator[Case]:
         "n = 2,000": blobs(2000),
         "n = 50,000": blobs(50_000),
         "d = 2": blobs(d=2),
-        "d = 384": blobs(d=384),
+        "d = 128": blobs(d=128),
         "float32": (X.astype(np.float32), y),
-        "float32, d = 384": (blobs(d=384)[0].astype(np.float32), y),
         "skewed": (rng.lognormal(0, 2, X.shape), y),
         "tied": (rng.integers(2, size=X.shape) * 1.0, y),
         "5 distinct points": (X[y % 5], y),
@@ -244,13 +248,3 @@ def sorted_columns(folder: Path | None) -> Iterator[Case]:
         ours = partial(sb.silhouette_score, X, y, metric="cityblock", n_jobs=-1)
         peer = partial(silhouette_score_manhattan, X, y)
         yield Case(f"ASW, cityblock, {n:,} x {d}, k = {k:,}", ours, {"manhattan": peer})
-
-
-GROUPS: dict[str, Callable[[Path | None], Iterator[Case]]] = {
-    "headline": headline,
-    "doors": doors,
-    "small": small,
-    "shapes": shapes,
-    "metrics": other_metrics,
-    "manhattan": sorted_columns,
-}

@@ -35,6 +35,21 @@ CALLS: dict[str, tuple[Any, int]] = {
     "ASW, cosine": (lambda X, y: sb.silhouette_score(X, y, metric="cosine", n_jobs=-1), 10**6),
     "paper's bound": (lambda X, y: upper_bound(metrics.pairwise_distances(X)), 20_000),
     "scikit-learn's ASW": (metrics.silhouette_score, 200_000),
+    "ASW, weights": (
+        lambda X, y: sb.silhouette_score(X, y, sample_weight=1 + y % 3, n_jobs=-1),
+        50_000,
+    ),
+    "bound, weights": (
+        lambda X, y: sb.silhouette_bound(X, sample_weight=1 + y % 3, n_jobs=-1),
+        50_000,
+    ),
+    "ASW, Gower": (
+        lambda X, y: sb.silhouette_score(X[:, :10], y, metric="gower", n_jobs=-1),
+        50_000,
+    ),
+    "search": (lambda X, y: sb.SilhouetteClustering(10, random_state=0, n_jobs=-1).fit(X), 50_000),
+    "baseline": (lambda X, y: sb.silhouette_baseline(X, 10, n_jobs=-1), 10**6),
+    "assessment": (lambda X, y: sb.assess_clustering(X, y // 4), 10**6),
     "estimate": (lambda X, y: sb.estimate_silhouette(X, y, n_jobs=-1, random_state=0), 10**6),
 }
 
@@ -46,10 +61,14 @@ def _megabytes(field: str) -> float:
 def measure_one(name: str, n: int) -> None:
     """Print the seconds and the megabytes of one call."""
     call, (X, y) = CALLS[name][0], blobs(n)
-    call(X[:2500], y[:2500])
+    call(X[:2500], y[:2500]) if name != "assessment" else sb.assess_clustering(
+        X[:99], y[:99] // 4, max_time=1
+    )
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _megabytes("VmRSS")
-    taken = min(seconds(lambda: call(X, y)) for _ in range(3 if n <= 20_000 else 1))
+    taken = min(
+        seconds(lambda: call(X, y)) for _ in range(3 if n <= 20_000 and name != "assessment" else 1)
+    )
     print(taken, _megabytes("VmHWM") - before)
 
 
@@ -94,7 +113,9 @@ def print_memory_map(n: int = 46_400) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[5000, 20_000, 200_000, 10**6])
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, default=[5000, 20_000, 50_000, 200_000, 10**6]
+    )
     parser.add_argument("--calls", nargs="+", choices=CALLS, default=list(CALLS))
     parser.add_argument("--one", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -109,9 +130,10 @@ def main() -> None:
             print(
                 f"{name:<22}{n:>10,}{taken:10.3f}{taken / n**2 * 1e9:10.3f}{peak:8.0f}", flush=True
             )
-    print_estimate()
-    print_interruption()
-    print_memory_map()
+    if args.calls == list(CALLS):
+        print_estimate()
+        print_interruption()
+        print_memory_map()
 
 
 if __name__ == "__main__":

@@ -4,9 +4,20 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from .cases import GROUPS, Case
+from . import cases, cliffs
+from .cases import Case
 from .timing import best_times, describe_machine, in_new_process, peak_megabytes
 
+GROUPS = {
+    "headline": cases.headline,
+    "doors": cases.doors,
+    "small": cases.small,
+    "shapes": cases.shapes,
+    "metrics": cases.other_metrics,
+    "manhattan": cases.sorted_columns,
+    "cliffs": cliffs.cliffs,
+    "other": cliffs.other_data,
+}
 _START = """
 import time
 t0 = time.perf_counter()
@@ -25,7 +36,11 @@ _FIRST_CALLS = [
     (32, "sb.silhouette_bound(X, max_clusters=3)"),
     (32, "sb.compare_clusterings(X, dict(run=y))"),
     (32, "sb.ratio_scorer(sklearn.cluster.KMeans(3).fit(X), X)"),
-    (2, "sb.ratio_scorer(sklearn.cluster.KMeans(3).fit(X), X)"),
+    (32, "sb.silhouette_score(X, y, metric='gower')"),
+    (32, "sb.silhouette_baseline(X, 3)"),
+    (32, "sb.SilhouetteClustering(3, min_cluster_size=50).fit(X)"),
+    (32, "sb.certify_silhouette(X, 3, max_iter=0)"),
+    (32, "sb.assess_clustering(X, y, max_time=0)"),
 ]
 
 
@@ -50,7 +65,7 @@ def print_case(case: Case, rounds: int) -> None:
     if others:
         taken, name = min(zip(others, case.peers, strict=True))
         verdict = "" if taken / ours >= case.target else "  MISSED"
-        row += f"  {name:<13}{taken * 1e3:10.2f}{taken / ours:7.1f}x{case.target:6g}x{verdict}"
+        row += f"  {name:<13}{taken * 1e3:10.2f}{taken / ours:7.2f}x{case.target:6.2g}x{verdict}"
     print(row, flush=True)
 
 

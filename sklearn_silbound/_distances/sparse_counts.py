@@ -61,7 +61,7 @@ class _Counts(BlockMaker):
     def __init__(self, points: Matrix, metric: str, weights: Floats, total: float) -> None:
         self.metric, self.weights, self.total = metric, weights, total
         self.cost, self.tile = 5 + 2 * shared_features(points), (8, points.shape[0])
-        self.block_rows = 4
+        self.block_rows = 8
 
     def _sizes(self, points: Matrix) -> Any:
         """Added up in the order of `_add_shared`, so that equal rows are exactly 0 apart."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .._base.stopping import checkpoint
 from .._base.types import Floats, Ints
@@ -42,7 +43,13 @@ def sweep_once(
 def _sweep_halved(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
     n, maker = distances.n, distances.maker
     fits = workers.local and n >= _FEWEST and 4 * n * (n + _BAND) <= workers.memory / 2
-    if fits and distances.symmetric and maker.cost >= _DEAR:
+    # Sparse rows are only fast against all targets at once.
+    if (
+        fits
+        and distances.symmetric
+        and maker.cost >= _DEAR
+        and not sparse.issparse(distances.points)
+    ):
         distances.arranged()
         makers = workers.fit(maker.cost * n * n / 2 * 1e-9, 1, maker.uses_blas)
         bands = makers.map(_make_band, distances, range(0, n, _BAND), maker.uses_blas)

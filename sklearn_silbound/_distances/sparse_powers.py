@@ -15,6 +15,12 @@ _BITS = 62
 
 
 @helper
+def _run_of_ones(mask: int) -> int:
+    """Count the set bits under the lowest clear one, from the exponent of that bit as a float."""
+    return int(np.float64(~mask & (mask + 1)).view(np.int64) >> 52) - 1023
+
+
+@helper
 def _merged(A: tuple, i: int, B: tuple, j: int, p: float, unit: float) -> float:
     """Return the largest difference, or the sum of the powers of the differences over a unit."""
     (a_pointers, a_features, a_values), (b_pointers, b_features, b_values) = A, B
@@ -39,57 +45,56 @@ def _merged(A: tuple, i: int, B: tuple, j: int, p: float, unit: float) -> float:
 
 
 @kernel
-def _fill(
-    A: tuple,
-    ranked_A: tuple,
-    B: tuple,
-    ranked_B: tuple,
-    columns: tuple,
-    start: int,
-    p: float,
-    out: Floats,
-) -> None:
-    """The largest difference is at a shared feature, or is a row's largest entry that is not."""
-    (pointers, features, values), (a_bits, a_falling), (b_bits, b_falling) = A, ranked_A, ranked_B
-    (bounds, holders, entries), width = columns, out.shape[1]
-    b_pointers, b_values, a_masks, b_masks = (
-        B[0],
-        B[2],
-        np.empty(width, np.int64),
-        np.empty(width, np.int64),
-    )
+def _largest(A: tuple, ranked_A: tuple, targets: tuple, start: int, out: Floats) -> None:
+    """The largest difference is at a shared feature, or is a row's largest entry that is not.
+
+    A pair that shares more of its largest entries than there are bits gets -1.
+    """
+    (pointers, features, values), (a_bits, a_falling, a_starts) = A, ranked_A
+    (bounds, holders, held, b_bits, b_falling, b_starts), width = targets, out.shape[1]
+    a_masks, b_masks = np.empty(width, np.int64), np.empty(width, np.int64)
     for r in range(len(out)):
         for j in range(width):
             out[r, j] = a_masks[j] = b_masks[j] = 0
         for entry in range(pointers[r], pointers[r + 1]):
-            first, end = bounds[features[entry]], bounds[features[entry] + 1]
+            a, bit, first, end = (
+                values[entry],
+                a_bits[entry],
+                bounds[features[entry]],
+                bounds[features[entry] + 1],
+            )
             for position in range(first + np.searchsorted(holders[first:end], start), end):
-                column, other = np.uint64(holders[position] - start), np.uint64(entries[position])
+                other = np.uint64(position)
+                column = np.uint64(holders[other] - start)
                 if column >= width:
                     break
-                out[r, column] = max(out[r, column], abs(values[entry] - b_values[other]))
-                a_masks[column] |= a_bits[entry]
+                step, known = abs(a - held[other]), out[r, column]
+                out[r, column] = step if step > known else known
+                a_masks[column] |= bit
                 b_masks[column] |= b_bits[other]
         for j in range(width):
-            a = b = 0
-            while a_masks[j] >> a & 1:
-                a += 1
-            while b_masks[j] >> b & 1:
-                b += 1
-            if max(a, b) == _BITS:
+            first, second = _run_of_ones(a_masks[j]), _run_of_ones(b_masks[j])
+            a, b = (
+                a_falling[np.uint64(a_starts[r] + first)],
+                b_falling[np.uint64(b_starts[start + j] + second)],
+            )
+            a = a if a > b else b
+            out[r, j] = -1.0 if max(first, second) == _BITS else a if a > out[r, j] else out[r, j]
+
+
+@kernel
+def _finish(A: tuple, B: tuple, start: int, p: float, out: Floats) -> None:
+    """Mend the largest differences, and sum the powers of shares of them, which stay in range."""
+    for r in range(len(out)):
+        for j in range(out.shape[1]):
+            if out[r, j] < 0:
                 out[r, j] = _merged(A, r, B, start + j, np.inf, 1.0)
-            else:  # Each row's falling entries end in a 0.
-                alone = (
-                    a_falling[pointers[r] + r + a],
-                    b_falling[b_pointers[start + j] + start + j + b],
-                )
-                out[r, j] = max(out[r, j], alone[0], alone[1])
-            if p < np.inf and out[r, j]:  # Over the largest difference, no power leaves the range.
+            if p < np.inf and out[r, j]:
                 out[r, j] *= _merged(A, r, B, start + j, p, out[r, j]) ** (1 / p)
 
 
-def _ranked(points: Matrix) -> tuple[Ints, Floats]:
-    """Return each entry's bit, and the sizes of each row's entries in falling order."""
+def _ranked(points: Matrix) -> tuple[Ints, Floats, Ints]:
+    """Return each entry's bit, each row's magnitudes falling to a 0, and where those start."""
     rows = np.arange(points.shape[0]).repeat(np.diff(points.indptr))
     order, positions = np.lexsort((-np.abs(points.data), rows)), np.arange(points.nnz)
     ranks, bits, falling = (
@@ -99,7 +104,7 @@ def _ranked(points: Matrix) -> tuple[Ints, Floats]:
     )
     bits[order] = np.where(ranks < _BITS, 1 << np.minimum(ranks, _BITS), 0)
     falling[positions + rows] = np.abs(points.data[order])
-    return bits, falling
+    return bits, falling, points.indptr[:-1] + np.arange(points.shape[0])
 
 
 class SparsePowers(BlockMaker):
@@ -115,8 +120,11 @@ class SparsePowers(BlockMaker):
         entries = sparse.csr_array(
             (np.arange(targets.nnz), targets.indices, targets.indptr), targets.shape
         )
-        return parts_of(targets), _ranked(targets), parts_of(entries.tocsc())
+        (bounds, holders, order), (bits, *falling) = parts_of(entries.tocsc()), _ranked(targets)
+        return parts_of(targets), (bounds, holders, targets.data[order], bits[order], *falling)
 
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        A = points[rows]
-        _fill(parts_of(A), _ranked(A), *targets, start, self.p, out)
+        A, (B, by_feature) = points[rows], targets
+        _largest(parts_of(A), _ranked(A), by_feature, start, out)
+        if self.p < np.inf or out.min() < 0:
+            _finish(parts_of(A), B, start, self.p, out)

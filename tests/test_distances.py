@@ -216,6 +216,8 @@ def test_wide_sparse_rows_give_scipys_distances(metric, weighted, rng):
     )
     boolean = metric in BOOLEAN
     D = cdist(X != 0 if boolean else X, X != 0 if boolean else X, metric, **params).clip(0)
+    if weighted and metric == "yule":  # SciPy 1.13 has another weighted form.
+        D = cdist(*[(X != 0).repeat((3 * params["w"]).round().astype(int), axis=1)] * 2, metric)
     np.fill_diagonal(D, 0)
     labels, rows = np.arange(30) % 3, sparse.csr_array(X)
     with config_context(working_memory=0.001):

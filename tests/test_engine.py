@@ -177,7 +177,7 @@ def test_all_workers_together_respect_working_memory(rng, kind):
 
 
 def test_too_many_points_are_refused():
-    X = np.zeros((10_000_001, 1), np.int8)
+    X = np.arange(10_000_001, dtype=np.float32)[:, None]
     for call in (sb.silhouette_bound, sb.SilhouetteBound().fit):
         with pytest.raises(ValueError, match="estimate_silhouette"):
             call(X)

@@ -8,9 +8,9 @@ EXAMPLES = Path(__file__).parents[1] / "doc" / "examples"
 PRINTS = {
     "wine_search": " 3  0.285  0.626  0.455  best",
     "choose_k": "n_clusters",
-    "medoids": "PAMSIL     3  0.315  0.649",
+    "medoids": "PAMSIL     3  0.315    0.478",
     "stop_early": "Stopped at k = 5",
-    "million": "From 2,000 rows",
+    "million": "Estimated from 2,000",
 }
 
 

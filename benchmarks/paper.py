@@ -1,4 +1,4 @@
-"""Reproduce Sträng and Dinh's experiments, with UB_K beside their ceilings.
+"""Reproduce Sträng and Dinh's experiments, with our search and ceilings beside theirs.
 
 Published figures are in brackets. The error after each ceiling is the worst-case relative error,
 1 - ASW / ceiling. UB_m is taken at the run's own smallest cluster.
@@ -79,6 +79,9 @@ def cluster(data: DataSet) -> dict[str, Any]:
         runs["FastMSC"] = kmedoids.fastmsc(D, data.k, random_state=42).labels
         if len(D) <= MOST_FOR_PAMSIL:
             runs["PAMSIL"] = kmedoids.pamsil(D, data.k, random_state=42).labels
+    search = sb.SilhouetteClustering(data.k, min_cluster_size=1, metric=data.metric, random_state=0)
+    if data.k <= MOST_CLUSTERS_FOR_MEDOIDS:
+        runs["our search"] = search.fit_predict(data.X)
     return runs
 
 
@@ -89,7 +92,7 @@ def print_runs(data: DataSet) -> None:
         print(f"  {data.published_run} is too slow here. Published: {data.published}")
     for report in sb.compare_clusterings(data.X, runs, metric=data.metric, n_jobs=-1):
         published = data.published if report.name == data.published_run else {}
-        line = f"  {report.name:<9}"
+        line = f"  {report.name:<11}"
         for name, heading in (
             ("asw", "ASW"),
             ("bound", "UB"),
@@ -102,6 +105,14 @@ def print_runs(data: DataSet) -> None:
                 line += f"error {1 - report.asw / value:.2f} "
                 line += f"[{1 - published['asw'] / theirs:.2f}] " if theirs else " " * 7
         print(f"{line}m = {report.min_cluster_size}", flush=True)
+    if len(data.X) <= MOST_FOR_PAMSIL:
+        found = sb.certify_silhouette(
+            data.X, range(2, data.k + 1), metric=data.metric, max_time=20, n_jobs=-1
+        )
+        print(
+            f"  2 to k clusters: found {found.asw:.4f}, certified {found.bound:.4f}, "
+            f"gap {found.gap:.1%}"
+        )
 
 
 def print_differences(folder: Path) -> None:

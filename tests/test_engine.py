@@ -292,6 +292,17 @@ def test_limits_that_overlap_leave_blas_as_it_was():
     assert blas_threads() == before
 
 
+def test_the_limit_holds_and_is_lifted_from_any_thread():
+    before, guard = blas_threads(), blas_guard()
+    with blas_guard():
+        pass
+    with ThreadPoolExecutor(1) as other:
+        other.submit(guard.__enter__).result()
+        assert set(blas_threads()) == {1}
+        guard.__exit__(None, None, None)
+        assert blas_threads() == before
+
+
 def test_available_memory_respects_a_container(monkeypatch, tmp_path):
     limit = tmp_path / "memory.max"
     monkeypatch.setattr(memory, "_LIMIT_FILES", [limit, tmp_path / "absent"])

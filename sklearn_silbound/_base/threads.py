@@ -44,7 +44,12 @@ class _Usage:
     def set_blas(self) -> None:
         for library, threads in zip(_libraries(), self.original, strict=False):
             if threads > 1:  # A 1 may be the passing limit of other code, which will lift it.
+                # threadpoolctl 3.8 ignores all but the thread that last set OpenBLAS's limit, until
+                # that is cleared. Our last call out may be in another thread than the first in.
+                clear = getattr(library, "clear_controlling_thread", lambda force: None)
+                clear(force=True)
                 library.set_num_threads(1 if self.limits else threads)
+                clear(force=True)
 
 
 _usage = _Usage()

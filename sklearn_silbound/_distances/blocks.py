@@ -19,7 +19,7 @@ class BlockMaker(ABC):
     #: The number of rows from which a full-width block is made efficiently.
     block_rows = 32
     #: The best shape for a block of any width.
-    tile = (128, 512)
+    tile = (256, 2048)
     uses_blas = False
     #: Whether a call that needs the distances twice should store them.
     worth_keeping = False

@@ -135,7 +135,6 @@ class DenseProducts(BlockMaker):
     """
 
     uses_blas = True
-    tile = (256, 2048)
 
     def __init__(self, centre: Floats, root: bool, factor: Floats | None = None) -> None:
         self.centre, self.root, self.factor = centre, root, factor

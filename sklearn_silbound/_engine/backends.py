@@ -1,8 +1,10 @@
-"""Tasks on joblib's threads, and on its other backends."""
+"""Tasks on threads, and on joblib's other backends."""
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import joblib
@@ -16,32 +18,39 @@ Task = Callable[[Any, Any], Any]
 
 #: How long a call that is given up waits for its threads to reach a checkpoint.
 _PATIENCE = 0.5
+_GLANCE = 0.05
 _MOST_RESENDS = 3
 
 
 def in_threads(task: Task, job: Any, chunks: Sequence[Any], n_jobs: int) -> Generator:
-    """Yield the results in order. Closing the generator stops the threads."""
-    stop, threads = threading.Event(), set()
+    """Yield the results in order. Closing the generator stops the threads.
+
+    joblib's own threads are polled every 10 ms, which is longer than many calls take.
+    """
+    stop, threads = threading.Event(), []
+
+    def start_thread() -> None:
+        threads.append(threading.current_thread())
+        given_up.set(stop)
 
     def run_one(chunk: Any) -> Any:
-        threads.add(threading.current_thread())
-        token = given_up.set(stop)
-        try:
-            checkpoint()
-            return task(job, chunk)
-        finally:
-            given_up.reset(token)
+        checkpoint()
+        return task(job, chunk)
 
     with claim_cores(n_jobs) as count:
-        # scikit-learn's Parallel resets the process's warning filters in each thread, which is
-        # not safe. Tasks read no configuration, so joblib's own serves.
-        parallel = joblib.Parallel(count, require="sharedmem", return_as="generator")
+        # concurrent.futures would refuse the calls of a thread that outlives the main one.
+        pool = ThreadPool(count, start_thread)
         try:
-            yield from parallel(joblib.delayed(run_one)(chunk) for chunk in chunks)
+            results = deque(pool.apply_async(run_one, (chunk,)) for chunk in chunks)
+            while results:
+                results[0].wait(_GLANCE)  # An endless wait would miss a Ctrl-C in another thread.
+                if results[0].ready():
+                    yield results.popleft().get()
         finally:
             stop.set()
+            pool.terminate()
             deadline = time.monotonic() + _PATIENCE
-            for thread in threads - {threading.current_thread()}:  # joblib does not wait for them.
+            for thread in threads:
                 thread.join(max(deadline - time.monotonic(), 0))
 
 

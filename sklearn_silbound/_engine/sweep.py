@@ -15,7 +15,7 @@ from .reducers import Block, Reducer
 from .workers import Workers
 
 _MOST_POINTS = 10_000_000
-_TASK_SECONDS = 0.5
+_LEAST_TASK_SECONDS, _TASK_SECONDS = 0.002, 0.5
 #: Bounds the wait for Ctrl-C.
 _BLOCK_SECONDS = 0.1
 
@@ -68,7 +68,10 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
 
 def _count_tasks(seconds: float, workers: Workers) -> int:
     """Return enough tasks to balance the workers and to keep a progress bar moving."""
-    return max(math.ceil(seconds / _TASK_SECONDS), 1 if workers.n_jobs == 1 else 8 * workers.n_jobs)
+    each = min(1 + math.ceil(seconds / workers.n_jobs / _LEAST_TASK_SECONDS), 8)
+    return max(
+        math.ceil(seconds / _TASK_SECONDS), 1 if workers.n_jobs == 1 else each * workers.n_jobs
+    )
 
 
 def _band_edges(bounds: Ints, count: int) -> list[int]:

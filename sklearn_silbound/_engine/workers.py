@@ -15,8 +15,8 @@ from .backends import Task, in_processes, in_threads
 
 #: Larger blocks are no faster, whatever `working_memory` allows.
 _MOST_MEMORY = 256 * 2**20
-#: joblib polls for results every 10 ms, so threads cannot speed up a shorter job.
-_INLINE_SECONDS = 0.025
+#: Starting threads takes too much of a shorter job.
+_INLINE_SECONDS = 0.003
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Column(NamedTuple):
 
 
 def is_frame(X: Any) -> bool:
-    return nw.dependencies.is_into_dataframe(X)
+    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
 
 
 def column_names(X: Any) -> list[Any] | None:

@@ -56,7 +56,7 @@ def compare_clusterings(
         Fit each estimator once for each of these values of its ``n_clusters``, or of a mixture's
         ``n_components``. With None, or with neither parameter, it is fitted once as it is.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     metric_params : dict, default=None
         Parameters of the metric.
     min_cluster_size : int or float, default=1

@@ -128,7 +128,7 @@ def estimate_silhouette(
     random_state : int, RandomState instance or None, default=None
         Picks the rows.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -139,12 +139,16 @@ def estimate_silhouette(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric.
+        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
 
     Returns
     -------
     SilhouetteEstimate
         `bound`, and with labels also `asw` and `ratio`, each with `value`, `low` and `high`.
+
+    See Also
+    --------
+    silhouette_score, silhouette_bound : The exact figures.
 
     Examples
     --------

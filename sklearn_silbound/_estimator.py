@@ -37,7 +37,7 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     Parameters
     ----------
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`, or "precomputed".
+        Any metric in :ref:`inputs`, or "precomputed".
     metric_params : dict, default=None
         Parameters of the metric.
     min_cluster_size : int or float, default=1

@@ -35,7 +35,7 @@ class SilhouetteScorer(BaseEstimator):
     score : str or tuple of str, default="ratio"
         "asw", "macro_asw", "bound", "ratio" (ASW / bound) or "coverage". A tuple gives a dict.
     metric : str or callable, default="auto"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`. "auto" is the clusterer's own,
+        Any metric in :ref:`inputs`. "auto" is the clusterer's own,
         with its parameters, or else Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.

@@ -15,6 +15,10 @@ class WholeData(BaseCrossValidator):
     A silhouette describes a clustering of the data at hand, so a search should fit and score each
     candidate on all of it.
 
+    See Also
+    --------
+    SilhouetteScorer : The scorers that it is for.
+
     Examples
     --------
     >>> from sklearn_silbound import WholeData

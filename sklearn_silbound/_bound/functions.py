@@ -26,7 +26,7 @@ def silhouette_bound_samples(
     X : array-like or sparse matrix
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -39,12 +39,16 @@ def silhouette_bound_samples(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric.
+        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
 
     Returns
     -------
     ndarray of shape (n_samples,)
         Each point's ceiling, from 0 to 1.
+
+    See Also
+    --------
+    silhouette_bound : The ceiling on the average.
 
     Examples
     --------
@@ -81,7 +85,7 @@ def silhouette_bound(
     X : array-like or sparse matrix
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -99,7 +103,7 @@ def silhouette_bound(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric.
+        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
 
     Returns
     -------
@@ -111,6 +115,11 @@ def silhouette_bound(
     H. Sträng and T. Dinh, "An upper bound on the silhouette evaluation metric for clustering",
     Pattern Recognition 178:113402, 2026. The ceiling for `max_clusters` is this project's: see
     :doc:`/proofs`.
+
+    See Also
+    --------
+    silhouette_bound_samples : Each point's ceiling.
+    certify_silhouette : A far tighter ceiling, for more time.
 
     Examples
     --------

@@ -32,7 +32,7 @@ def silhouette_samples(
     labels : array-like of shape (n_samples,)
         Each point's cluster. -1 is a label like any other.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     sample_weight : array-like of shape (n_samples,), default=None
         How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
@@ -40,12 +40,17 @@ def silhouette_samples(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric.
+        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
 
     Returns
     -------
     ndarray of shape (n_samples,)
         Each point's silhouette, from -1 to 1.
+
+    See Also
+    --------
+    silhouette_score : Their mean.
+    silhouette_bound_samples : Each point's ceiling.
 
     Examples
     --------
@@ -82,7 +87,7 @@ def silhouette_score(
     labels : array-like of shape (n_samples,)
         Each point's cluster. -1 is a label like any other.
     metric : str or callable, default="euclidean"
-        Any metric of :func:`sklearn.metrics.pairwise_distances`.
+        Any metric in :ref:`inputs`.
     sample_size : int, default=None
         Score a random subset as a data set of its own, as scikit-learn does.
         :func:`estimate_silhouette` estimates the score of the whole instead.
@@ -97,12 +102,22 @@ def silhouette_score(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric.
+        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
 
     Returns
     -------
     float
         The average silhouette width, from -1 to 1.
+
+    See Also
+    --------
+    silhouette_samples : Each point's silhouette.
+    assess_clustering : Says what the score is worth.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis. Journal of Computational and Applied Mathematics 20, 53-65.
 
     Examples
     --------

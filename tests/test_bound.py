@@ -171,3 +171,47 @@ def test_workers_and_chunks_change_nothing(rng):
                 [*ceilings, *samples, sb.silhouette_bound(X, max_clusters=5, n_jobs=n_jobs)]
             )
     assert np.ptp(results, axis=0).max() < 1e-12
+
+
+@pytest.mark.parametrize("case", range(14))
+def test_buckets_give_a_ceiling_just_above_the_sorted_one(case, monkeypatch):
+    rng = np.random.default_rng(case)
+    matrix, limits = (
+        oracle.awkward_distances(rng, 400, case),
+        {"min_cluster_size": 1 + 30 * (case // 7)},
+    )
+
+    def ceilings():
+        return np.array(
+            [
+                sb.silhouette_bound(matrix, metric="precomputed", max_clusters=K, **limits)
+                for K in (2, 3, 10, 200)
+            ]
+        )
+
+    exact = ceilings()
+    monkeypatch.setattr("sklearn_silbound._bound.ceilings._BUCKETED", 0)
+    assert (exact - 1e-12 <= ceilings()).all()
+    assert (ceilings() <= exact + 2e-3).all()
+
+
+@pytest.mark.parametrize("case", range(28))
+def test_no_partition_beats_the_buckets(case, monkeypatch):
+    monkeypatch.setattr("sklearn_silbound._bound.ceilings._BUCKETED", 0)
+    matrix, m = oracle.awkward_distances(np.random.default_rng(case), 8, case), 1 + case % 2
+    scores, sizes = oracle.all_scores(matrix)
+    for K in (2, 3, 4):
+        best = scores[((sizes > 0).sum(1) <= K) & ((sizes == 0) | (sizes >= m)).all(1)].max()
+        bound = sb.silhouette_bound(
+            matrix, metric="precomputed", max_clusters=K, min_cluster_size=m
+        )
+        assert bound >= max(best, oracle.bound_k(matrix, K, m) - 1e-7) - 1e-12
+
+
+def test_buckets_count_weights_as_rows(rng, monkeypatch):
+    monkeypatch.setattr("sklearn_silbound._bound.ceilings._BUCKETED", 0)
+    X, weights = rng.normal(size=(200, 3)), rng.integers(4, size=200)
+    repeated = sb.silhouette_bound(X.repeat(weights, axis=0), max_clusters=4)
+    assert sb.silhouette_bound(X, max_clusters=4, sample_weight=weights) == pytest.approx(
+        repeated, abs=1e-9
+    )

@@ -10,6 +10,7 @@ from .._engine.reducers import Block, MergingReducer
 from .._engine.shortcuts import sweep_once
 from .._engine.workers import Workers
 from .._validation import Constraints, Problem, are_whole
+from .buckets import bucket_gains
 from .gains import Gains, plain_gains
 from .multipliers import add_hulls, best_multiplier_bound, new_table
 from .sort_free import search_ceilings
@@ -17,6 +18,8 @@ from .weighted import weighted_gains
 
 #: Fractional sizes are widened by this share, which is more than their sums can round.
 _SLACK = 1e-12
+#: From this many points on, UB_K comes from buckets. So many minimum sizes are faster with a sort.
+_BUCKETED, _SORTED_SIZES = 5000, 4
 
 
 class PointCeilings:
@@ -41,9 +44,13 @@ class PointCeilings:
             return plain_gains(block)
         return weighted_gains(block, own, self.weights, np.unique(np.concatenate(spans)))
 
+    def has_copies_apart(self, block: Floats, own: Ints) -> bool:
+        """Tell whether some point is at a distance from its own copies, as under russellrao."""
+        return self.weights is not None and bool(block[np.arange(len(own)), own].any())
+
     def best(self, block: Floats, own: Ints, spans: Floats) -> Floats:
         """Return each row's highest gain, without a sort where that is possible."""
-        apart = self.weights is not None and block[np.arange(len(own)), own].any()
+        apart = self.has_copies_apart(block, own)
         if len(spans) > 1 or spans.sum() != self.total or not self.whole or apart:
             return self.gains(block, own, spans).best(spans)
         ceilings = search_ceilings(block, self.weights, self.total, spans[0, 0])
@@ -120,10 +127,16 @@ class CeilingReducer(MergingReducer):
         self.shares = weights if counts is None else counts
         # The table's grid suits sizes of 1 and more, so light weights are counted in the heaviest.
         self.unit = 1.0 if weights is None else min(float(weights.max()), 1.0)
-        self.sorts = self.with_table or bool(more_min_sizes)
-        if self.sorts or constraints.sizes or not self.points.whole:
-            self.cost = 10.0 if weights is None else 30.0
-        self.copies = 1.5 if weights is None else 4.5
+        one_span, whole = not constraints.sizes, self.points.whole
+        self.buckets = self.with_table and one_span and whole and self.points.total >= _BUCKETED
+        self.sorts = not (one_span and whole and len(self.spans) < _SORTED_SIZES)
+        self.sorts |= self.with_table and not self.buckets
+        self.cost = (
+            (5.0 if weights is None else 25.0)
+            if self.sorts
+            else len(self.spans) + 2.0 * self.buckets
+        )
+        self.copies = (1.5 if weights is None else 4.5) + self.buckets * 4000 / n
 
     def for_distinct(self, merged: Distinct) -> "CeilingReducer":
         n, weights = merged.distances.n, merged.distances.weights
@@ -138,13 +151,22 @@ class CeilingReducer(MergingReducer):
         )
 
     def reduce(self, state: _State, block: Block) -> None:
-        if not self.sorts:
-            state.columns.append(self.points.best(block.values, block.rows, self.spans[0])[None])
-            return
-        gains = self.points.gains(block.values, block.rows, *self.spans)
-        state.columns.append(np.array([gains.best(spans) for spans in self.spans]))
-        if state.table is not None:
-            shares = np.ones(len(block.rows)) if self.shares is None else self.shares[block.rows]
+        values, rows, gains = block.values, block.rows, None
+        apart = self.points.has_copies_apart(values, rows)
+        if self.buckets and not apart:
+            gains = bucket_gains(
+                values, rows, self.points.weights, self.points.total, self.spans[0]
+            )
+        if self.sorts or apart:
+            exact = self.points.gains(values, rows, *self.spans)
+            state.columns.append(np.array([exact.best(spans) for spans in self.spans]))
+            gains = gains or exact
+        else:
+            state.columns.append(
+                np.array([self.points.best(values, rows, spans) for spans in self.spans])
+            )
+        if state.table is not None and gains is not None:
+            shares = np.ones(len(rows)) if self.shares is None else self.shares[rows]
             add_hulls(*gains, self.spans[0], self.unit, shares, state.table)
 
     def merge(self, total: _State, state: _State) -> None:

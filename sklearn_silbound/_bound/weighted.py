@@ -20,27 +20,18 @@ def _gain(near: float, mates: float, far_mean: float) -> float:
 
 @kernel
 def _fill_gains(
-    block: Floats,
-    order: Ints,
-    own: Ints,
-    weights: Floats,
-    cuts: Floats,
-    sizes: Floats,
-    gains: Floats,
+    values: Floats, masses: Floats, selves: Floats, cuts: Floats, sizes: Floats, gains: Floats
 ) -> None:
-    n = block.shape[1]
-    values, masses, far, rest = np.empty(n), np.empty(n), np.zeros(n + 1), np.zeros(n + 1)
-    for r in range(len(block)):
-        itself, above, outside = min(weights[own[r]], 1.0), 0.0, 0.0
+    n = values.shape[1]
+    far, rest = np.zeros(n + 1), np.zeros(n + 1)
+    for r in range(len(values)):
+        itself, above, outside = selves[r], 0.0, 0.0
         for j in range(n - 1, -1, -1):
-            column = np.uint64(order[r, j])
-            values[j] = block[r, column]
-            masses[j] = weights[column] - (itself if order[r, j] == own[r] else 0.0)
-            above, outside = above + values[j] * masses[j], outside + masses[j]
+            above, outside = above + values[r, j] * masses[r, j], outside + masses[r, j]
             far[j], rest[j] = above, outside
         near, mates, cut = 0.0, 0.0, 0
         for j in range(n):
-            value, mass, size, out = values[j], masses[j], itself + mates, np.uint64(j + cut)
+            value, mass, size, out = values[r, j], masses[r, j], itself + mates, np.uint64(j + cut)
             sizes[r, out], gains[r, out] = size, _gain(near, mates, far[j] / rest[j])
             while cut < len(cuts) and (cuts[cut] <= itself + (mates + mass) or j == n - 1):
                 part = min(max(cuts[cut] - size, 0.0), mass)
@@ -52,11 +43,21 @@ def _fill_gains(
             near, mates = near + value * mass, mates + mass
 
 
+def gains_of_pieces(values: Floats, masses: Floats, selves: Floats, cuts: Floats) -> Gains:
+    """Return the gains of rows of rising values with masses, for points that weigh `selves`."""
+    sizes, gains = np.empty((2, len(values), values.shape[1] + len(cuts)))
+    _fill_gains(values, masses, selves, cuts, sizes, gains)
+    return Gains(sizes, gains)
+
+
 def weighted_gains(block: Floats, own: Ints, weights: Floats, cuts: Floats) -> Gains:
     """Return the gains of the points in columns `own`, at the rising `cuts` among other sizes."""
     heavy = np.flatnonzero(weights[own] > 1)
     # An own entry is spread over the point's whole weight. Put it back on the copies alone.
     block[heavy, own[heavy]] /= 1 - 1 / weights[own[heavy]]
-    sizes, gains = np.empty((2, len(block), block.shape[1] + len(cuts)))
-    _fill_gains(block, block.argsort(axis=1), own, weights, cuts, sizes, gains)
-    return Gains(sizes, gains)
+    order, selves = block.argsort(axis=1), np.minimum(weights[own], 1)
+    masses = weights[order]
+    masses[order == own[:, None]] -= selves
+    del order
+    block.sort(axis=1)
+    return gains_of_pieces(block, masses, selves, cuts)

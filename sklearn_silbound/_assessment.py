@@ -277,7 +277,8 @@ def _baseline(
             coverage = problem.used.total / data.total
         [trials] = run_trials(data, X, [procedure], DRAWS, SAMPLE_SIZE, seed, workers, seconds)
         if isinstance(trials.observed, ValueError):
-            reason = f"the clusterer has no score on a sample of {trials.sample_size:,} rows"
+            cause = str(trials.observed).rstrip(".")
+            reason = f"a new fit on {trials.sample_size:,} rows has no score. {cause}"
         else:
             baseline = make_baseline(trials, procedure, problem)
     return {"baseline": baseline, "_no_baseline": reason, "_baseline_coverage": coverage}

@@ -38,7 +38,7 @@ def sizes_text(sizes: Sequence[float], separator: str | None = None) -> str:
     """List a few sizes, from the largest down, or give the range of many."""
     ordered = [count_text(size) for size in sorted(sizes, reverse=True)]
     if len(ordered) > _MOST_LISTED:
-        return f"{ordered[-1]} to {ordered[0]}"
+        return " to ".join(dict.fromkeys([ordered[-1], ordered[0]]))
     return separator.join(ordered) if separator else list_text(ordered)
 
 

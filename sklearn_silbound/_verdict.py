@@ -113,7 +113,7 @@ def _on_gain(assessment: "Assessment") -> list[str]:
     if gain < NEGLIGIBLE:
         if left <= _WIDE:
             return [f"Nothing much better was found, and {most}."]
-        more = " More max_time may narrow it." if certificate.status != "stalled" else ""
+        more = " More max_time may narrow it." if certificate.status == "limit" else ""
         return [
             f"Nothing much better was found, but the gap stays open: {most}.",
             f"The ceiling may be loose.{more}",

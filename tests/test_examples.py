@@ -6,7 +6,9 @@ from matplotlib import pyplot
 
 EXAMPLES = Path(__file__).parents[1] / "doc" / "examples"
 PRINTS = {
-    "wine_search": " 3  0.285  0.626  0.455  best",
+    "wine_search": "3 clusters of 65, 62 and 51 points",
+    "survey": "Gower distance\n  no structure",
+    "embeddings": "8 clusters of",
     "choose_k": "n_clusters",
     "medoids": "PAMSIL     3  0.315    0.478",
     "stop_early": "Stopped at k = 5",

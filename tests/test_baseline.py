@@ -10,7 +10,7 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import sklearn_silbound as sb
@@ -114,6 +114,16 @@ def test_each_draw_picks_its_own_k(wine):
     searched = baseline(wine * np.arange(1, 14), search)
     assert searched.procedure == "KMeans, best of 3 settings"
     assert searched.observed == pytest.approx(picked.observed)
+
+
+def test_a_grid_of_estimators_is_left_as_it_was(blobs):
+    grid = {"last": [KMeans(7, n_init=1), AgglomerativeClustering(7)], "last__n_clusters": [2, 3]}
+    search = GridSearchCV(
+        Pipeline([("last", KMeans())]), grid, scoring=sb.asw_scorer, cv=sb.WholeData()
+    )
+    found = baseline(blobs[0], search.fit(blobs[0]))
+    assert found.procedure == "KMeans or AgglomerativeClustering, best of 4 settings"
+    assert [estimator.n_clusters for estimator in grid["last"]] == [7, 7]
 
 
 def test_a_draw_without_a_score_counts_as_0(blobs):

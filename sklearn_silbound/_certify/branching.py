@@ -110,7 +110,7 @@ class Branching:
 
     def _window(self, largest: int, enough: float) -> Ints:
         near = np.abs(self.places - self._place(largest or 1)) < _WINDOW
-        return np.flatnonzero((near | (largest == 0)) & (self.ceilings > enough))
+        return np.flatnonzero((near | (largest == 0)) & (self.ceilings >= enough))
 
     def _keep(self, following: Job, before: Floats, enough: float) -> None:
         if not following.largest:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import joblib
 import numpy as np
+from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
 
 from .._adapters.fitting import unfitted_copy
 from .._adapters.inputs import input_for, wants_matrix, with_matrix
@@ -49,27 +50,16 @@ def procedure_of(clusterer: Any) -> Procedure:
     """Return what a number, a range, a fitted search or a pipeline's last step does."""
     if not hasattr(clusterer, "fit"):
         return Procedure(list(check_n_clusters(clusterer)))
-    candidates = [steps_of(clusterer)[-1]]
-    searches = [
-        step
-        for step in (getattr(clusterer, "steps", [(0, clusterer)])[-1][1],)
-        if hasattr(step, "cv_results_")
-    ]
-    for search in searches:
-        tried = (
-            unfitted_copy(search.estimator).set_params(**params)
-            for params in search.cv_results_["params"]
-        )
-        # A grid may set one estimator object again and again, so each setting is copied at once.
-        copies = (unfitted_copy(steps_of(estimator)[-1]) for estimator in tried)
-        candidates = list(
-            {
-                joblib.hash(repr(copy.get_params()) + type(copy).__name__): copy for copy in copies
-            }.values()
-        )
-    for candidate in candidates:
-        refuse_similarities(candidate)
-    return Procedure(candidates)
+    search = clusterer[-1] if isinstance(clusterer, Pipeline) else clusterer
+    tried = [clusterer]
+    if hasattr(search, "cv_results_"):
+        settings = clone(search.cv_results_["params"], safe=False)  # They may hold estimators.
+        tried = [unfitted_copy(search.estimator).set_params(**params) for params in settings]
+    candidates = {}
+    for estimator in tried:
+        refuse_similarities(last := steps_of(estimator)[-1])
+        candidates[type(last), repr(last.get_params())] = last
+    return Procedure(list(candidates.values()))
 
 
 def _is_euclidean(data: Data) -> bool:

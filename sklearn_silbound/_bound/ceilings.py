@@ -12,7 +12,7 @@ from .._engine.workers import Workers
 from .._validation import Constraints, Problem, are_whole
 from .buckets import bucket_gains
 from .gains import Gains, plain_gains
-from .multipliers import add_hulls, best_multiplier_bound, new_table
+from .multipliers import add_hulls, best_multiplier_bound, by_multiplier, new_table
 from .sort_free import search_ceilings
 from .weighted import weighted_gains
 
@@ -180,7 +180,9 @@ class CeilingReducer(MergingReducer):
         means = [_mean(column, shares) for column in more]
         weight, table = self.points.total / self.unit, total.table
         if table is not None:
-            table *= weight / (len(points) if shares is None else shares.sum())
+            table = by_multiplier(table) * (
+                weight / (len(points) if shares is None else shares.sum())
+            )
         by_min_size = dict(zip(self.more_min_sizes, means, strict=True))
         return Ceilings(points, shares, self.max_clusters, by_min_size, table, weight)
 

@@ -70,10 +70,15 @@ def add_hulls(
             table[-1, 1] += weights[r] * x[0]
 
 
-def best_multiplier_bound(table: Floats, total: float, max_clusters: int) -> float:
-    """Return the lowest ceiling over the table's multipliers."""
-    gained, used = np.cumsum(table[::-1], axis=0)[::-1].T
+def by_multiplier(table: Floats) -> Floats:
+    """Return what all points gain, and what they use, under each multiplier."""
+    return np.cumsum(table[::-1].T, axis=1)[:, ::-1].copy()
+
+
+def best_multiplier_bound(totals: Floats, total: float, max_clusters: int) -> float:
+    """Return the lowest ceiling over the multipliers, from the result of `by_multiplier`."""
+    gained, used = totals
     # Once K clusters suffice the ceiling only rises, and a higher multiplier magnifies rounding.
     stop = np.count_nonzero(used > max_clusters * (1 + 1e-10)) + 1
-    multipliers = ((np.arange(len(table))[:stop] + _FIRST) << _SHIFT).view(np.float64)
+    multipliers = ((np.arange(min(stop, len(used))) + _FIRST) << _SHIFT).view(np.float64)
     return float((gained[:stop] + multipliers * (max_clusters - used[:stop])).min() / total)

@@ -53,7 +53,10 @@ def _redo_dense(
             for f in range(A.shape[1]):
                 total += (factor[0, f] * (A[r, f] - B[j, f])) ** 2
         else:
-            for g in range(len(factor)):
+            apart = 0.0  # Most such pairs are a point with itself or its twin.
+            for f in range(A.shape[1]):
+                apart += abs(A[r, f] - B[j, f])
+            for g in range(len(factor) if apart else 0):
                 part = 0.0
                 for f in range(A.shape[1]):
                     part += factor[g, f] * (A[r, f] - B[j, f])

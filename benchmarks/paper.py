@@ -118,10 +118,8 @@ def print_runs(data: DataSet) -> None:
 def print_differences(folder: Path) -> None:
     print("\nOurs less the references of paper.csv")
     for row, arrays in references(folder):
-        K, m = (
-            {"max_clusters": int(row["n_clusters"])},
-            {"min_cluster_size": int(row["min_cluster_size"])},
-        )
+        K = {"max_clusters": int(row["n_clusters"])}
+        m = {"min_cluster_size": int(row["min_cluster_size"])}
         limits: dict[str, Any] = {"paper_ub": {}, "paper_ub_m": m, "ub_k": K, "ub_k_m": K | m}
         if "pamsil" in arrays:
             sizes = {"cluster_sizes": np.unique(arrays["pamsil"], return_counts=True)[1]}

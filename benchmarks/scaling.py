@@ -98,10 +98,8 @@ def print_memory_map(n: int = 46_400) -> None:
     with tempfile.TemporaryFile() as file:
         for part in np.array_split(x, 200):
             np.abs(part[:, None] - x).tofile(file)
-        D, settings = (
-            np.memmap(file, np.float32, "r", shape=(n, n)),
-            {"metric": "precomputed", "n_jobs": -1},
-        )
+        D = np.memmap(file, np.float32, "r", shape=(n, n))
+        settings = {"metric": "precomputed", "n_jobs": -1}
         calls = {
             "bound": lambda: sb.SilhouetteBound(**settings).fit(D).upper_bound_,
             "ASW": lambda: sb.silhouette_score(D, labels, **settings),

@@ -89,10 +89,8 @@ class Assessment(Result):
 
     def _repr_html_(self) -> str:
         rows = [[name, f"{value:.3f}", note] for name, value, note, _ in figures_of(self)]
-        title, verdict = (
-            html_element("p", title_of(self)),
-            html_element("p", " ".join(sentences_of(self))),
-        )
+        title = html_element("p", title_of(self))
+        verdict = html_element("p", " ".join(sentences_of(self)))
         return title + html_table(rows, headed=False) + verdict
 
     def plot(self, ax: Any = None) -> "AssessmentDisplay":
@@ -184,11 +182,9 @@ def assess_clustering(
     The data has more structure than chance gives (p = 0.025).
     This clustering is proved near the best: at most 0.000 is left to gain.
     """
-    seconds, seed, workers = (
-        check_amount("max_time", max_time),
-        seed_of(random_state),
-        get_workers(n_jobs, verbose),
-    )
+    seconds = check_amount("max_time", max_time)
+    seed = seed_of(random_state)
+    workers = get_workers(n_jobs, verbose)
     if hasattr(labels, "fit"):
         estimator = fitted_on(labels, X, sample_weight)
         whole, X = Reader(metric, metric_params).read_with_rows(estimator, X, sample_weight)
@@ -238,11 +234,9 @@ def _with_min_size(problem: Problem, min_cluster_size: Any) -> Problem:
 
 def _sampled(problem: Problem, seconds: float, seed: int) -> tuple[Problem, Ints | None]:
     """Return the problem, or that of some rows with the same share of each cluster and of noise."""
-    data, clustering, most = (
-        problem.data,
-        problem.clustering,
-        _MOST_ROWS * math.sqrt(max(seconds / 10, 1)),
-    )
+    data = problem.data
+    clustering = problem.clustering
+    most = _MOST_ROWS * math.sqrt(max(seconds / 10, 1))
     if problem.used.n <= most:
         return problem, None
     codes, random = problem.spread(clustering.codes, -1) + 1, np.random.default_rng(seed)

@@ -262,10 +262,8 @@ def certify(
     rounds: float = math.inf,
 ) -> tuple[Certificate, Certification]:
     """Certify the problem's members, whose distances and ceilings the caller may have."""
-    min_size, seed = (
-        problem.constraints.min_size,
-        seed_of(random_state),
-    )
+    min_size = problem.constraints.min_size
+    seed = seed_of(random_state)
     ks = allowed_counts(problem.used, ks, min_size, strict=False)
     distances = distances or kept_if_slow(prepare(problem.used), workers)
     with progress_bar("Certifying", workers.verbose) as show:

@@ -163,10 +163,8 @@ class SilhouetteClustering(ClusterMixin, KeepsRows):
             min_cluster_size=1 if automatic else self.min_cluster_size,
         )
         min_size = None if automatic else problem.constraints.min_size
-        seed, workers = (
-            seed_of(self.random_state),
-            get_workers(self.n_jobs),
-        )
+        seed = seed_of(self.random_state)
+        workers = get_workers(self.n_jobs)
         with progress_bar("Searching", self.verbose) as show:
             budget = Budget(deadline, batches, lambda asw: show(f"ASW {asw:.4f}"))
             found = self._search(problem, Search(min_size, seed, budget, workers, n_init))
@@ -263,8 +261,6 @@ class SilhouetteClustering(ClusterMixin, KeepsRows):
     def _nearest(self, rows: Any) -> Ints:
         problem = Problem(self._data(), Constraints())
         labels = self.labels_[slice(None) if problem.members is None else problem.members]
-        clustering, workers = (
-            check_labels(labels, None, problem.used.weights),
-            get_workers(self.n_jobs),
-        )
+        clustering = check_labels(labels, None, problem.used.weights)
+        workers = get_workers(self.n_jobs)
         return nearest_clusters(problem.used, labels, clustering, rows, workers)

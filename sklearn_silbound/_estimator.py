@@ -229,10 +229,8 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
             The scores and the ceilings. Print it for a summary.
         """
         problem = Problem(self._data(), Constraints(*self._fit_constraints), None, *self._fit_names)
-        problem, workers = (
-            problem.labelled(labels).admitted(),
-            get_workers(self.n_jobs, self.verbose),
-        )
+        problem = problem.labelled(labels).admitted()
+        workers = get_workers(self.n_jobs, self.verbose)
         if problem.data.precomputed:
             self._check_unchanged()
         [scores] = measure_all([problem], prepare(problem.used), workers)

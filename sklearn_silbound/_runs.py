@@ -38,10 +38,8 @@ class Run:
         data, X = problem.data, input_for(self.estimator, X, matrix, problem.data)
         rows, weights = None if is_frozen(self.estimator) else problem.members, data.weights
         if rows is not None:  # Rows of weight 0 are dropped, and come back as noise.
-            X, weights = (
-                X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows),
-                problem.used.weights,
-            )
+            X = X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows)
+            weights = problem.used.weights
         start = time.perf_counter()
         try:
             labels = fit_labels(

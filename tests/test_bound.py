@@ -176,10 +176,8 @@ def test_workers_and_chunks_change_nothing(rng):
 @pytest.mark.parametrize("case", range(14))
 def test_buckets_give_a_ceiling_just_above_the_sorted_one(case, monkeypatch):
     rng = np.random.default_rng(case)
-    matrix, limits = (
-        oracle.awkward_distances(rng, 400, case),
-        {"min_cluster_size": 1 + 30 * (case // 7)},
-    )
+    matrix = oracle.awkward_distances(rng, 400, case)
+    limits = {"min_cluster_size": 1 + 30 * (case // 7)}
 
     def ceilings():
         return np.array(

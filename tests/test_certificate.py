@@ -50,11 +50,9 @@ def test_it_is_the_same_for_any_workers_and_after_pickling(certificate):
 @pytest.mark.parametrize("case", range(21))
 def test_no_partition_beats_it(case):
     rng = np.random.default_rng(case)
-    matrix, ks, m = (
-        oracle.awkward_distances(rng, 8, case),
-        [[2], [3], [2, 3, 4]][case % 3],
-        1 + case % 2,
-    )
+    matrix = oracle.awkward_distances(rng, 8, case)
+    ks = [[2], [3], [2, 3, 4]][case % 3]
+    m = 1 + case % 2
     before = matrix.copy()
     found = sb.certify_silhouette(
         matrix, ks, min_cluster_size=m, metric="precomputed", tol=0, **REPEATS

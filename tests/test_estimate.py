@@ -52,11 +52,9 @@ def drawn_rows(X, labels, size, seed):
 
 
 def test_sampled_rows_are_exact_against_all_points(iris):
-    labels, matrix, rows = (
-        np.arange(150) // 50,
-        oracle.euclidean(iris),
-        drawn_rows(iris, None, 20, 4),
-    )
+    labels = np.arange(150) // 50
+    matrix = oracle.euclidean(iris)
+    rows = drawn_rows(iris, None, 20, 4)
     for X, metric in ((iris, "euclidean"), (matrix, "precomputed")):
         settings = {"sample_size": 20, "random_state": 4, "metric": metric, "min_cluster_size": 5}
         estimate = sb.estimate_silhouette(X, labels, **settings)

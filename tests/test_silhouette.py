@@ -48,10 +48,8 @@ def test_each_method_on_ties_and_duplicates(rng, method, metric, wrap, kind, wei
     X[::3] = X[1::3]
     labels, weights = LABELS[kind](rng), rng.uniform(0.2, 3, N) if weighted else None
     matrix = cdist(X, X, metric)
-    expected, means = (
-        oracle.silhouettes(matrix, labels, weights),
-        oracle.means(matrix, labels, weights),
-    )
+    expected = oracle.silhouettes(matrix, labels, weights)
+    means = oracle.means(matrix, labels, weights)
     problem = check_problem(wrap(X), metric, None, labels=labels, sample_weight=weights)
     distances = prepare(problem.data)
     for n_jobs, memory in ((1, 1024), (3, 1024), (2, 0.05)):

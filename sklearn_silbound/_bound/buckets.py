@@ -43,10 +43,8 @@ def _share_out(
         tallies.fill(0.0)
         for j in range(len(row)):  # In two sets, so that a run of equal values waits less.
             weight, bucket = 1.0 if weights is None else weights[j], indices[j]
-            count, summed = (
-                tallies[j & 1, bucket, 0] + weight,
-                tallies[j & 1, bucket, 1] + weight * row[j],
-            )
+            count = tallies[j & 1, bucket, 0] + weight
+            summed = tallies[j & 1, bucket, 1] + weight * row[j]
             tallies[j & 1, bucket, 0], tallies[j & 1, bucket, 1] = count, summed
         tallies[0, indices[own[r]], 0] -= 1.0
         low = carried = 0.0

@@ -89,10 +89,8 @@ class Ceilings:
         """
         order = np.argsort(-self.points)
         weights = np.ones(len(order)) if self.weights is None else self.weights[order]
-        dealt, gained = (
-            np.cumsum([0, *sizes]),
-            np.cumsum(np.append(0, weights * self.points[order])),
-        )
+        dealt = np.cumsum([0, *sizes])
+        gained = np.cumsum(np.append(0, weights * self.points[order]))
         totals = np.diff(np.interp(dealt, np.cumsum(np.append(0, weights)), gained))
         return float((totals / sizes).mean())
 

@@ -53,10 +53,8 @@ def add_hulls(
     for r in range(len(gains)):
         own, top = sizes[min(r, len(sizes) - 1)], np.intp(-1)
         for span in range(len(spans) - 1, -1, -1):
-            low, high = (
-                np.searchsorted(own, spans[span, 0]),
-                np.searchsorted(own, spans[span, 1], "right"),
-            )
+            low = np.searchsorted(own, spans[span, 0])
+            high = np.searchsorted(own, spans[span, 1], "right")
             top = _extend_hull(own[low:high], gains[r, low:high], unit, x, y, top)
         for v in range(top):
             run, rise = x[v + 1] - x[v], y[v + 1] - y[v]
@@ -80,5 +78,5 @@ def best_multiplier_bound(totals: Floats, total: float, max_clusters: int) -> fl
     gained, used = totals
     # Once K clusters suffice the ceiling only rises, and a higher multiplier magnifies rounding.
     stop = np.count_nonzero(used > max_clusters * (1 + 1e-10)) + 1
-    multipliers = ((np.arange(min(stop, len(used))) + _FIRST) << _SHIFT).view(np.float64)
+    multipliers = ((np.arange(len(used[:stop])) + _FIRST) << _SHIFT).view(np.float64)
     return float((gained[:stop] + multipliers * (max_clusters - used[:stop])).min() / total)

@@ -153,10 +153,8 @@ class Branching:
             kin, key=lambda other: distances[other] + 10 * self.following[other].heat, default=None
         )
         if near is not None:
-            excess, last = (
-                self.ceilings[index] - max(self.ceilings[near], enough),
-                self.following[near],
-            )
+            excess = self.ceilings[index] - max(self.ceilings[near], enough)
+            last = self.following[near]
             heat = max(excess / 3, min((self.ceilings[index] - enough) / 4, 0.0015), last.heat)
             steps = FIRST_STEPS if heat > FIRST_HEAT / 3 else max(last.steps - 20, 50)
             return job._replace(start=last.start, heat=min(float(heat), FIRST_HEAT), steps=steps)

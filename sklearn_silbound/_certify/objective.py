@@ -54,10 +54,8 @@ class Objective:
         self.points = SmoothPoints(self.D, options, largest, heat, self._by_rows)
         # Convergence hangs on these scales. One of 0 holds its variables at 0.
         n, most, outside = family.n, family.most, family.n - largest
-        typical, by_N = (
-            max(min(outside, largest or n, 1.5 * n / most), 3) / 3,
-            (largest > 0) / outside,
-        )
+        typical = max(min(outside, largest or n, 1.5 * n / most), 3) / 3
+        by_N = (largest > 0) / outside
         self.scales = Variables(
             1,
             by_N,

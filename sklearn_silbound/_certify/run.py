@@ -129,20 +129,16 @@ class Certification:
             raise no_way(self.min_size)
         n, weights = self.distances.n, self.distances.weights
         clusterings = [check_labels(labels, None, weights) for labels in candidates]
-        all_widths, workers = (
-            RowWidths([*clusterings, probe_clustering(n, weights)]),
-            self.workers.quiet,
-        )
+        all_widths = RowWidths([*clusterings, probe_clustering(n, weights)])
+        workers = self.workers.quiet
         if self.swept is None:
             reducer = CeilingReducer(n, weights, Constraints(self.min_size, max(self.ks)))
             [*widths, probe], self.ceilings = sweep_once(
                 self.distances, Together(all_widths, reducer), workers
             )
         else:
-            [*widths, probe], self.ceilings = (
-                sweep_once(self.distances, all_widths, workers),
-                self.swept,
-            )
+            [*widths, probe] = sweep_once(self.distances, all_widths, workers)
+            self.ceilings = self.swept
         scores = [mean_width(w.width, c) for w, c in zip(widths, clusterings, strict=True)]
         self.asw, self.best, self.probe = max(scores), clusterings[np.argmax(scores)], probe.width
 

@@ -118,10 +118,8 @@ def choose(
                     continue
                 if not loaded:
                     _combine(rows, a[s] * scale, b[s] * scale)
-                floor, loaded = (
-                    (tops[side] - margin - _PATIENCE * drift - rest[e, i, s]) * scale,
-                    True,
-                )
+                floor = (tops[side] - margin - _PATIENCE * drift - rest[e, i, s]) * scale
+                loaded = True
                 value, thresholds[e, i, s] = _soft_top(
                     rows,
                     x[e, i, s] * scale,

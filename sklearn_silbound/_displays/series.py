@@ -41,10 +41,8 @@ def read_search(search: Any, param_name: str | None) -> dict[str, Any]:
 
 
 def read_comparison(comparison: Iterable[SilhouetteReport], x: str | None) -> dict[str, Any]:
-    reports, by_k = (
-        [report for report in comparison if report.reason is None],
-        x in (None, "n_clusters", "k"),
-    )
+    reports = [report for report in comparison if report.reason is None]
+    by_k = x in (None, "n_clusters", "k")
     keys = [_matching(r.params, str(x)) or _matching(r.params, UNNAMED) for r in reports]
     if not by_k and not any(keys):
         known = list(dict.fromkeys(key for report in reports for key in report.params))

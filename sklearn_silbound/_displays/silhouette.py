@@ -263,10 +263,8 @@ class SilhouetteDisplay:
             if bars < size:
                 shown = points[np.searchsorted(ends, np.linspace(0, ends[-1], bars))]
                 shares = np.linspace(0, 1, bars + 1)
-            edges, colour = (
-                middles[index] + heights[index] * (shares - 0.5),
-                colours[index % len(colours)],
-            )
+            edges = middles[index] + heights[index] * (shares - 0.5)
+            colour = colours[index % len(colours)]
             self.ceilings_.append(draw(self.sample_bounds[shown], edges, (colour, 0.22)))
             self.bands_.append(draw(self.samples[shown], edges, colour))
 

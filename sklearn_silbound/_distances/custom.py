@@ -31,13 +31,11 @@ class _Custom(BlockMaker):
         params: dict[str, Any],
         repeated: Any,
     ) -> None:
-        self.objects, self.metric, self.params, self.repeated, n = (
-            objects,
-            metric,
-            params,
-            repeated,
-            len(objects),
-        )
+        self.objects = objects
+        self.metric = metric
+        self.params = params
+        self.repeated = repeated
+        n = len(objects)
         # The first row sets the scale. It is kept, so that no pair is computed twice.
         self.first_row = np.array(self._row(0, list(range(n))), np.float64).reshape(n)
         self.screen = Screen.for_typical(*judge_entries(self.first_row))

@@ -117,10 +117,8 @@ def sparse_maker(points: Matrix, data: Data, columns: Any) -> BlockMaker:
     """Return the maker for points that hold these columns of X. Float points may be changed."""
     weights, total = np.ones(points.shape[1]), float(data.X.shape[1])
     if "w" in data.params:
-        weights, total = (
-            np.asarray(data.params["w"], np.float64)[columns],
-            float(np.sum(data.params["w"])),
-        )
+        weights = np.asarray(data.params["w"], np.float64)[columns]
+        total = float(np.sum(data.params["w"]))
     if data.metric == "braycurtis":
         points.data *= (weights / (weights.max() or 1))[points.indices]
         return _BrayCurtis(points)

@@ -24,13 +24,11 @@ def _run_of_ones(mask: int) -> int:
 def _merged(A: tuple, i: int, B: tuple, j: int, p: float, unit: float) -> float:
     """Return the largest difference, or the sum of the powers of the differences over a unit."""
     (a_pointers, a_features, a_values), (b_pointers, b_features, b_values) = A, B
-    a, a_end, b, b_end, total = (
-        a_pointers[i],
-        a_pointers[i + 1],
-        b_pointers[j],
-        b_pointers[j + 1],
-        0.0,
-    )
+    a = a_pointers[i]
+    a_end = a_pointers[i + 1]
+    b = b_pointers[j]
+    b_end = b_pointers[j + 1]
+    total = 0.0
     while a < a_end or b < b_end:
         in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
         in_b = b < b_end and (a == a_end or b_features[b] <= a_features[a])
@@ -57,12 +55,10 @@ def _largest(A: tuple, ranked_A: tuple, targets: tuple, start: int, out: Floats)
         for j in range(width):
             out[r, j] = a_masks[j] = b_masks[j] = 0
         for entry in range(pointers[r], pointers[r + 1]):
-            a, bit, first, end = (
-                values[entry],
-                a_bits[entry],
-                bounds[features[entry]],
-                bounds[features[entry] + 1],
-            )
+            a = values[entry]
+            bit = a_bits[entry]
+            first = bounds[features[entry]]
+            end = bounds[features[entry] + 1]
             for position in range(first + np.searchsorted(holders[first:end], start), end):
                 other = np.uint64(position)
                 column = np.uint64(holders[other] - start)
@@ -74,10 +70,8 @@ def _largest(A: tuple, ranked_A: tuple, targets: tuple, start: int, out: Floats)
                 b_masks[column] |= b_bits[other]
         for j in range(width):
             first, second = _run_of_ones(a_masks[j]), _run_of_ones(b_masks[j])
-            a, b = (
-                a_falling[np.uint64(a_starts[r] + first)],
-                b_falling[np.uint64(b_starts[start + j] + second)],
-            )
+            a = a_falling[np.uint64(a_starts[r] + first)]
+            b = b_falling[np.uint64(b_starts[start + j] + second)]
             a = a if a > b else b
             out[r, j] = -1.0 if max(first, second) == _BITS else a if a > out[r, j] else out[r, j]
 
@@ -97,11 +91,9 @@ def _ranked(points: Matrix) -> tuple[Ints, Floats, Ints]:
     """Return each entry's bit, each row's magnitudes falling to a 0, and where those start."""
     rows = np.arange(points.shape[0]).repeat(np.diff(points.indptr))
     order, positions = np.lexsort((-np.abs(points.data), rows)), np.arange(points.nnz)
-    ranks, bits, falling = (
-        positions - points.indptr[rows],
-        np.empty(points.nnz, np.int64),
-        np.zeros(points.nnz + points.shape[0]),
-    )
+    ranks = positions - points.indptr[rows]
+    bits = np.empty(points.nnz, np.int64)
+    falling = np.zeros(points.nnz + points.shape[0])
     bits[order] = np.where(ranks < _BITS, 1 << np.minimum(ranks, _BITS), 0)
     falling[positions + rows] = np.abs(points.data[order])
     return bits, falling, points.indptr[:-1] + np.arange(points.shape[0])

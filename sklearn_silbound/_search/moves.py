@@ -63,10 +63,8 @@ def _find_slopes(
         top, mates = max(a, b), sizes[own] - min(weights[i], 1.0)
         if top > 0 and mates > _TIE * sizes[own]:
             share = weights[i] / top
-            slopes[own, i], slopes[neighbor, i] = (
-                -b / top * share * sizes[own] / mates,
-                a / top * share,
-            )
+            slopes[own, i] = -b / top * share * sizes[own] / mates
+            slopes[neighbor, i] = a / top * share
             offsets[own] += slopes[own, i] * a
             offsets[neighbor] += slopes[neighbor, i] * b
 
@@ -316,10 +314,8 @@ def anneal(
         p, goal = active[r], total - draws[step, 1]
         if sizes[labels[p]] - weights[p] < least:
             continue
-        move[0, 0], move[0, 1] = (
-            r,
-            int(parts[2, p]) if labels[p] == cluster or step % 4 == 0 else cluster,
-        )
+        move[0, 0] = r
+        move[0, 1] = int(parts[2, p]) if labels[p] == cluster or step % 4 == 0 else cluster
         new_total, cancelled = _attempt(move, columns, active, state, kept, tried, goal)
         if new_total > goal:
             if cancelled:

@@ -120,11 +120,9 @@ class Partition:
                 return False
             priority = (effects - 2 * self.parts[3])[waiting].round(9)
             waiting = waiting[np.argsort(-priority, kind="stable")]
-            active, waiting, before = (
-                waiting[: space.block_size],
-                waiting[space.block_size :],
-                self.asw,
-            )
+            active = waiting[: space.block_size]
+            waiting = waiting[space.block_size :]
+            before = self.asw
             promise, _ = self._move(space.columns(active), active, least, batches, 2)
             effects[active] = promise / space.weights[active] + 2 * self.parts[3, active]
             budget.show(self.asw)

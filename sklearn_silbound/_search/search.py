@@ -105,10 +105,8 @@ class Search:
         best.climb(least, self.budget)
         if best.n_clusters > 2:
             best = regrouped(best, least, self.budget, np.random.default_rng(self.seed))
-        found, allowed = (
-            _result(best, min_size),
-            np.bincount(labels, distances.weights).min() >= least,
-        )
+        found = _result(best, min_size)
+        allowed = np.bincount(labels, distances.weights).min() >= least
         return given if allowed and found.asw <= given.asw else found
 
     def _fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:

@@ -55,11 +55,9 @@ def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, f
     n, n_clusters, scatter = len(weights), len(draws), 0.0
     labels, counts, sizes = np.empty(n, np.intp), np.zeros(n_clusters), np.zeros(n_clusters)
     _seed(columns, weights, draws, labels)
-    sums, best, targets = (
-        sum_columns(columns, labels, weights, n_clusters),
-        np.empty(n),
-        labels.copy(),
-    )
+    sums = sum_columns(columns, labels, weights, n_clusters)
+    best = np.empty(n)
+    targets = labels.copy()
     for i in range(n):
         counts[labels[i]] += 1
         sizes[labels[i]] += weights[i]

@@ -30,10 +30,8 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
     shares = weights / sizes[codes], codes, np.arange(n + 1)
     averaging = sparse.csc_array(shares, shape=(len(sizes), n))
     if sparse.issparse(points):
-        norms, centroids = (
-            points.power(2).sum(axis=1),
-            (averaging.tocsr() @ points).sorted_indices(),
-        )
+        norms = points.power(2).sum(axis=1)
+        centroids = (averaging.tocsr() @ points).sorted_indices()
     else:
         points = points - centre_of(points)
         norms, centroids = np.einsum("ij,ij->i", points, points), averaging @ points

@@ -15,7 +15,7 @@ from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_
 from ._silhouette.functions import silhouette_samples, silhouette_score
 from ._splitter import WholeData
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Assessment",

@@ -15,7 +15,8 @@ extensions = [
 exclude_patterns = ["_build"]
 default_role = "literal"
 
-autodoc_default_options = {"members": True}
+# scikit-learn generates that method, with links into its own manual.
+autodoc_default_options = {"members": True, "exclude-members": "set_fit_request"}
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 

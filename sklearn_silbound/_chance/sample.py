@@ -67,7 +67,9 @@ class Sample:
             self._column(column, j, drawn.X[:, j]) for j, column in enumerate(frame.iter_columns())
         ]
         series = {
-            name: nw.maybe_reset_index(column) if isinstance(column, nw.Series) else column
+            name: nw.maybe_reset_index(column).to_native()
+            if isinstance(column, nw.Series)
+            else column
             for name, column in zip(names, columns, strict=True)
         }
         return nw.from_dict(series, backend=frame.implementation).to_native()

@@ -72,7 +72,8 @@ def compare_clusterings(
         takes weights. See :ref:`weights`.
     baseline : bool, default=False
         Also run each setting on data without clusters, as :func:`silhouette_baseline` does. That
-        takes 79 more fits for each, on up to 1,000 rows. Given labels get the baseline of k-means.
+        takes 79 more fits for each, on up to 1,000 rows. Given labels are set against what
+        k-means reaches there.
     n_jobs : int, default=None
         The number of workers for distances, scores and baselines. Other fits run in turn.
     verbose : bool, default=False
@@ -123,7 +124,7 @@ def compare_clusterings(
 def _with_baselines(
     reports: list[SilhouetteReport], runs: list[Run], X: Any, problem: Problem, workers: Workers
 ) -> list[SilhouetteReport]:
-    """All runs share the sets without clusters, and given labels with one k share a baseline."""
+    """All runs share the sets without clusters, and given labels with one k share their draws."""
     procedures: dict[int | str, Procedure] = {}
     keys: list[int | str] = []
     for report, run in zip(reports, runs, strict=True):
@@ -140,15 +141,16 @@ def _with_baselines(
     all_trials = run_trials(
         problem.used, X, list(procedures.values()), DRAWS, SAMPLE_SIZE, 0, workers
     )
-    baselines = {
-        key: make_baseline(trials, procedure, problem)
-        for (key, procedure), trials in zip(procedures.items(), all_trials, strict=True)
-        if not isinstance(trials.observed, ValueError)
-    }
-    return [
-        report if report.reason else replace(report, baseline=baselines.get(key))
-        for report, key in zip(reports, keys, strict=True)
-    ]
+    by_key, with_baselines = dict(zip(procedures, all_trials, strict=True)), []
+    for report, key in zip(reports, keys, strict=True):
+        if report.reason is None:
+            trials = by_key[key]
+            if report.estimator is None:  # The p-value in a row is that of the row's own labels.
+                trials = trials._replace(observed=report.asw)
+            if not isinstance(trials.observed, ValueError):
+                report = replace(report, baseline=make_baseline(trials, procedures[key], problem))
+        with_baselines.append(report)
+    return with_baselines
 
 
 def _report_on(

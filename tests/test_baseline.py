@@ -181,6 +181,13 @@ def test_each_run_of_a_comparison_gets_its_own(blobs):
     assert result.to_frame().p_value[0] == 0.025
 
 
+def test_given_labels_have_their_own_p_value(blobs):
+    runs = {"truth": blobs[1], "arbitrary": np.arange(90) % 3}
+    truth, arbitrary = sb.compare_clusterings(blobs[0], runs, baseline=True)
+    assert truth.baseline.high == arbitrary.baseline.high
+    assert (truth.baseline.p_value, arbitrary.baseline.p_value) == (0.025, 1)
+
+
 def test_a_comparison_draws_frames_for_a_column_transformer(blobs):
     frame = pd.DataFrame({"x": blobs[0][:, 0], "kind": np.array(list("abc"))[blobs[1]]})
     encoder = make_column_transformer((StandardScaler(), ["x"]), (OneHotEncoder(), ["kind"]))

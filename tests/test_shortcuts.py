@@ -1,5 +1,6 @@
 """Merged copies and stored triangles change no result."""
 
+import numba
 import numpy as np
 import oracle
 import pytest
@@ -49,3 +50,23 @@ def test_dear_distances_are_computed_once(n_jobs, rng, pairs, always_parallel):
     sb.silhouette_bound(X, n_jobs=n_jobs)
     assert sum(pairs) < 0.62 * 75**2
     check(X, oracle.euclidean(X), labels, "euclidean", n_jobs=n_jobs)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_stored_triangle_keeps_ties_and_duplicates(n_jobs, rng, pairs, always_parallel):
+    X, labels = rng.integers(2, size=(75, 200)) + 0.1, np.arange(75) % 3
+    X[[3, 40, 74]] = X[[0, 2, 2]]  # Too few to be merged. They lie in one band, and across bands.
+    sb.silhouette_bound(X, n_jobs=n_jobs)
+    assert 0.5 * 75**2 < sum(pairs) < 0.62 * 75**2
+    check(X, oracle.euclidean(X), labels, "euclidean", n_jobs=n_jobs)
+
+
+@pytest.mark.parametrize("copies", [3, 50], ids=["a few copies", "mostly copies"])
+@pytest.mark.parametrize("metric", ["mahalanobis", "compiled"])
+def test_fitted_and_compiled_metrics_keep_ties_and_duplicates(metric, copies, rng):
+    X, labels = rng.integers(3, size=(75, 6)).astype(float), np.arange(75) % 3
+    X[-copies:] = X[rng.integers(20, size=copies)]
+    if metric == "compiled":
+        check(X, cdist(X, X, "cityblock"), labels, numba.njit(lambda x, y: np.abs(x - y).sum()))
+    else:
+        check(X, cdist(X, X, metric, VI=np.linalg.inv(np.cov(X.T))), labels, metric)

@@ -47,7 +47,8 @@ class Branching:
         self.workers = workers.here.quiet.fit(n * n * 1e-5, 1, uses_blas=True)
         self.width = 2 if n <= _PAIRED and workers.memory > 2 * LEAST_BYTES * n * n else 1
         spare = max(workers.memory / n**2 / self.width - LEAST_BYTES, 0)
-        self.memory, self.most_kept = 3 + min(int(spare / 48), 7), 2 + min(int(spare / 24), 30)
+        self.memory = 3 + min(int(spare / 2 / _REMEMBERED), 7)
+        self.most_kept = 2 + min(int(spare / 2 / _KEPT), 30)
         self.largest = family.largest_sizes()
         self.places = self._place(self.largest)
         #: By index into `largest`: the jobs that would follow, and the last rounds without a gain.

@@ -49,7 +49,7 @@ class Descent:
         self.length, self.trials = _FIRST_MOVE / max(np.abs(self.gradient).max(), 1e-9), 0
 
     def refresh(self) -> None:
-        """Evaluate again, after the function has changed a little."""
+        """Evaluate again at the same point."""
         self.value, self.gradient = self.function(self.x)
         self.trials = 0
 

@@ -113,11 +113,10 @@ class Certification:
         )
         search = Search(self.min_size, self.seed, budget, self.workers.quiet)
         starts = [] if init is None else search.completed(distances, init)
+        halfway = self.begun + seconds / 2
         if 3 * one_pass > max(seconds, 0.5):
-            return starts + replace(search, budget=Budget(self.begun + seconds / 2)).sketch(
-                distances, self.ks
-            )
-        hurried = replace(search, budget=replace(budget, deadline=budget.deadline - seconds / 2))
+            return starts + replace(search, budget=Budget(halfway)).sketch(distances, self.ks)
+        hurried = replace(search, budget=replace(budget, deadline=halfway - one_pass))
         found = [hurried.refine(distances, labels) for labels in starts]
         if not (found and budget.over):
             found += search.fresh(distances, self.ks).values()

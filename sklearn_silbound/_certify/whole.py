@@ -55,13 +55,17 @@ def written_out(distances: Distances, rows: Ints, workers: Workers) -> Floats:
     return matrix
 
 
-def has_converged(asw: float, bound: float, tol: float) -> bool:
-    """Tell whether the gap is closed, after making sure that the ceiling holds."""
+def _check_holds(asw: float, bound: float) -> None:
     if not bound >= asw - ACCURACY:
         raise RuntimeError(
             f"A clustering with an ASW of {asw} beats the ceiling of {bound}. This is a bug in "
             "sklearn_silbound, or the metric gives other distances from call to call."
         )
+
+
+def has_converged(asw: float, bound: float, tol: float) -> bool:
+    """Tell whether the gap is closed, after making sure that the ceiling holds."""
+    _check_holds(asw, bound)
     return bound <= _enough(asw, tol)
 
 
@@ -82,7 +86,7 @@ def lower_ceiling(
     """Return a bound at or under a known `ceiling`, and the status. `D` is overwritten."""
     branching, rounds = Branching(D, family, ceiling, best.sizes, workers), 0
     while True:
-        has_converged(best.asw, branching.ceiling_at(max(best.sizes)), limits.tol)
+        _check_holds(best.asw, branching.ceiling_at(max(best.sizes)))
         record(bound := branching.bound)
         if has_converged(best.asw, bound, limits.tol):
             return bound, "converged"

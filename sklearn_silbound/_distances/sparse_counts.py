@@ -27,7 +27,6 @@ _BOOLEAN = {
 @kernel
 def _add_shared(
     points: tuple,
-    rows: Ints,
     targets: tuple,
     start: int,
     weights: Floats,
@@ -37,8 +36,8 @@ def _add_shared(
 ) -> None:
     """Sum the weights of the shared features, and those times a relative or a 0-1 difference."""
     (pointers, features, values), (bounds, holders, held) = points, targets
-    for r in range(len(rows)):
-        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+    for r in range(len(both)):
+        for entry in range(pointers[r], pointers[r + 1]):
             a, feature = values[entry], features[entry]
             first, weight = bounds[feature], weights[feature]
             for position in range(
@@ -74,16 +73,7 @@ class _Counts(BlockMaker):
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         (columns, sizes), both, A = targets, np.zeros_like(out), points[rows].astype(np.float64)
         out[:] = 0.0
-        _add_shared(
-            parts_of(A),
-            np.arange(len(rows)),
-            columns,
-            start,
-            self.weights,
-            self.metric == "canberra",
-            both,
-            out,
-        )
+        _add_shared(parts_of(A), columns, start, self.weights, self.metric == "canberra", both, out)
         a, b = self._sizes(A)[:, None] - both, sizes[start : start + out.shape[1]] - both
         with np.errstate(invalid="ignore"):
             if self.metric in _BOOLEAN:

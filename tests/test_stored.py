@@ -1,11 +1,13 @@
 """What a release pickled opens, prints, clones and works."""
 
 import dataclasses
+import gzip
 import pickle
 import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -25,16 +27,43 @@ INPUTS = {
 }
 
 
-@pytest.fixture
-def stored():
+FOLDER = Path(__file__).parent / "stored"
+COUNTS = np.array([3, 1, 2, 1, 4, 1])
+TABLE = pd.DataFrame(
+    {
+        "x": P[:, 0],
+        "town": ["Lund", "Lund", " Lund ", "Ystad", "ystad", "Ystad"],
+        "level": pd.Categorical.from_codes([0, 0, 1, 1, 2, 2], ["lo", "mid", "hi"], ordered=True),
+        "id": list("uvwxyz"),
+    },
+    index=list("abcdef"),
+)
+
+
+def load(name):
+    content = (FOLDER / name).read_bytes()
+    if name.endswith(".gz"):
+        content = gzip.decompress(content)
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        return pickle.loads((Path(__file__).parent / "stored" / "format_1.pickle").read_bytes())
+        return pickle.loads(content)
+
+
+@pytest.fixture(params=["format_1.pickle", "format_2.pickle.gz"])
+def stored(request):
+    """The objects of any format."""
+    return load(request.param)
+
+
+@pytest.fixture
+def second():
+    """The objects of format 2, which has more classes than format 1."""
+    return load("format_2.pickle.gz")
 
 
 def test_everything_prints_and_pickles_again(stored):
     for name, value in stored.items():
         again = pickle.loads(pickle.dumps(value))
-        if name not in ("display", "curve"):
+        if name not in ("display", "curve", "assessment display"):
             assert str(again) == str(value)
             assert repr(again) == repr(value)
 
@@ -93,3 +122,66 @@ def test_an_estimate_and_the_displays(stored):
     assert stored["estimate"].asw.value == pytest.approx(fresh.asw.value)
     assert len(stored["display"].plot(Figure().subplots()).bands_) == 2
     assert stored["curve"].plot(Figure().subplots()).lines_[0].get_ydata().tolist() == [0.7, 0.5]
+
+
+def test_a_bound_with_weights_a_table_or_a_certificate(second):
+    counted = second["bound, counts"]
+    assert counted.evaluate(L).asw == pytest.approx(0.850835, abs=1e-6)
+    assert clone(counted).fit(P, sample_weight=COUNTS).upper_bound_ == pytest.approx(
+        counted.upper_bound_
+    )
+    fractions = second["bound, fractions"]
+    fresh = clone(fractions).fit(P, sample_weight=1.5 * COUNTS)
+    assert fractions.upper_bound_ == pytest.approx(fresh.upper_bound_)
+    assert_allclose(fractions.score_samples(P + 1), fresh.score_samples(P + 1))
+    table = second["bound, table"]
+    assert_allclose(table.score_samples(TABLE), table.sample_bounds_)
+    assert table.evaluate(L).asw == pytest.approx(second["report, table"].asw)
+    certified = second["bound, certified"]
+    assert certified.evaluate(L).bound == certified.certificate_.bound
+
+
+@pytest.mark.parametrize("name", ["report, table", "report, counts", "report, fractions"])
+def test_the_tables_of_a_report(second, name):
+    report = second[name]
+    assert report.points().silhouette.tolist() == report.samples.tolist()
+    assert report.clusters()["size"].tolist() == list(report.cluster_sizes)
+
+
+@pytest.mark.parametrize("name", ["clustering", "clustering, counts", "clustering, table"])
+def test_a_fitted_search(second, name):
+    model, X = second[name], TABLE if name.endswith("table") else P
+    assert model.predict(X).tolist() == model.labels_.tolist()
+    assert clone(model).get_params() == model.get_params()
+    if X is P:
+        assert model.predict(P + 0.25).tolist() == model.labels_.tolist()
+
+
+def test_certificates_and_their_scorers(second):
+    model = KMeans(2, random_state=0).fit(P)
+    ceiling = second["certificate"].bound
+    assert clone(second["scorer, certified"])(model, P) == pytest.approx(ASW / ceiling, abs=1e-6)
+    counted = sb.SilhouetteScorer("bound", certificate=second["certificate, counts"])
+    assert counted(model, P, sample_weight=COUNTS) == second["certificate, counts"].bound
+    large = second["certificate, large"]
+    assert large.asw < large.estimated_bound < large.bound
+    request = second["scorer, request"].get_metadata_routing().score.requests
+    assert request == {"sample_weight": "w"}
+    assert second["splitter"].get_n_splits() == 1
+    assert second["interval"] == sb.Interval(0.5, 0.4, 0.6)
+
+
+@pytest.mark.parametrize("kind", ["", ", noisy", ", distances", ", sampled"])
+def test_a_verdict(second, kind):
+    assessment = second[f"assessment{kind}"]
+    for text in (str(assessment), assessment._repr_html_()):
+        assert f"{assessment.report.clustered_asw:.3f}" in text
+    assert assessment.plot(Figure().subplots()).assessment is assessment
+
+
+def test_baselines(second):
+    baseline = second["baseline"]
+    assert f"{baseline.observed:.3f}" in str(baseline)
+    comparison = second["comparison, baseline"]
+    assert comparison.to_frame().p_value[0] == comparison[0].baseline.p_value
+    assert second["assessment display"].plot(Figure().subplots()).ax_.lines

@@ -1,16 +1,20 @@
 """Pickle one of each public object, with the package that is importable.
 
-Run it on a release, as ``python write.py format_N.pickle``, in the oldest supported environment:
-scikit-learn and NumPy read older pickles, not newer ones. Never rewrite an existing file.
+Run it on a release, as ``python write.py format_N.pickle.gz``, in the oldest supported
+environment: scikit-learn and NumPy read older pickles, not newer ones. Never rewrite an existing
+file. An older file holds only the objects that its release could make.
 """
 
+import gzip
 import pickle
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.cluster import KMeans
+from sklearn import config_context
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -41,5 +45,55 @@ objects = {
     "display": sb.SilhouetteDisplay(samples=L / 2, sample_bounds=L, labels=noisy),
     "curve": sb.SilhouetteCurveDisplay(n_clusters=[2, 3], asw=[0.7, 0.5], bound=0.8),
 }
+
+counts = np.array([3, 1, 2, 1, 4, 1])
+table = pd.DataFrame(
+    {
+        "x": P[:, 0],
+        "town": ["Lund", "Lund", " Lund ", "Ystad", "ystad", "Ystad"],
+        "level": pd.Categorical.from_codes([0, 0, 1, 1, 2, 2], ["lo", "mid", "hi"], ordered=True),
+        "id": list("uvwxyz"),
+    },
+    index=list("abcdef"),
+)
+gower = {"metric": "gower", "metric_params": {"weights": {"id": 0}}}
+# Two clouds that overlap, made without random numbers.
+cloud = np.sin(np.arange(1800.0) ** 2).reshape(900, 2) + (np.arange(900) % 2)[:, None]
+repeatable = {"max_time": None, "max_iter": 2}
+certificate = sb.certify_silhouette(P, range(2, 4), **repeatable)
+with config_context(working_memory=2):
+    large_certificate = sb.certify_silhouette(cloud, 2, min_cluster_size=0.2, **repeatable)
+assessment = sb.assess_clustering(P, KMeans(2, n_init=3, random_state=0), max_time=None)
+many = (np.arange(26_000) % 7 + 20 * (np.arange(26_000) % 2))[:, None]
+objects |= {
+    "bound, counts": sb.SilhouetteBound().fit(P, sample_weight=counts),
+    "bound, fractions": sb.SilhouetteBound().fit(P, sample_weight=1.5 * counts),
+    "bound, table": sb.SilhouetteBound(**gower).fit(table),
+    "bound, certified": sb.SilhouetteBound(max_clusters=3, max_time=5).fit(P),
+    "clustering": sb.SilhouetteClustering(random_state=0).fit(P),
+    "clustering, counts": sb.SilhouetteClustering(2, random_state=0).fit(P, sample_weight=counts),
+    "clustering, table": sb.SilhouetteClustering(2, random_state=0, **gower).fit(table),
+    "scorer, certified": sb.SilhouetteScorer(certificate=certificate),
+    "scorer, request": sb.SilhouetteScorer("asw").set_score_request(sample_weight="w"),
+    "splitter": sb.WholeData(),
+    "interval": sb.Interval(0.5, 0.4, 0.6),
+    "certificate": certificate,
+    "certificate, counts": sb.certify_silhouette(P, 2, sample_weight=counts, **repeatable),
+    "certificate, fractions": sb.certify_silhouette(P, 2, sample_weight=1.5 * counts),
+    "certificate, large": large_certificate,
+    "baseline": sb.silhouette_baseline(cloud[:60], 2),
+    "assessment": assessment,
+    "assessment, noisy": sb.assess_clustering(cloud[:90], DBSCAN(0.3), max_time=1),
+    "assessment, distances": sb.assess_clustering(
+        abs(P - P.T), list("aabbbb"), metric="precomputed"
+    ),
+    "assessment, sampled": sb.assess_clustering(many, np.arange(26_000) % 2, max_time=1),
+    "assessment display": sb.AssessmentDisplay(assessment),
+    "comparison, baseline": sb.compare_clusterings(P, runs, n_clusters=[2], baseline=True),
+}
+objects["report, table"] = objects["bound, table"].evaluate(L)
+objects["report, counts"] = objects["bound, counts"].evaluate(L)
+objects["report, fractions"] = objects["bound, fractions"].evaluate(L)
+
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_bytes(pickle.dumps(objects, protocol=4))
+    Path(sys.argv[1]).write_bytes(gzip.compress(pickle.dumps(objects, protocol=4)))

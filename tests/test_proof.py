@@ -88,6 +88,18 @@ def test_no_partition_beats_any_multipliers_on_any_grid(case):
         assert (prove(D, family, largest, wild, WORKERS) >= best).all()
 
 
+@pytest.mark.parametrize("size", [1e15, 1e17, 1e19])
+def test_the_allowance_covers_multipliers_that_drown_the_silhouettes(size, rng):
+    """A constant in V adds as much to the points' terms as it takes from the term in Z."""
+    family = Family(6, 2, 2, 1)
+    D, largest = oracle.D / oracle.D.max(), family.largest_sizes()
+    best = best_by_largest(D, family)
+    multipliers = multipliers_of(first_variables(family, 3), D, family, largest)
+    for constant in size * rng.normal(size=10):
+        drowned = multipliers._replace(V=multipliers.V + constant)
+        assert (prove(D, family, largest, drowned, WORKERS) >= best).all()
+
+
 def test_duplicates_do_not_beat_it_at_the_corner():
     D, family = oracle.euclidean([[0], [0], [1], [1], [20], [20]]), Family(6, 3, 3, 2)
     branching = Branching(D, family, 2, (2,), WORKERS)

@@ -27,9 +27,10 @@ def certificate():
 def test_it_is_far_under_ub_k_and_over_its_own_clustering(certificate):
     ub_k = sb.silhouette_bound(X, max_clusters=3, min_cluster_size=5)
     assert certificate.bound_k == pytest.approx(ub_k, abs=1e-12)
-    assert 0 <= certificate.bound - certificate.asw < (ub_k - certificate.asw) / 2
-    widths = oracle.silhouettes(oracle.euclidean(X), certificate.labels)
-    assert certificate.asw == pytest.approx(widths.mean(), abs=1e-9)
+    # The certificate clips its own ASW at the ceiling, so the check takes the oracle's.
+    asw = oracle.silhouettes(oracle.euclidean(X), certificate.labels).mean()
+    assert asw <= certificate.bound < (asw + ub_k) / 2
+    assert certificate.asw == pytest.approx(asw, abs=1e-9)
     assert certificate.gap == pytest.approx(1 - certificate.asw / certificate.bound)
     assert certificate.estimated_bound is None
     seconds, bounds = certificate.history.T

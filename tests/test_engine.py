@@ -20,7 +20,7 @@ from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
 from sklearn_silbound._base.threads import blas_guard
@@ -43,6 +43,14 @@ def everything(X, y, **settings):
         sb.silhouette_score(X, y, metric="cityblock", **settings),
         sb.estimate_silhouette(X, y, sample_size=99, random_state=0, **settings).ratio.value,
     ]
+
+
+@pytest.fixture(autouse=True)
+def two_blas_threads():
+    """Under OMP_NUM_THREADS=1, a limit that was never lifted would look like one that was."""
+    with threadpool_limits(2, user_api="blas"):
+        assert set(blas_threads()) == {2}
+        yield
 
 
 @pytest.fixture
@@ -246,7 +254,8 @@ def test_dask_survives_the_loss_of_the_last_copy_of_the_data(client, tmp_path):
 def test_a_child_that_is_forked_during_a_call_can_make_its_own():
     script = """
 import os, threading, numpy as np, sklearn_silbound as sb
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
+threadpool_limits(2, user_api="blas")
 X, before = np.random.default_rng(0).random((3000, 20)), threadpool_info()
 def work():
     return [sb.SilhouetteBound(n_jobs=2).fit(X + i).upper_bound_ for i in range(5)]

@@ -1,5 +1,7 @@
 """Fast, exact silhouette scores for scikit-learn, with the ceiling that no clustering can pass."""
 
+import sys
+
 from ._assessment import Assessment, assess_clustering
 from ._baseline import Baseline, silhouette_baseline
 from ._bound.functions import silhouette_bound, silhouette_bound_samples
@@ -14,6 +16,7 @@ from ._report import SilhouetteReport
 from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
 from ._silhouette.functions import silhouette_samples, silhouette_score
 from ._splitter import WholeData
+from ._stored import publish
 
 __version__ = "0.2.0"
 
@@ -45,3 +48,5 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
 ]
+
+publish(sys.modules[__name__])

@@ -18,8 +18,8 @@ from ._engine.memory import kept_if_slow
 from ._engine.workers import Workers, get_workers
 from ._measure.scores import measure_all
 from ._report import SilhouetteReport, make_report
-from ._results import Result
 from ._search import Budget, Search, half_of
+from ._stored import Result
 from ._text import html_element, html_table
 from ._validation import (
     Constraints,

@@ -11,7 +11,7 @@ from ._adapters.steps import steps_of
 from ._base.types import Metric
 from ._chance import Procedure, Trials, procedure_of, run_trials, why_no_baseline
 from ._engine.workers import get_workers
-from ._results import Result
+from ._stored import Result
 from ._text import metric_text
 from ._validation import Problem, check_count, check_problem, seed_of
 

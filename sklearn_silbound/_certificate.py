@@ -14,9 +14,9 @@ from ._distances import Distances, prepare
 from ._engine.memory import kept_if_slow
 from ._engine.workers import Workers, get_workers, progress_bar
 from ._measure.scores import ratio_to_ceiling
-from ._results import Result
 from ._search import allowed_counts
 from ._silhouette import compute_widths
+from ._stored import Result
 from ._text import clusters_text, family_text, metric_text, outlier_text, points_text
 from ._validation import (
     Constraints,

@@ -15,6 +15,7 @@ from ._distances import prepare
 from ._engine.workers import get_workers, progress_bar
 from ._fitted import KeepsRows
 from ._search import Budget, Found, Search, allowed_counts, nearest_clusters, no_way
+from ._stored import Stored
 from ._text import points_text
 from ._validation import (
     Constraints,
@@ -31,7 +32,7 @@ from ._validation import (
 )
 
 
-class SilhouetteClustering(ClusterMixin, KeepsRows):
+class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     """Find the clustering with the highest average silhouette width (ASW), under any metric.
 
     A local search moves points between clusters, swaps them, and splits one cluster while merging

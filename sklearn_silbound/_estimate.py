@@ -12,7 +12,7 @@ from ._engine.workers import get_workers
 from ._measure.intervals import mean_limits
 from ._measure.sampling import draw_sample
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
-from ._results import Result
+from ._stored import Result
 from ._text import clusters_text, family_text, metric_text
 from ._validation import check_count, check_problem
 

@@ -17,6 +17,7 @@ from ._engine.workers import get_workers
 from ._fitted import KeepsRows
 from ._measure.scores import measure_all, measure_ceilings
 from ._report import SilhouetteReport, make_report
+from ._stored import Stored
 from ._validation import (
     Constraints,
     Problem,
@@ -24,11 +25,10 @@ from ._validation import (
     check_amount,
     check_choice,
     check_problem,
-    name_of_metric,
 )
 
 
-class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
+class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows):
     """Fit the ceiling on the average silhouette width of every clustering of X.
 
     By default :meth:`transform` returns X untouched, so the step can sit anywhere in a pipeline.
@@ -293,12 +293,3 @@ class SilhouetteBound(OneToOneFeatureMixin, TransformerMixin, KeepsRows):
         if self.output == "passthrough":
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"max_time": 0, "random_state": 0} | state
-        if "_fit_X" in state and "_fit_weights" not in state:  # Stored format 1.
-            X, encoding = as_matrix(state["_fit_X"], state["_fit_metric"][0])
-            state = state | {"_fit_X": X, "_fit_weights": None, "_fit_encoding": encoding}
-            state["_fit_names"] = name_of_metric(*state["_fit_metric"]), None
-            state["certificate_"] = None
-        super().__setstate__(state)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._base.types import Floats, Ints
 from ._baseline import Baseline
 from ._measure.scores import Scores, ratio_to_ceiling
-from ._results import Result
+from ._stored import Result
 from ._text import clusters_text, family_text, metric_text, outlier_text
 from ._validation import Clustering, check_labels
 
@@ -116,15 +116,6 @@ class SilhouetteReport(Result):
     _neighbors: Ints | None = field(default=None, repr=False)
     _weights: Floats | None = field(default=None, repr=False)
     _index: Any = field(default=None, repr=False)
-
-    @staticmethod
-    def _migrate(state: dict[str, Any]) -> dict[str, Any]:
-        if "clustered_asw" in state:
-            return state
-        asw = state["asw"] / state["coverage"]  # Stored format 1.
-        sizes = tuple(check_labels(state["labels"]).sizes.tolist())
-        gap = 1 - ratio_to_ceiling(asw, state["bound_k"])
-        return state | {"clustered_asw": asw, "gap": gap, "cluster_sizes": sizes}
 
     def points(self) -> "DataFrame":
         """Tabulate the points. Sort by "silhouette" to see the doubtful ones. This needs pandas.

@@ -17,12 +17,13 @@ from ._certificate import Certificate
 from ._engine.workers import get_workers
 from ._measure.sampling import draw_sample
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
+from ._stored import Stored
 from ._validation import UnscorableError, check_choice, check_constraints, check_count, seed_of
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 
 
-class SilhouetteScorer(BaseEstimator):
+class SilhouetteScorer(Stored, BaseEstimator):
     """Score a clusterer or a pipeline by its silhouette. Pass it as ``scoring``.
 
     It is called as ``scorer(estimator, X, y=None, sample_weight=None)`` and ignores y. Negative
@@ -76,7 +77,6 @@ class SilhouetteScorer(BaseEstimator):
     {'asw': 0.771..., 'ratio': 0.931...}
     """
 
-    certificate: Certificate | None = None
     _weights_request: bool | str | None = True
 
     def __init__(

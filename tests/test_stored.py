@@ -3,6 +3,8 @@
 import dataclasses
 import gzip
 import pickle
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -185,3 +187,21 @@ def test_baselines(second):
     comparison = second["comparison, baseline"]
     assert comparison.to_frame().p_value[0] == comparison[0].baseline.p_value
     assert second["assessment display"].plot(Figure().subplots()).ax_.lines
+
+
+def test_new_pickles_name_no_private_module(second):
+    content = pickle.dumps([second, sb.silhouette_score, sb.compare_clusterings])
+    assert b"sklearn_silbound" in content
+    assert b"sklearn_silbound." not in content
+
+
+def test_an_old_pickle_is_all_that_a_new_process_needs():
+    for module, name in [
+        ("_compare", "compare_clusterings"),
+        ("_silhouette.functions", "silhouette_score"),
+        ("_displays.curve", "SilhouetteCurveDisplay"),
+    ]:
+        reference = f"csklearn_silbound.{module}\n{name}\n.".encode()
+        assert pickle.loads(reference) is getattr(sb, name)
+    script = f"import pickle; print(pickle.loads({reference!r}).__name__)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip().decode() == name

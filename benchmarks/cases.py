@@ -17,11 +17,11 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import prepare
-from sklearn_silbound._engine.reducers import EachRow
-from sklearn_silbound._engine.sweep import sweep_rows
-from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import check_problem
+from sklearn_silbound._core.distances import prepare
+from sklearn_silbound._core.engine.reducers import EachRow
+from sklearn_silbound._core.engine.sweep import sweep_rows
+from sklearn_silbound._core.engine.workers import get_workers
+from sklearn_silbound._core.validation import check_problem
 
 from .timing import Call
 

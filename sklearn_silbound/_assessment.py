@@ -9,19 +9,15 @@ import numpy as np
 
 from ._adapters.candidate import Reader
 from ._adapters.labels import fitted_on
-from ._base.types import Ints, Metric
 from ._baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
 from ._certificate import Certificate, certify
 from ._chance import Procedure, procedure_of, run_trials, why_no_baseline
-from ._distances import Distances, prepare
-from ._engine.memory import kept_if_slow
-from ._engine.workers import Workers, get_workers
-from ._measure.scores import measure_all
-from ._report import SilhouetteReport, make_report
-from ._search import Budget, Search, half_of
-from ._stored import Result
-from ._text import html_element, html_table
-from ._validation import (
+from ._core.distances import Distances, prepare
+from ._core.engine.memory import kept_if_slow
+from ._core.engine.workers import Workers, get_workers
+from ._core.text import html_element, html_table
+from ._core.types import Ints, Metric
+from ._core.validation import (
     Constraints,
     Problem,
     are_whole,
@@ -33,6 +29,10 @@ from ._validation import (
     is_noise,
     seed_of,
 )
+from ._measure.scores import measure_all
+from ._report import SilhouetteReport, make_report
+from ._search import Budget, Search, half_of
+from ._stored import Result
 from ._verdict import NEGLIGIBLE, figures_of, sentences_of, title_of
 
 if TYPE_CHECKING:

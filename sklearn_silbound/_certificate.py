@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 
 from ._adapters.labels import given_labels
-from ._base.types import Floats, Ints, Metric
 from ._bound import Ceilings
 from ._certify import Certification, probe_clustering
-from ._distances import Distances, prepare
-from ._engine.memory import kept_if_slow
-from ._engine.workers import Workers, get_workers, progress_bar
-from ._measure.scores import ratio_to_ceiling
-from ._search import allowed_counts
-from ._silhouette import compute_widths
-from ._stored import Result
-from ._text import clusters_text, family_text, metric_text, outlier_text, points_text
-from ._validation import (
+from ._core.distances import Distances, prepare
+from ._core.engine.memory import kept_if_slow
+from ._core.engine.workers import Workers, get_workers, progress_bar
+from ._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
+from ._core.types import Floats, Ints, Metric
+from ._core.validation import (
     Constraints,
     Problem,
     UnscorableError,
@@ -28,6 +24,10 @@ from ._validation import (
     check_problem,
     seed_of,
 )
+from ._measure.scores import ratio_to_ceiling
+from ._search import allowed_counts
+from ._silhouette import compute_widths
+from ._stored import Result
 
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",

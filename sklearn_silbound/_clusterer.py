@@ -10,14 +10,12 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from ._adapters.labels import given_labels
-from ._base.types import Ints, Metric
-from ._distances import prepare
-from ._engine.workers import get_workers, progress_bar
-from ._fitted import KeepsRows
-from ._search import Budget, Found, Search, allowed_counts, nearest_clusters, no_way
-from ._stored import Stored
-from ._text import points_text
-from ._validation import (
+from ._core.distances import prepare
+from ._core.engine.workers import get_workers, progress_bar
+from ._core.fitted import KeepsRows
+from ._core.text import points_text
+from ._core.types import Ints, Metric
+from ._core.validation import (
     Constraints,
     Problem,
     check_amount,
@@ -30,6 +28,8 @@ from ._validation import (
     is_noise,
     seed_of,
 )
+from ._search import Budget, Found, Search, allowed_counts, nearest_clusters, no_way
+from ._stored import Stored
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):

@@ -8,17 +8,17 @@ import numpy as np
 
 from ._adapters.inputs import wants_matrix, with_matrix
 from ._adapters.steps import thawed
-from ._base.types import Metric
 from ._baseline import DRAWS, SAMPLE_SIZE, make_baseline
 from ._chance import Procedure, run_trials, why_no_baseline
 from ._comparison import Comparison
-from ._distances import Distances, prepare
-from ._engine.sweep import check_sweepable
-from ._engine.workers import Workers, get_workers, progress
+from ._core.distances import Distances, prepare
+from ._core.engine.sweep import check_sweepable
+from ._core.engine.workers import Workers, get_workers, progress
+from ._core.types import Metric
+from ._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
 from ._measure.scores import measure_all
 from ._report import SilhouetteReport, make_report
 from ._runs import Run, plan_runs
-from ._validation import Problem, UnscorableError, check_n_clusters, check_problem
 
 #: The curve of a comparison has the ceiling for every k up to this one.
 _MOST_DRAWN = 200

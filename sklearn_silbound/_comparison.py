@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ._report import SilhouetteReport
-from ._text import (
+from ._core.text import (
     family_text,
     figure_text,
     html_element,
@@ -15,6 +14,7 @@ from ._text import (
     sizes_text,
     tiny_sizes,
 )
+from ._report import SilhouetteReport
 
 if TYPE_CHECKING:
     from ._displays import SilhouetteCurveDisplay

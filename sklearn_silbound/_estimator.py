@@ -9,16 +9,13 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ._base.types import Floats, Metric
 from ._bound import compute_ceilings, joining_ceilings
 from ._certificate import certify
-from ._distances import prepare
-from ._engine.workers import get_workers
-from ._fitted import KeepsRows
-from ._measure.scores import measure_all, measure_ceilings
-from ._report import SilhouetteReport, make_report
-from ._stored import Stored
-from ._validation import (
+from ._core.distances import prepare
+from ._core.engine.workers import get_workers
+from ._core.fitted import KeepsRows
+from ._core.types import Floats, Metric
+from ._core.validation import (
     Constraints,
     Problem,
     as_matrix,
@@ -26,6 +23,9 @@ from ._validation import (
     check_choice,
     check_problem,
 )
+from ._measure.scores import measure_all, measure_ceilings
+from ._report import SilhouetteReport, make_report
+from ._stored import Stored
 
 
 class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows):

@@ -15,7 +15,7 @@ from ._adapters.inputs import input_for, wants_matrix
 from ._adapters.labels import fit_labels
 from ._adapters.metrics import refuse_similarities
 from ._adapters.steps import is_frozen, steps_of
-from ._validation import Problem, column_names, take_rows
+from ._core.validation import Problem, column_names, take_rows
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
 UNNAMED = "value"

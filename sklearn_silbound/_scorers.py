@@ -12,13 +12,13 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._adapters.candidate import Reader
-from ._base.types import Metric
 from ._certificate import Certificate
-from ._engine.workers import get_workers
-from ._measure.sampling import draw_sample
+from ._core.engine.workers import get_workers
+from ._core.sampling import draw_sample
+from ._core.types import Metric
+from ._core.validation import UnscorableError, check_choice, check_constraints, check_count, seed_of
 from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
 from ._stored import Stored
-from ._validation import UnscorableError, check_choice, check_constraints, check_count, seed_of
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 

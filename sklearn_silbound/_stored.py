@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from ._validation import as_matrix, check_labels, name_of_metric
+from ._core.validation import as_matrix, check_labels, name_of_metric
 
 State = dict[str, Any]
 

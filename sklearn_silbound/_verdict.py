@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from ._baseline import LEVEL
-from ._text import (
+from ._core.text import (
     clusters_text,
     count_text,
     family_text,

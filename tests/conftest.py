@@ -39,7 +39,7 @@ def blobs():
 @pytest.fixture
 def always_parallel(monkeypatch):
     """Send even tiny jobs to the threads."""
-    monkeypatch.setattr("sklearn_silbound._engine.workers._INLINE_SECONDS", 0)
+    monkeypatch.setattr("sklearn_silbound._core.engine.workers._INLINE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from sklearn.datasets import make_blobs
 import sklearn_silbound as sb
 from sklearn_silbound._bound import PointCeilings, compute_ceilings
 from sklearn_silbound._bound.sort_free import search_ceilings
-from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import Constraints, check_problem
+from sklearn_silbound._core.engine.workers import get_workers
+from sklearn_silbound._core.validation import Constraints, check_problem
 
 
 def small_matrix(kind, rng, n):

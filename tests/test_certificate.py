@@ -105,7 +105,7 @@ def test_large_data_gets_an_estimate_that_is_never_called_a_proof():
 
 def test_where_a_pass_is_slow_the_labels_come_from_a_sample(monkeypatch):
     big, truth = make_blobs(900, 5, centers=3, random_state=0)
-    monkeypatch.setattr("sklearn_silbound._distances.precomputed.Stored.cost", 1e6)
+    monkeypatch.setattr("sklearn_silbound._core.distances.precomputed.Stored.cost", 1e6)
     matrix = oracle.euclidean(big)
     found = sb.certify_silhouette(matrix, 3, metric="precomputed", max_time=1, min_cluster_size=9)
     assert found.asw == pytest.approx(sb.silhouette_score(big, truth))

@@ -11,10 +11,10 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import pairwise_distances
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import prepare
-from sklearn_silbound._engine.memory import full_matrix
-from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import check_problem
+from sklearn_silbound._core.distances import prepare
+from sklearn_silbound._core.engine.memory import full_matrix
+from sklearn_silbound._core.engine.workers import get_workers
+from sklearn_silbound._core.validation import check_problem
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]

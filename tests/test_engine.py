@@ -23,11 +23,11 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
-from sklearn_silbound._base.threads import blas_guard
-from sklearn_silbound._distances import prepare
-from sklearn_silbound._engine import memory
-from sklearn_silbound._engine.workers import get_workers
-from sklearn_silbound._validation import Data
+from sklearn_silbound._core.distances import prepare
+from sklearn_silbound._core.engine import memory
+from sklearn_silbound._core.engine.workers import get_workers
+from sklearn_silbound._core.threads import blas_guard
+from sklearn_silbound._core.validation import Data
 
 
 def blas_threads():

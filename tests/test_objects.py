@@ -61,7 +61,7 @@ def test_series_give_the_result_of_their_matrix(series, metric):
 
 
 def test_a_compiled_function_runs_inside_the_kernel(rng, monkeypatch):
-    monkeypatch.setattr("sklearn_silbound._distances.custom._Custom", None)
+    monkeypatch.setattr("sklearn_silbound._core.distances.custom._Custom", None)
     X = rng.normal(size=(12, 3))
     expected = oracle.silhouettes(matrix_of(X, warping), LABELS, 1 + LABELS)
     assert_allclose(

@@ -18,7 +18,7 @@ from sklearn_silbound._certify.objective import Job, Objective, Start
 from sklearn_silbound._certify.point_terms import Grid, point_terms
 from sklearn_silbound._certify.proof import prove
 from sklearn_silbound._certify.variables import Variables, first_variables, multipliers_of
-from sklearn_silbound._engine.workers import get_workers
+from sklearn_silbound._core.engine.workers import get_workers
 
 CASES = int(os.environ.get("SILBOUND_CASES", "42"))
 WORKERS = get_workers(1)

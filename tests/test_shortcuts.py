@@ -9,14 +9,14 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import Distances
+from sklearn_silbound._core.distances import Distances
 
 
 @pytest.fixture(autouse=True)
 def pairs(monkeypatch):
     """Take the shortcuts on few points, and count the distances that are computed."""
-    monkeypatch.setattr("sklearn_silbound._engine.shortcuts._FEWEST", 0)
-    monkeypatch.setattr("sklearn_silbound._engine.shortcuts._BAND", 16)
+    monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._FEWEST", 0)
+    monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._BAND", 16)
     counts, fill = [], Distances.fill
 
     def counted(self, rows, targets, out, layout=None):

@@ -7,13 +7,13 @@ from scipy.spatial.distance import cdist
 from sklearn import config_context, metrics
 
 import sklearn_silbound as sb
-from sklearn_silbound._distances import prepare
-from sklearn_silbound._engine.workers import get_workers
+from sklearn_silbound._core.distances import prepare
+from sklearn_silbound._core.engine.workers import get_workers
+from sklearn_silbound._core.validation import check_problem
 from sklearn_silbound._silhouette import compute_widths
 from sklearn_silbound._silhouette.centroids import centroid_widths
 from sklearn_silbound._silhouette.columns import column_widths
 from sklearn_silbound._silhouette.triangle import triangle_widths
-from sklearn_silbound._validation import check_problem
 
 N = 330
 LABELS = {

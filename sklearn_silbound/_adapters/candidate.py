@@ -5,8 +5,8 @@ from typing import Any
 
 from scipy import sparse
 
-from .._base.types import Metric
-from .._validation import (
+from .._core.types import Metric
+from .._core.validation import (
     DiagonalError,
     Problem,
     check_choice,

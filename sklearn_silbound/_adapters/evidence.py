@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 
-from .._validation import check_labels, is_noise
+from .._core.validation import check_labels, is_noise
 from .metrics import takes_distances
 from .steps import is_kind
 

@@ -11,8 +11,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._base.threads import blas_guard
-from .._validation import UnscorableError
+from .._core.threads import blas_guard
+from .._core.validation import UnscorableError
 from .steps import is_kind, steps_of
 
 

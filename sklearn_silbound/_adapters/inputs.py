@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import gen_batches, get_tags
 
-from .._base.types import Floats
-from .._distances import Distances, prepare
-from .._engine.memory import available_memory, full_matrix, stored
-from .._engine.workers import Workers
-from .._validation import Data, as_matrix
+from .._core.distances import Distances, prepare
+from .._core.engine.memory import available_memory, full_matrix, stored
+from .._core.engine.workers import Workers
+from .._core.types import Floats
+from .._core.validation import Data, as_matrix
 from .metrics import takes_distances
 from .steps import is_kind, steps_of
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._validation import UnscorableError, is_noise
+from .._core.validation import UnscorableError, is_noise
 from .evidence import refit_evidence, same_partition, stored_evidence
 from .fitting import guarded_fit, predicted, transformed, unfitted_copy, weight_params
 from .metrics import takes_distances

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Metric
-from .._validation import check_metric
+from .._core.types import Metric
+from .._core.validation import check_metric
 from .steps import is_kind
 
 Reading = tuple[Metric, dict[str, Any]]

@@ -7,8 +7,8 @@ bits of a float, and so about evenly in its logarithm.
 
 import numpy as np
 
-from .._base.jit import summing_helper, summing_kernel
-from .._base.types import Floats, Ints
+from .._core.jit import summing_helper, summing_kernel
+from .._core.types import Floats, Ints
 from .gains import Gains
 from .weighted import gains_of_pieces
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._base.types import Floats, Ints
-from .._distances import Distinct, prepare
-from .._engine.reducers import Block, MergingReducer
-from .._engine.shortcuts import sweep_once
-from .._engine.workers import Workers
-from .._validation import Constraints, Problem, are_whole
+from .._core.distances import Distinct, prepare
+from .._core.engine.reducers import Block, MergingReducer
+from .._core.engine.shortcuts import sweep_once
+from .._core.engine.workers import Workers
+from .._core.types import Floats, Ints
+from .._core.validation import Constraints, Problem, are_whole
 from .buckets import bucket_gains
 from .gains import Gains, plain_gains
 from .multipliers import add_hulls, best_multiplier_bound, by_multiplier, new_table

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._base.types import Floats, Metric
-from .._engine.workers import get_workers
-from .._validation import check_choice, check_problem
+from .._core.engine.workers import get_workers
+from .._core.types import Floats, Metric
+from .._core.validation import check_choice, check_problem
 from .ceilings import compute_ceilings
 
 

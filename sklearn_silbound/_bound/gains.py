@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.jit import helper, kernel
-from .._base.types import Floats
+from .._core.jit import helper, kernel
+from .._core.types import Floats
 
 
 @helper

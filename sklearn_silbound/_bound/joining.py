@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .._base.types import Floats, Matrix
-from .._distances import join
-from .._engine.reducers import Block, EachRow
-from .._engine.sweep import sweep_rows
-from .._engine.workers import Workers
-from .._validation import Constraints, Data
+from .._core.distances import join
+from .._core.engine.reducers import Block, EachRow
+from .._core.engine.sweep import sweep_rows
+from .._core.engine.workers import Workers
+from .._core.types import Floats, Matrix
+from .._core.validation import Constraints, Data
 from .ceilings import PointCeilings
 
 #: In a given row, a distance under this share of the median is the row's distance to itself.

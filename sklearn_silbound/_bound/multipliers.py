@@ -8,8 +8,8 @@ points by slope: what they gain in its first column, and what they use in its se
 
 import numpy as np
 
-from .._base.jit import helper, kernel
-from .._base.types import Floats
+from .._core.jit import helper, kernel
+from .._core.types import Floats
 
 # The grid is the floats with 8 bits of mantissa, so a slope's index is the head of its bits.
 # Neighbouring multipliers differ by at most 1 / 256, which costs the ceiling at most 1 / 1024.

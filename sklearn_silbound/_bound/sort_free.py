@@ -12,8 +12,8 @@ A whole weight counts its entry that many times.
 
 import numpy as np
 
-from .._base.jit import helper, kernel, summing_helper
-from .._base.types import Floats
+from .._core.jit import helper, kernel, summing_helper
+from .._core.types import Floats
 
 #: An interval of at most this many entries is sorted.
 _SHORT = 64

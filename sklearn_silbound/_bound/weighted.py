@@ -7,8 +7,8 @@ pieces matter, and the limits on the size, which are added as cuts.
 
 import numpy as np
 
-from .._base.jit import helper, kernel
-from .._base.types import Floats, Ints
+from .._core.jit import helper, kernel
+from .._core.types import Floats, Ints
 from .gains import Gains
 
 

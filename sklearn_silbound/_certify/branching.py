@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Floats, Ints
-from .._engine.workers import Workers
+from .._core.engine.workers import Workers
+from .._core.types import Floats, Ints
 from .family import Family
 from .objective import Job, Start
 from .proof import prove

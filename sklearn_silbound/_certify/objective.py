@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Singles
-from .._engine.workers import Workers
+from .._core.engine.workers import Workers
+from .._core.types import Singles
 from .family import Family
 from .options import Options
 from .smooth_points import SmoothPoints

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._base.types import Floats
+from .._core.types import Floats
 from .family import Family
 from .point_terms import limits_of_u
 from .variables import chord_slopes, knot_shares, largest_deltas

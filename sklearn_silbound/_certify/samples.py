@@ -10,8 +10,8 @@ import time
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
-from .._distances import Distances, stored_matrix
-from .._engine.workers import Workers
+from .._core.distances import Distances, stored_matrix
+from .._core.engine.workers import Workers
 from .._search import Budget, Search
 from .family import Family
 from .whole import Best, Limits, lower_ceiling, most_points, written_out

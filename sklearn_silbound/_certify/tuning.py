@@ -2,9 +2,9 @@
 
 import time
 
-from .._base.stopping import checkpoint
-from .._base.types import Floats
-from .._engine.workers import Workers
+from .._core.engine.workers import Workers
+from .._core.stopping import checkpoint
+from .._core.types import Floats
 from .family import Family
 from .lbfgs import Descent
 from .objective import Job, Objective

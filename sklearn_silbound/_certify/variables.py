@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from .._base.types import Floats, Ints, Singles
+from .._core.types import Floats, Ints, Singles
 from .family import Family
 from .point_terms import Grid, limits_of_u
 from .proof import Multipliers

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.threads import blas_guard
-from .._base.types import Floats, Ints
-from .._distances import Distances
-from .._engine.memory import full_matrix
-from .._engine.workers import Workers, get_workers
+from .._core.distances import Distances
+from .._core.engine.memory import full_matrix
+from .._core.engine.workers import Workers, get_workers
+from .._core.threads import blas_guard
+from .._core.types import Floats, Ints
 from .branching import LEAST_BYTES, Branching
 from .family import Family
 from .proof import ACCURACY

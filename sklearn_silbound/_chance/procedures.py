@@ -15,13 +15,13 @@ from .._adapters.inputs import input_for, wants_matrix, with_matrix
 from .._adapters.labels import fit_labels
 from .._adapters.metrics import refuse_similarities
 from .._adapters.steps import steps_of
-from .._base.stopping import checkpoint
-from .._distances import Distances, prepare
-from .._engine.memory import kept_if_slow
-from .._engine.workers import Workers
+from .._core.distances import Distances, prepare
+from .._core.engine.memory import kept_if_slow
+from .._core.engine.workers import Workers
+from .._core.stopping import checkpoint
+from .._core.validation import Data, check_labels, check_n_clusters
 from .._search import Space, means_like
 from .._silhouette import compute_widths, mean_width
-from .._validation import Data, check_labels, check_n_clusters
 from .sample import Sample
 
 _STARTS = 4

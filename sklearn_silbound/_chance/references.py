@@ -6,7 +6,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from .._base.types import Floats
+from .._core.types import Floats
 
 #: A column of up to this many values keeps them.
 FEW_VALUES = 12

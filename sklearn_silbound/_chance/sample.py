@@ -6,8 +6,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .._base.types import Floats, Ints
-from .._validation import Data, are_whole, column_names, readings_of, take_rows
+from .._core.types import Floats, Ints
+from .._core.validation import Data, are_whole, column_names, readings_of, take_rows
 from .references import FEW_VALUES, Box, Copula
 
 

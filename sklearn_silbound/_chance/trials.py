@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._base.threads import blas_guard, single_openmp
-from .._base.types import Floats
-from .._engine.workers import Workers
-from .._validation import Data
+from .._core.engine.workers import Workers
+from .._core.threads import blas_guard, single_openmp
+from .._core.types import Floats
+from .._core.validation import Data
 from .procedures import Procedure, Trial
 from .sample import Sample, draw_rows
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._base.types import Floats
+from .._core.types import Floats
 from .._report import SilhouetteReport
 from .series import read_comparison, read_search
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._adapters.fitting import for_last_step
+from .._core.text import tiny_sizes
 from .._report import SilhouetteReport
 from .._runs import UNNAMED
-from .._text import tiny_sizes
 
 #: From this many on, labellings that were given one by one are joined in a line.
 _JOINED = 3

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from .._bound import Ceilings
-from .._validation import Data
+from .._core.validation import Data
 
 
 @lru_cache(maxsize=16)

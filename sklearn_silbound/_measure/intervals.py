@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from .._base.types import Floats
+from .._core.types import Floats
 
 
 def mean_limits(values: Floats, n: int, least: float, risk: float) -> tuple[float, float]:

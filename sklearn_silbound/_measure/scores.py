@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.types import Floats, Ints
 from .._bound import CeilingReducer, Ceilings, compute_ceilings
-from .._distances import Distances, Scale, prepare
-from .._engine.memory import kept_if_slow
-from .._engine.reducers import Together
-from .._engine.shortcuts import sweep_once
-from .._engine.workers import Workers
+from .._core.distances import Distances, Scale, prepare
+from .._core.engine.memory import kept_if_slow
+from .._core.engine.reducers import Together
+from .._core.engine.shortcuts import sweep_once
+from .._core.engine.workers import Workers
+from .._core.sampling import Sample
+from .._core.types import Floats, Ints
+from .._core.validation import Problem
 from .._silhouette import RowWidths, Widths, compute_widths, mean_width
-from .._validation import Problem
 from .cache import cache_entry
-from .sampling import Sample
 
 
 def ratio_to_ceiling(asw: float, ceiling: float) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._base.types import Floats, Ints
+from .._core.types import Floats, Ints
 from .annealing import annealed
 from .partition import TINY, Budget, Partition
 from .regroup import regrouped, with_min_size

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._validation import Constraints, Data
+from .._core.validation import Constraints, Data
 
 
 def allowed_counts(data: Data, ks: list[int], min_size: float, strict: bool) -> list[int]:

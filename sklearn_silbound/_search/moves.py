@@ -8,8 +8,8 @@ batch is halved until it gains.
 
 import numpy as np
 
-from .._base.jit import helper, kernel, summing_helper, summing_kernel
-from .._base.types import Floats, Ints
+from .._core.jit import helper, kernel, summing_helper, summing_kernel
+from .._core.types import Floats, Ints
 
 #: Differences under this share are rounding, and may not decide anything.
 _TIE = 1e-12

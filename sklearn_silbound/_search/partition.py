@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.stopping import checkpoint
-from .._base.types import Floats, Ints
+from .._core.stopping import checkpoint
+from .._core.types import Floats, Ints
 from .moves import LEAST_GAIN, climb, total_width
 from .space import Space
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from .._base.types import Ints, Matrix
-from .._distances import join
-from .._engine.reducers import Block, EachRow
-from .._engine.sweep import sweep_rows
-from .._engine.workers import Workers
+from .._core.distances import join
+from .._core.engine.reducers import Block, EachRow
+from .._core.engine.sweep import sweep_rows
+from .._core.engine.workers import Workers
+from .._core.types import Ints, Matrix
+from .._core.validation import Clustering, Data
 from .._silhouette import sum_by_group
-from .._validation import Clustering, Data
 
 
 def nearest_clusters(

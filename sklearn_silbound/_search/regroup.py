@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.types import Floats, Ints
+from .._core.types import Floats, Ints
 from .moves import total_width
 from .partition import Budget, Partition
 from .repair import repaired

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._base.types import Floats, Ints
+from .._core.types import Floats, Ints
 
 
 def repaired(labels: Ints, means: Floats, weights: Floats, least: float) -> Ints | None:

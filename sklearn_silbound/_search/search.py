@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.threads import blas_guard
-from .._base.types import Floats, Ints
-from .._distances import Distances, distinct
-from .._engine.workers import Workers
+from .._core.distances import Distances, distinct
+from .._core.engine.workers import Workers
+from .._core.threads import blas_guard
+from .._core.types import Floats, Ints
+from .._core.validation import Constraints, are_whole, as_min_size, check_labels
 from .._silhouette import ClusterSums, mean_width
-from .._validation import Constraints, are_whole, as_min_size, check_labels
 from .fresh import Starts, count_starts
 from .partition import TINY, Budget, Partition
 from .regroup import regrouped, with_min_size

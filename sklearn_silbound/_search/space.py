@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from .._base.stopping import checkpoint
-from .._base.types import Floats, Ints
-from .._distances import Distances
-from .._engine.memory import full_matrix, stored
-from .._engine.reducers import Block, EachRow
-from .._engine.sweep import sweep_rows
-from .._engine.workers import Workers
+from .._core.distances import Distances
+from .._core.engine.memory import full_matrix, stored
+from .._core.engine.reducers import Block, EachRow
+from .._core.engine.sweep import sweep_rows
+from .._core.engine.workers import Workers
+from .._core.stopping import checkpoint
+from .._core.types import Floats, Ints
 from .._silhouette import sum_by_group
 from .starts import sum_columns
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from .._base.jit import helper, summing_kernel
-from .._base.types import Floats, Ints
+from .._core.jit import helper, summing_kernel
+from .._core.types import Floats, Ints
 
 _STEPS = 6
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.jit import summing_kernel
-from .._base.stopping import checkpoint
-from .._base.types import Floats, Ints
-from .._distances import Distances
-from .._engine.workers import Workers
-from .._validation import Clustering
+from .._core.distances import Distances
+from .._core.engine.workers import Workers
+from .._core.jit import summing_kernel
+from .._core.stopping import checkpoint
+from .._core.types import Floats, Ints
+from .._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
 

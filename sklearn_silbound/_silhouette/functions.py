@@ -5,10 +5,10 @@ from typing import Any
 
 from sklearn.utils import check_random_state
 
-from .._base.types import Floats, Ints, Metric
-from .._distances import prepare
-from .._engine.workers import Workers, get_workers
-from .._validation import Problem, check_choice, check_count, check_problem
+from .._core.distances import prepare
+from .._core.engine.workers import Workers, get_workers
+from .._core.types import Floats, Ints, Metric
+from .._core.validation import Problem, check_choice, check_count, check_problem
 from .methods import compute_widths
 from .sums import mean_width
 

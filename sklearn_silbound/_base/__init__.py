@@ -1,1 +1,0 @@
-"""What every layer may use: type aliases, Numba options, thread limits and stopping."""

@@ -1,0 +1,1 @@
+"""What every question shares: validation, distances, the engine, samples and the context."""

@@ -1,0 +1,67 @@
+"""Distances under the user's own function. metric(x, y) is the dissimilarity from x."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.extending import is_jitted
+from scipy import sparse
+
+from ..stopping import checkpoint
+from ..types import Floats, Ints
+from ..validation import Data, judge_entries
+from .blocks import BlockMaker, Distances
+from .compiled import Compiled, are_alike_arrays
+from .points import as_floats, selected
+from .screening import Screen
+
+
+class _Custom(BlockMaker):
+    """Its points are positions in a list of the user's objects."""
+
+    cost = 5000.0
+    block_rows = 1
+    worth_keeping = True
+    zero_diagonal = False
+
+    def __init__(
+        self,
+        objects: list[Any],
+        metric: Callable[..., float],
+        params: dict[str, Any],
+        repeated: Any,
+    ) -> None:
+        self.objects = objects
+        self.metric = metric
+        self.params = params
+        self.repeated = repeated
+        n = len(objects)
+        # The first row sets the scale. It is kept, so that no pair is computed twice.
+        self.first_row = np.array(self._row(0, list(range(n))), np.float64).reshape(n)
+        self.screen = Screen.for_typical(*judge_entries(self.first_row))
+
+    def _row(self, i: int, columns: list[int]) -> list[Any]:
+        metric, params, objects = self.metric, self.params, self.objects
+        x, skipped, row = objects[i], -1 if self.repeated[i] else i, []
+        for j in columns:
+            checkpoint()
+            row.append(0.0 if j == skipped else metric(x, objects[j], **params))
+        return row
+
+    def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
+        columns = targets[start : start + out.shape[1]].tolist()
+        for r, i in enumerate(points[rows].tolist()):
+            out[r] = self._row(i, columns) if i else self.first_row[columns]
+
+
+def prepare(data: Data) -> Distances:
+    """Prepare a callable metric."""
+    assert callable(data.metric)
+    X = selected(data)
+    X = as_floats(X) if X.dtype.kind == "f" else X.copy()
+    objects = list(sparse.csr_matrix(X) if sparse.issparse(X) else X)  # Sparse rows stay 2-D.
+    repeated = np.zeros(data.n, bool) if data.weights is None else data.weights > 1
+    kind = Compiled if is_jitted(data.metric) and are_alike_arrays(objects) else _Custom
+    maker = kind(objects, data.metric, data.params, repeated)
+    assert maker.screen is not None
+    return Distances(np.arange(data.n), maker, maker.screen.scale)

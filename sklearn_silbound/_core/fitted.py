@@ -1,0 +1,79 @@
+"""What the estimators keep of their training rows, to measure later rows against them."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .distances import have_equal_rows
+from .types import Matrix, Metric
+from .validation import (
+    Data,
+    as_matrix,
+    check_features,
+    column_names,
+    count_points,
+    refuse_non_finite,
+    spec_of,
+)
+
+
+class KeepsRows(BaseEstimator):
+    """Keeps a copy of the features, or a reference to a precomputed matrix.
+
+    It holds plain values only, so that a pickle names no private class.
+    """
+
+    metric: Metric
+
+    def _keep(self, X: Any, data: Data) -> None:
+        validate_data(self, X, skip_check_array=True, ensure_2d=False)
+        if data.precomputed or data.X.ndim == 2:
+            self.n_features_in_ = data.n if data.precomputed else data.X.shape[1]
+        self._fit_X = data.X if data.precomputed else data.X.copy()
+        self._fit_metric = data.metric, data.params
+        self._fit_weights, self._fit_encoding = data.row_weights, data.encoding
+
+    def _data(self) -> Data:
+        check_is_fitted(self)
+        X, (metric, params) = self._fit_X, self._fit_metric
+        n = count_points(X) if metric == "precomputed" else X.shape[0]
+        return Data(X, metric, params, n, self._fit_weights, self._fit_encoding)
+
+    def _keeps(self, X: Any) -> bool:
+        """Tell whether X holds the training rows."""
+        rows = as_matrix(X, self._fit_metric[0], self._fit_encoding)[0]
+        return rows is self._fit_X or have_equal_rows(rows, self._fit_X)
+
+    def _check_rows(self, X: Any, swept: bool = True) -> Matrix:
+        """Check rows against the fit. Distances that will be `swept` are checked then."""
+        data = self._data()
+        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        rows = as_matrix(X, data.metric, data.encoding)[0]
+        if callable(data.metric) and (rows.ndim, data.X.ndim) != (2, 2):
+            return rows
+        if rows.ndim == 1:
+            if rows.shape != data.X.shape:
+                raise ValueError(
+                    f"Expected a row of distances for each point, but X has shape {rows.shape}. "
+                    "Reshape your data with X.reshape(1, -1) if it holds a single point."
+                )
+            return rows  # A condensed vector, like that of the fit.
+        if data.precomputed and not swept:
+            refuse_non_finite(rows)
+        if rows.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if data.precomputed:
+            return rows
+        return check_features(rows, data.metric, data.params, None, column_names(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = spec_of(self.metric).takes_sparse
+        tags.input_tags.allow_nan = spec_of(self.metric).takes_nan
+        return tags

@@ -1,0 +1,172 @@
+"""Labels in any container become a `Clustering`."""
+
+import re
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..types import Floats, Ints
+from .columns import is_missing
+from .parameters import are_whole
+
+
+class UnscorableError(ValueError):
+    """The labels are well formed, but this clustering has no score."""
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """A partition of the members: the rows that are not noise and have weight."""
+
+    #: The label of every row.
+    labels: NDArray[Any]
+    #: None stands for all rows.
+    members: Ints | None
+    #: The cluster of each member, from 0 on, and the label of each cluster.
+    codes: Ints
+    names: NDArray[Any]
+    #: The weight of each member. None stands for 1 each.
+    weights: Floats | None
+    #: The weight of each cluster. They are integers if the weights are whole.
+    sizes: NDArray[Any]
+    #: The members' share of the weight of all rows.
+    coverage: float
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def smallest(self) -> float:
+        """The weight of the lightest cluster."""
+        return self.sizes.min().item()
+
+    def mates(self) -> Floats:
+        """Return the weight of each member's cluster without the member: W - min(w, 1)."""
+        sizes = self.sizes[self.codes]
+        if self.weights is None or self.sizes.dtype.kind == "i":
+            return sizes - 1.0
+        # Subtracting a weight that is most of its cluster would lose the light members.
+        heavy = self.weights > 0.75 * sizes
+        light = np.bincount(self.codes, self.weights * ~heavy)[self.codes]
+        others = np.where(heavy, light, sizes - self.weights)
+        return others + np.maximum(self.weights - 1, 0)
+
+    def merged(self, rows: Ints, weights: Floats | None) -> "Clustering":
+        """Return the clustering of some members, which stand for all with these weights."""
+        return replace(self, codes=self.codes[rows], weights=weights)
+
+    def check_scorable(self) -> "Clustering":
+        n = len(self.codes) if self.weights is None else np.ceil(self.weights).sum()
+        if not 2 <= self.n_clusters < n:
+            which = "" if self.coverage == 1 else " that are not noise"
+            raise UnscorableError(
+                f"Number of labels is {self.n_clusters}. Valid values are 2 to n_samples - 1 "
+                f"(inclusive), and there are {n:.0f} points{which}."
+            )
+        return self
+
+
+def counted_rows(weights: Floats | None) -> Ints | None:
+    """Return the rows that a weight of 0 does not drop. None stands for all."""
+    return None if weights is None or weights.all() else np.flatnonzero(weights)
+
+
+def check_labels(
+    labels: Any, n: int | None = None, weights: Floats | None = None, *, noise: bool = True
+) -> Clustering:
+    """Check the labels of n rows. With `noise`, negative numbers stand for no cluster."""
+    values = _as_vector(labels)
+    if n is not None and len(values) != n:
+        raise ValueError(
+            f"X and labels have inconsistent numbers of samples: X has {n} points, but labels "
+            f"has length {len(values)}."
+        )
+    if values.dtype.kind == "O":
+        values = _narrow(values)
+    if values.dtype.kind in "fmM":
+        _refuse_missing(values != values)
+    if values.dtype.kind == "f":
+        _refuse_fractions(values)
+    clustered = ~is_noise(values) if noise else np.ones(len(values), bool)
+    coverage = float(
+        clustered.mean() if weights is None else np.average(clustered, weights=weights)
+    )
+    members = counted_rows(clustered if weights is None else clustered * weights)
+    if members is not None and weights is not None:
+        weights = weights[members]
+    names, codes = _encode(values if members is None else values[members])
+    sizes = np.bincount(codes, weights)
+    if are_whole(weights):
+        sizes = sizes.astype(np.int64)
+    return Clustering(values, members, codes, names, weights, sizes, coverage)
+
+
+def is_noise(labels: NDArray[Any]) -> Any:
+    """Flag negative numbers, and the "-1" that one becomes in a column of text."""
+    if labels.dtype.kind == "O":
+        noise = {v for v in set(labels) if v == "-1" or (isinstance(v, Real) and float(v) < 0)}
+        return np.fromiter(map(noise.__contains__, labels), bool, len(labels))
+    if labels.dtype.kind in "UT":
+        return labels == "-1"
+    return labels < 0 if labels.dtype.kind in "if" else np.zeros(len(labels), bool)
+
+
+def _as_vector(labels: Any) -> NDArray[Any]:
+    if isinstance(labels, np.ma.MaskedArray) and np.ma.is_masked(labels):
+        _refuse_missing(np.ma.getmaskarray(labels))
+    values = np.array(labels)
+    if values.dtype.kind in "US" and not isinstance(labels, np.ndarray):
+        values = np.array(labels, dtype=object)  # Or NaN among strings would become "nan".
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(
+            f"labels must hold one label for each point, but has shape {values.shape}. If it "
+            "holds probabilities or indicators, pass labels.argmax(axis=1)."
+        )
+    return values
+
+
+def _narrow(values: NDArray[Any]) -> NDArray[Any]:
+    """Refuse missing objects, and give numbers a numeric dtype."""
+    distinct = set(values)
+    if any(map(is_missing, distinct)):
+        _refuse_missing(np.array([is_missing(value) for value in values]))
+    return np.array(values.tolist()) if all(isinstance(v, Real) for v in distinct) else values
+
+
+def _refuse_missing(missing: NDArray[np.bool_]) -> None:
+    if missing.any():
+        raise ValueError(
+            f"labels has a missing value (None or NaN) in row {missing.argmax()}. Give that point "
+            "a label or drop it."
+        )
+
+
+def _refuse_fractions(values: NDArray[Any]) -> None:
+    bad = np.isinf(values) | (values != np.floor(values))
+    if bad.any():
+        raise ValueError(
+            f"labels holds {values[bad.argmax()]} in row {bad.argmax()}, which is not a whole "
+            "number. Probabilities and other continuous values are not cluster labels."
+        )
+
+
+def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    if values.dtype.kind not in "OUT":
+        names = np.unique(values)
+        return names, np.searchsorted(names, values)
+    objects = values.tolist()
+    ordered = sorted(dict.fromkeys(objects), key=_reading_order)
+    code_of = {name: code for code, name in enumerate(ordered)}
+    return np.fromiter(ordered, object), np.fromiter(map(code_of.get, objects), np.intp)
+
+
+def _reading_order(name: Any) -> list[Any]:
+    """Sort any objects by their text, with "2" before "10"."""
+    parts = re.split(r"(\d{1,18})", str(name))
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]

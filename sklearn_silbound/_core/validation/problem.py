@@ -1,0 +1,91 @@
+"""The one checked problem that every entry point makes at its door."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..types import Ints, Metric
+from .columns import column_names, row_names
+from .constraints import Constraints, check_constraints
+from .data import Data, read_data
+from .features import check_features
+from .labels import Clustering, check_labels, counted_rows
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All rows of a data set, the family of clusterings in question, and perhaps one clustering."""
+
+    data: Data
+    constraints: Constraints
+    labelling: Clustering | None = None
+    #: For results: the metric as the caller named it, and the index of the caller's frame.
+    metric_name: str | None = None
+    row_names: Any = None
+
+    @property
+    def clustering(self) -> Clustering:
+        if self.labelling is None:
+            raise ValueError("labels must hold one label for each point, but is None.")
+        return self.labelling
+
+    @property
+    def members(self) -> Ints | None:
+        """The rows that count: those that are not noise and have weight. None stands for all."""
+        return counted_rows(self.data.weights) if self.labelling is None else self.labelling.members
+
+    @property
+    def used(self) -> Data:
+        """The data of the members."""
+        return self.data.take(self.members)
+
+    def labelled(self, labels: Any, noise: bool = True) -> "Problem":
+        """Return the problem with this clustering of its rows."""
+        clustering = check_labels(labels, self.data.n, self.data.weights, noise=noise)
+        return replace(self, labelling=clustering)
+
+    def admitted(self) -> "Problem":
+        """Return the problem, unless its clustering has no score or is outside the family."""
+        self.constraints.admit(self.clustering)
+        return self
+
+    def spread(self, values: Any, fill: Any = 0) -> Any:
+        """Return the members' values in a new array over all rows."""
+        spread = np.full(self.data.n, fill, values.dtype)
+        spread[slice(None) if self.members is None else self.members] = values
+        return spread
+
+
+def check_problem(
+    X: Any,
+    metric: Metric,
+    params: dict[str, Any] | None,
+    *,
+    labels: Any = None,
+    noise: bool = True,
+    sample_weight: Any = None,
+    min_cluster_size: Any = 1,
+    max_clusters: Any = None,
+    cluster_sizes: Any = None,
+) -> Problem:
+    """Check an entry point's arguments. With `noise`, negative labels stand for no cluster."""
+    data = read_data(X, metric, params, sample_weight)
+    constraints = check_constraints(data.total, min_cluster_size, max_clusters, cluster_sizes)
+    problem = Problem(data, constraints, None, name_of_metric(metric, params), row_names(X))
+    if labels is not None:
+        problem = problem.labelled(labels, noise)
+    if data.precomputed:
+        return problem
+    features = check_features(data.X, data.metric, data.params, problem.members, column_names(X))
+    return problem if features is data.X else replace(problem, data=replace(data, X=features))
+
+
+def name_of_metric(metric: Metric, params: dict[str, Any] | None) -> str:
+    """Name a metric for a printed result."""
+    if callable(metric):
+        return getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__)
+    params = params or {}
+    if params.get("squared"):
+        return f"squared {metric}"
+    return f"minkowski (p={params['p']})" if metric == "minkowski" and params.get("p") else metric

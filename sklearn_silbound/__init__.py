@@ -4,17 +4,17 @@ import sys
 
 from ._assessment import Assessment, assess_clustering
 from ._baseline import Baseline, silhouette_baseline
-from ._bound.functions import silhouette_bound, silhouette_bound_samples
+from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certificate import Certificate, certify_silhouette
 from ._clusterer import SilhouetteClustering
 from ._compare import compare_clusterings
 from ._comparison import Comparison
 from ._displays import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
-from ._estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._estimator import SilhouetteBound
-from ._report import SilhouetteReport
 from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
-from ._silhouette.functions import silhouette_samples, silhouette_score
+from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
+from ._scores.functions import silhouette_samples, silhouette_score
+from ._scores.report import SilhouetteReport
 from ._splitter import WholeData
 from ._stored import publish
 

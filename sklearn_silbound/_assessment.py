@@ -29,8 +29,8 @@ from ._core.validation import (
     is_noise,
     seed_of,
 )
-from ._measure.scores import measure_all
-from ._report import SilhouetteReport, make_report
+from ._scores.measure import measure_all
+from ._scores.report import SilhouetteReport, make_report
 from ._search import Budget, Search, half_of
 from ._stored import Result
 from ._verdict import NEGLIGIBLE, figures_of, sentences_of, title_of

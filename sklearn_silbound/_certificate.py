@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._adapters.labels import given_labels
-from ._bound import Ceilings
+from ._bounds import Ceilings
 from ._certify import Certification, probe_clustering
 from ._core.distances import Distances, prepare
 from ._core.engine.memory import kept_if_slow
@@ -24,9 +24,9 @@ from ._core.validation import (
     check_problem,
     seed_of,
 )
-from ._measure.scores import ratio_to_ceiling
+from ._scores.measure import ratio_to_ceiling
+from ._scores.widths import compute_widths
 from ._search import allowed_counts
-from ._silhouette import compute_widths
 from ._stored import Result
 
 _ENDINGS = {

@@ -16,9 +16,9 @@ from ._core.engine.sweep import check_sweepable
 from ._core.engine.workers import Workers, get_workers, progress
 from ._core.types import Metric
 from ._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
-from ._measure.scores import measure_all
-from ._report import SilhouetteReport, make_report
 from ._runs import Run, plan_runs
+from ._scores.measure import measure_all
+from ._scores.report import SilhouetteReport, make_report
 
 #: The curve of a comparison has the ceiling for every k up to this one.
 _MOST_DRAWN = 200

@@ -14,7 +14,7 @@ from ._core.text import (
     sizes_text,
     tiny_sizes,
 )
-from ._report import SilhouetteReport
+from ._scores.report import SilhouetteReport
 
 if TYPE_CHECKING:
     from ._displays import SilhouetteCurveDisplay

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ._bound import compute_ceilings, joining_ceilings
+from ._bounds import compute_ceilings, joining_ceilings
 from ._certificate import certify
 from ._core.distances import prepare
 from ._core.engine.workers import get_workers
@@ -23,8 +23,8 @@ from ._core.validation import (
     check_choice,
     check_problem,
 )
-from ._measure.scores import measure_all, measure_ceilings
-from ._report import SilhouetteReport, make_report
+from ._scores.measure import measure_all, measure_ceilings
+from ._scores.report import SilhouetteReport, make_report
 from ._stored import Stored
 
 

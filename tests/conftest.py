@@ -4,8 +4,8 @@ from hypothesis import settings
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_silbound._bound import CeilingReducer
-from sklearn_silbound._measure import cache as _cache
+from sklearn_silbound._bounds import CeilingReducer
+from sklearn_silbound._bounds import cache as _cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

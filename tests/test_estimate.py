@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 import sklearn_silbound as sb
 from sklearn_silbound._core.sampling import draw_sample
 from sklearn_silbound._core.validation import check_problem
-from sklearn_silbound._measure.intervals import mean_limits
+from sklearn_silbound._scores.intervals import mean_limits
 
 POPULATIONS = {
     "coin": lambda rng, n: rng.random(n) < 0.5,

@@ -10,10 +10,10 @@ import sklearn_silbound as sb
 from sklearn_silbound._core.distances import prepare
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
-from sklearn_silbound._silhouette import compute_widths
-from sklearn_silbound._silhouette.centroids import centroid_widths
-from sklearn_silbound._silhouette.columns import column_widths
-from sklearn_silbound._silhouette.triangle import triangle_widths
+from sklearn_silbound._scores.widths import compute_widths
+from sklearn_silbound._scores.widths.centroids import centroid_widths
+from sklearn_silbound._scores.widths.columns import column_widths
+from sklearn_silbound._scores.widths.triangle import triangle_widths
 
 N = 330
 LABELS = {

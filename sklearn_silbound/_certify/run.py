@@ -8,15 +8,15 @@ from functools import cache
 
 import numpy as np
 
-from .._bound import CeilingReducer, Ceilings
+from .._bounds import CeilingReducer, Ceilings
 from .._core.distances import Distances, stored_matrix
 from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers, get_workers
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, are_whole, as_min_size, check_labels
+from .._scores.widths import RowWidths, mean_width
 from .._search import Budget, Search, no_way
-from .._silhouette import RowWidths, mean_width
 from .family import Family
 from .samples import estimate_ceiling, sample_size
 from .whole import (

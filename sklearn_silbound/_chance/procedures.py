@@ -20,8 +20,8 @@ from .._core.engine.memory import kept_if_slow
 from .._core.engine.workers import Workers
 from .._core.stopping import checkpoint
 from .._core.validation import Data, check_labels, check_n_clusters
+from .._scores.widths import compute_widths, mean_width
 from .._search import Space, means_like
-from .._silhouette import compute_widths, mean_width
 from .sample import Sample
 
 _STARTS = 4

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.types import Floats
-from .._report import SilhouetteReport
+from .._scores.report import SilhouetteReport
 from .series import read_comparison, read_search
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
 

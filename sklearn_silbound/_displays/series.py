@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._adapters.fitting import for_last_step
 from .._core.text import tiny_sizes
-from .._report import SilhouetteReport
 from .._runs import UNNAMED
+from .._scores.report import SilhouetteReport
 
 #: From this many on, labellings that were given one by one are joined in a line.
 _JOINED = 3

@@ -9,7 +9,7 @@ from .._core.engine.workers import Workers, get_workers
 from .._core.text import count_text
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import Clustering, Problem, check_labels, check_problem, check_weights
-from .._measure.scores import measure_clustering
+from .._scores.measure import measure_clustering
 from .style import COLOURS, INK, LITERAL, add_legend, axes_for
 
 #: More bars than this cannot be told apart on paper, so evenly spaced ones stand for the rest.

@@ -10,7 +10,7 @@ from .._core.engine.sweep import sweep_rows
 from .._core.engine.workers import Workers
 from .._core.types import Ints, Matrix
 from .._core.validation import Clustering, Data
-from .._silhouette import sum_by_group
+from .._scores.widths import sum_by_group
 
 
 def nearest_clusters(

@@ -10,7 +10,7 @@ from .._core.engine.workers import Workers
 from .._core.threads import blas_guard
 from .._core.types import Floats, Ints
 from .._core.validation import Constraints, are_whole, as_min_size, check_labels
-from .._silhouette import ClusterSums, mean_width
+from .._scores.widths import ClusterSums, mean_width
 from .fresh import Starts, count_starts
 from .partition import TINY, Budget, Partition
 from .regroup import regrouped, with_min_size

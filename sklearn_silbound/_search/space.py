@@ -12,7 +12,7 @@ from .._core.engine.sweep import sweep_rows
 from .._core.engine.workers import Workers
 from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
-from .._silhouette import sum_by_group
+from .._scores.widths import sum_by_group
 from .starts import sum_columns
 
 #: Up to this many points, all of them are worked on at once.

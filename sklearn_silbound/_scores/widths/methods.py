@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy import sparse
 
-from .._core.distances import Distances
-from .._core.engine.shortcuts import merged_if_repeated
-from .._core.engine.sweep import check_sweepable, sweep_rows
-from .._core.engine.workers import Workers
-from .._core.types import Ints
-from .._core.validation import Clustering
+from ..._core.distances import Distances
+from ..._core.engine.shortcuts import merged_if_repeated
+from ..._core.engine.sweep import check_sweepable, sweep_rows
+from ..._core.engine.workers import Workers
+from ..._core.types import Ints
+from ..._core.validation import Clustering
 from .centroids import centroid_widths
 from .columns import column_widths
 from .rows import RowWidths

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core.distances import Distinct
-from .._core.engine.reducers import Block, MergingReducer
-from .._core.jit import kernel
-from .._core.types import Floats, Ints
-from .._core.validation import Clustering
+from ..._core.distances import Distinct
+from ..._core.engine.reducers import Block, MergingReducer
+from ..._core.jit import kernel
+from ..._core.types import Floats, Ints
+from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
 

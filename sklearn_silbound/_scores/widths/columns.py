@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.distances import Distances
-from .._core.engine.workers import Workers
-from .._core.jit import summing_kernel
-from .._core.stopping import checkpoint
-from .._core.types import Floats, Ints
-from .._core.validation import Clustering
+from ..._core.distances import Distances
+from ..._core.engine.workers import Workers
+from ..._core.jit import summing_kernel
+from ..._core.stopping import checkpoint
+from ..._core.types import Floats, Ints
+from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
 

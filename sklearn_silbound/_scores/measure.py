@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._bound import CeilingReducer, Ceilings, compute_ceilings
+from .._bounds import CeilingReducer, Ceilings, compute_ceilings
+from .._bounds.cache import cache_entry
 from .._core.distances import Distances, Scale, prepare
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.reducers import Together
@@ -16,8 +17,7 @@ from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.types import Floats, Ints
 from .._core.validation import Problem
-from .._silhouette import RowWidths, Widths, compute_widths, mean_width
-from .cache import cache_entry
+from .widths import RowWidths, Widths, compute_widths, mean_width
 
 
 def ratio_to_ceiling(asw: float, ceiling: float) -> float:

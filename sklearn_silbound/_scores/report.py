@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._baseline import Baseline
-from ._core.text import clusters_text, family_text, metric_text, outlier_text
-from ._core.types import Floats, Ints
-from ._core.validation import Clustering, check_labels
-from ._measure.scores import Scores, ratio_to_ceiling
-from ._stored import Result
+from .._baseline import Baseline
+from .._core.text import clusters_text, family_text, metric_text, outlier_text
+from .._core.types import Floats, Ints
+from .._core.validation import Clustering, check_labels
+from .._stored import Result
+from .measure import Scores, ratio_to_ceiling
 
 if TYPE_CHECKING:
     from pandas import DataFrame

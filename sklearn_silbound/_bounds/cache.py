@@ -10,8 +10,8 @@ from typing import Any
 
 import joblib
 
-from .._bound import Ceilings
 from .._core.validation import Data
+from . import Ceilings
 
 
 @lru_cache(maxsize=16)

@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from .._core.distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
-from .._core.engine.reducers import Block, EachRow
-from .._core.engine.sweep import sweep_rows
-from .._core.engine.workers import Workers
-from .._core.types import Floats, Ints, Matrix
-from .._core.validation import Clustering
+from ..._core.distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
+from ..._core.engine.reducers import Block, EachRow
+from ..._core.engine.sweep import sweep_rows
+from ..._core.engine.workers import Workers
+from ..._core.types import Floats, Ints, Matrix
+from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
 #: A centroid's rounding shows in mean distances under this share of the point's squared norm.

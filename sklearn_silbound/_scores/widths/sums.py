@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import kernel
-from .._core.types import Floats, Ints
-from .._core.validation import Clustering
+from ..._core.jit import kernel
+from ..._core.types import Floats, Ints
+from ..._core.validation import Clustering
 
 
 class Widths(NamedTuple):

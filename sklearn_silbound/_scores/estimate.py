@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ._core.engine.workers import get_workers
-from ._core.sampling import draw_sample
-from ._core.text import clusters_text, family_text, metric_text
-from ._core.types import Floats, Metric
-from ._core.validation import check_count, check_problem
-from ._measure.intervals import mean_limits
-from ._measure.scores import measure_ceilings, measure_clustering, ratio_to_ceiling
-from ._stored import Result
+from .._core.engine.workers import get_workers
+from .._core.sampling import draw_sample
+from .._core.text import clusters_text, family_text, metric_text
+from .._core.types import Floats, Metric
+from .._core.validation import check_count, check_problem
+from .._stored import Result
+from .intervals import mean_limits
+from .measure import measure_ceilings, measure_clustering, ratio_to_ceiling
 
 #: Drawing with replacement is drawing from so many points that none runs out.
 _UNLIMITED = 2**62

@@ -9,8 +9,8 @@ from .._core.distances import prepare
 from .._core.engine.workers import Workers, get_workers
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import Problem, check_choice, check_count, check_problem
-from .methods import compute_widths
-from .sums import mean_width
+from .widths.methods import compute_widths
+from .widths.sums import mean_width
 
 
 def silhouette_samples(

@@ -1,1 +1,0 @@
-"""Silhouettes and ceilings together."""

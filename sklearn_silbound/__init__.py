@@ -3,10 +3,9 @@
 import sys
 
 from ._assessment import Assessment, assess_clustering
-from ._baseline import Baseline, silhouette_baseline
+from ._baseline.baseline import Baseline, silhouette_baseline
 from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certificate import Certificate, certify_silhouette
-from ._clusterer import SilhouetteClustering
 from ._compare import compare_clusterings
 from ._comparison import Comparison
 from ._displays import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
@@ -15,6 +14,7 @@ from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._scores.functions import silhouette_samples, silhouette_score
 from ._scores.report import SilhouetteReport
+from ._search.estimator import SilhouetteClustering
 from ._splitter import WholeData
 from ._stored import publish
 

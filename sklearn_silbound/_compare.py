@@ -8,8 +8,8 @@ import numpy as np
 
 from ._adapters.inputs import wants_matrix, with_matrix
 from ._adapters.steps import thawed
-from ._baseline import DRAWS, SAMPLE_SIZE, make_baseline
-from ._chance import Procedure, run_trials, why_no_baseline
+from ._baseline import Procedure, run_trials, why_no_baseline
+from ._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
 from ._comparison import Comparison
 from ._core.distances import Distances, prepare
 from ._core.engine.sweep import check_sweepable

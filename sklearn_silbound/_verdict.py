@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ._baseline import LEVEL
+from ._baseline.baseline import LEVEL
 from ._core.text import (
     clusters_text,
     count_text,

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import sklearn_silbound as sb
-from sklearn_silbound._chance.references import Box, Copula, unimodal
+from sklearn_silbound._baseline.references import Box, Copula, unimodal
 
 
 def baseline(X, clusterer, **params):

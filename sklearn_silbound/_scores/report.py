@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._baseline import Baseline
+from .._baseline.baseline import Baseline
 from .._core.text import clusters_text, family_text, metric_text, outlier_text
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, check_labels

@@ -9,13 +9,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from ._adapters.labels import given_labels
-from ._core.distances import prepare
-from ._core.engine.workers import get_workers, progress_bar
-from ._core.fitted import KeepsRows
-from ._core.text import points_text
-from ._core.types import Ints, Metric
-from ._core.validation import (
+from .._adapters.labels import given_labels
+from .._core.distances import prepare
+from .._core.engine.workers import get_workers, progress_bar
+from .._core.fitted import KeepsRows
+from .._core.text import points_text
+from .._core.types import Ints, Metric
+from .._core.validation import (
     Constraints,
     Problem,
     check_amount,
@@ -28,8 +28,11 @@ from ._core.validation import (
     is_noise,
     seed_of,
 )
-from ._search import Budget, Found, Search, allowed_counts, nearest_clusters, no_way
-from ._stored import Stored
+from .._stored import Stored
+from .limits import allowed_counts, no_way
+from .partition import Budget
+from .predict import nearest_clusters
+from .search import Found, Search
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters.fitting import transformed
-from ._adapters.labels import fitted_on
-from ._adapters.steps import steps_of
-from ._chance import Procedure, Trials, procedure_of, run_trials, why_no_baseline
-from ._core.engine.workers import get_workers
-from ._core.text import metric_text
-from ._core.types import Metric
-from ._core.validation import Problem, check_count, check_problem, seed_of
-from ._stored import Result
+from .._adapters.fitting import transformed
+from .._adapters.labels import fitted_on
+from .._adapters.steps import steps_of
+from .._core.engine.workers import get_workers
+from .._core.text import metric_text
+from .._core.types import Metric
+from .._core.validation import Problem, check_count, check_problem, seed_of
+from .._stored import Result
+from .procedures import Procedure, procedure_of
+from .trials import Trials, run_trials, why_no_baseline
 
 DRAWS, SAMPLE_SIZE = 39, 1000
 #: A p-value up to this counts as evidence.

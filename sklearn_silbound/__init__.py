@@ -5,7 +5,7 @@ import sys
 from ._assessment import Assessment, assess_clustering
 from ._baseline.baseline import Baseline, silhouette_baseline
 from ._bounds.functions import silhouette_bound, silhouette_bound_samples
-from ._certificate import Certificate, certify_silhouette
+from ._certify.certificate import Certificate, certify_silhouette
 from ._compare import compare_clusterings
 from ._comparison import Comparison
 from ._displays import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay

@@ -11,7 +11,7 @@ from ._adapters.candidate import Reader
 from ._adapters.labels import fitted_on
 from ._baseline import Procedure, procedure_of, run_trials, why_no_baseline
 from ._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
-from ._certificate import Certificate, certify
+from ._certify.certificate import Certificate, certify
 from ._core.distances import Distances, prepare
 from ._core.engine.memory import kept_if_slow
 from ._core.engine.workers import Workers, get_workers

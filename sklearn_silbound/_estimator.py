@@ -10,7 +10,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ._bounds import compute_ceilings, joining_ceilings
-from ._certificate import certify
+from ._certify.certificate import certify
 from ._core.distances import prepare
 from ._core.engine.workers import get_workers
 from ._core.fitted import KeepsRows

@@ -12,7 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._adapters.candidate import Reader
-from ._certificate import Certificate
+from ._certify.certificate import Certificate
 from ._core.engine.workers import get_workers
 from ._core.sampling import draw_sample
 from ._core.types import Metric

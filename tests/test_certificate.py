@@ -77,7 +77,7 @@ def test_each_status():
 
 def test_a_beaten_ceiling_is_an_error(monkeypatch):
     sb.certify_silhouette(X, 2, max_iter=0)
-    monkeypatch.setattr("sklearn_silbound._certify.branching.prove", lambda *a: 0.0 * a[2])
+    monkeypatch.setattr("sklearn_silbound._certify.tuning.branching.prove", lambda *a: 0.0 * a[2])
     with pytest.raises(RuntimeError, match="beats the ceiling"):
         sb.certify_silhouette(X, 3)
 

@@ -12,12 +12,12 @@ import numpy as np
 import oracle
 import pytest
 
-from sklearn_silbound._certify.branching import Branching
-from sklearn_silbound._certify.family import Family
-from sklearn_silbound._certify.objective import Job, Objective, Start
-from sklearn_silbound._certify.point_terms import Grid, point_terms
-from sklearn_silbound._certify.proof import prove
-from sklearn_silbound._certify.variables import Variables, first_variables, multipliers_of
+from sklearn_silbound._certify.proof.ceiling import prove
+from sklearn_silbound._certify.proof.family import Family
+from sklearn_silbound._certify.proof.point_terms import Grid, point_terms
+from sklearn_silbound._certify.tuning.branching import Branching
+from sklearn_silbound._certify.tuning.objective import Job, Objective, Start
+from sklearn_silbound._certify.tuning.variables import Variables, first_variables, multipliers_of
 from sklearn_silbound._core.engine.workers import get_workers
 
 CASES = int(os.environ.get("SILBOUND_CASES", "42"))

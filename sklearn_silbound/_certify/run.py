@@ -17,7 +17,7 @@ from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, are_whole, as_min_size, check_labels
 from .._scores.widths import RowWidths, mean_width
 from .._search import Budget, Search, no_way
-from .family import Family
+from .proof.family import Family
 from .samples import estimate_ceiling, sample_size
 from .whole import (
     Best,

@@ -13,7 +13,7 @@ from scipy.special import bdtr, stdtrit
 from .._core.distances import Distances, stored_matrix
 from .._core.engine.workers import Workers
 from .._search import Budget, Search
-from .family import Family
+from .proof.family import Family
 from .whole import Best, Limits, lower_ceiling, most_points, written_out
 
 _SAMPLES, _USUAL_SIZE = 6, 300

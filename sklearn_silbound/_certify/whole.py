@@ -13,9 +13,9 @@ from .._core.engine.memory import full_matrix
 from .._core.engine.workers import Workers, get_workers
 from .._core.threads import blas_guard
 from .._core.types import Floats, Ints
-from .branching import LEAST_BYTES, Branching
-from .family import Family
-from .proof import ACCURACY
+from .proof.ceiling import ACCURACY
+from .proof.family import Family
+from .tuning.branching import LEAST_BYTES, Branching
 
 #: The seconds for each pair of points that it takes to get well under UB_K.
 _SECONDS = 1.2e-5

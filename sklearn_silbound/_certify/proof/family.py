@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.types import Ints
+from ..._core.types import Ints
 
 
 class Family(NamedTuple):

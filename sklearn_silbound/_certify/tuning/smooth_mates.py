@@ -7,8 +7,8 @@ is kept from one step to the next, where it needs little correction.
 
 import numpy as np
 
-from .._core.jit import summing_helper, summing_kernel
-from .._core.types import Singles
+from ..._core.jit import summing_helper, summing_kernel
+from ..._core.types import Singles
 
 #: Rows are padded to a multiple of this, with entries that are never chosen, to fill whole vectors.
 _LANES, _NEVER = 64, np.float32(-1e9)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from .._core.types import Floats, Ints, Singles
-from .family import Family
-from .point_terms import Grid, limits_of_u
-from .proof import Multipliers
+from ..._core.types import Floats, Ints, Singles
+from ..proof.ceiling import Multipliers
+from ..proof.family import Family
+from ..proof.point_terms import Grid, limits_of_u
 
 #: The knots of the proof, and the distance between its sizes in log odds.
 _KNOTS, _SPACING = 20, 0.4

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, kernel
-from .._core.types import Floats, Ints
+from ..._core.jit import helper, kernel
+from ..._core.types import Floats, Ints
 
 
 class Grid(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.engine.workers import Workers
-from .._core.types import Singles
-from .family import Family
+from ..._core.engine.workers import Workers
+from ..._core.types import Singles
+from ..proof.family import Family
 from .options import Options
 from .smooth_points import SmoothPoints
 from .smooth_spectrum import soft_largest, top_eigenpairs

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._core.jit import summing_kernel
-from .._core.types import Singles
+from ..._core.jit import summing_kernel
+from ..._core.types import Singles
 
 _FIRST_MOVE, _TRIALS = 0.02, 4
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from .._core.types import Singles
+from ..._core.types import Singles
 
 _DEPTH = 3
 

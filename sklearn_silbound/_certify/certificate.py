@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters.labels import given_labels
-from ._bounds import Ceilings
-from ._certify import Certification, probe_clustering
-from ._core.distances import Distances, prepare
-from ._core.engine.memory import kept_if_slow
-from ._core.engine.workers import Workers, get_workers, progress_bar
-from ._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
-from ._core.types import Floats, Ints, Metric
-from ._core.validation import (
+from .._adapters.labels import given_labels
+from .._bounds import Ceilings
+from .._core.distances import Distances, prepare
+from .._core.engine.memory import kept_if_slow
+from .._core.engine.workers import Workers, get_workers, progress_bar
+from .._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
+from .._core.types import Floats, Ints, Metric
+from .._core.validation import (
     Constraints,
     Problem,
     UnscorableError,
@@ -24,10 +23,11 @@ from ._core.validation import (
     check_problem,
     seed_of,
 )
-from ._scores.measure import ratio_to_ceiling
-from ._scores.widths import compute_widths
-from ._search import allowed_counts
-from ._stored import Result
+from .._scores.measure import ratio_to_ceiling
+from .._scores.widths import compute_widths
+from .._search import allowed_counts
+from .._stored import Result
+from .run import Certification, probe_clustering
 
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.engine.workers import Workers
-from .._core.types import Floats, Ints
-from .family import Family
+from ..._core.engine.workers import Workers
+from ..._core.types import Floats, Ints
+from ..proof.ceiling import prove
+from ..proof.family import Family
 from .objective import Job, Start
-from .proof import prove
-from .tuning import FIRST_HEAT, FIRST_STEPS, tune
+from .tune import FIRST_HEAT, FIRST_STEPS, tune
 from .variables import constant_variables, first_variables, multipliers_of
 
 #: In log odds of the largest cluster's share: how far multipliers are tried in a proof, how far

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.engine.workers import Workers
-from .._core.jit import kernel
-from .._core.stopping import checkpoint
-from .._core.types import Floats, Ints
+from ..._core.engine.workers import Workers
+from ..._core.jit import kernel
+from ..._core.stopping import checkpoint
+from ..._core.types import Floats, Ints
 from .family import Family
 from .point_terms import Grid, point_terms
 from .spectral import spectral_terms

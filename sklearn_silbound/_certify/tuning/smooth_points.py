@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._core.types import Singles
+from ..._core.types import Singles
 from .options import Options
 from .smooth_mates import choose, differentiate
 from .smooth_spectrum import soft_largest

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._core.types import Floats
+from ..._core.types import Floats
 
 
 def spectral_terms(D: Floats, V: Floats, U: Floats, most: int) -> tuple[Floats, float]:

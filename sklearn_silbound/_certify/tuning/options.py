@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._core.types import Floats
-from .family import Family
-from .point_terms import limits_of_u
+from ..._core.types import Floats
+from ..proof.family import Family
+from ..proof.point_terms import limits_of_u
 from .variables import chord_slopes, knot_shares, largest_deltas
 
 #: With fewer, the multipliers learn to leave the sizes and deltas in between unguarded.

@@ -2,10 +2,10 @@
 
 import time
 
-from .._core.engine.workers import Workers
-from .._core.stopping import checkpoint
-from .._core.types import Floats
-from .family import Family
+from ..._core.engine.workers import Workers
+from ..._core.stopping import checkpoint
+from ..._core.types import Floats
+from ..proof.family import Family
 from .lbfgs import Descent
 from .objective import Job, Objective
 

@@ -2,20 +2,20 @@
 
 import sys
 
-from ._assessment import Assessment, assess_clustering
+from ._assess.assessment import Assessment, assess_clustering
 from ._baseline.baseline import Baseline, silhouette_baseline
 from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette
-from ._compare import compare_clusterings
-from ._comparison import Comparison
-from ._displays import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
-from ._estimator import SilhouetteBound
-from ._scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
+from ._compare.comparison import Comparison
+from ._compare.function import compare_clusterings
+from ._plot import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._scores.functions import silhouette_samples, silhouette_score
 from ._scores.report import SilhouetteReport
 from ._search.estimator import SilhouetteClustering
-from ._splitter import WholeData
+from ._sklearn.scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
+from ._sklearn.splitter import WholeData
+from ._sklearn.transformer import SilhouetteBound
 from ._stored import publish
 
 __version__ = "0.2.0"

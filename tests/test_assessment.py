@@ -117,7 +117,7 @@ def test_no_baseline_and_text_that_stays_text():
 
 
 def test_large_data_is_sampled_and_nothing_is_called_proved(monkeypatch):
-    monkeypatch.setattr("sklearn_silbound._assessment._MOST_ROWS", 200)
+    monkeypatch.setattr("sklearn_silbound._assess.assessment._MOST_ROWS", 200)
     X, y = make_blobs([600, 390, 10], 3, random_state=0)
     found = assess(X, y, max_time=0)
     assert np.bincount(y[found.rows]).tolist() == [60, 39, 2]

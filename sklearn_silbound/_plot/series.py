@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._adapters.fitting import for_last_step
+from .._compare.runs import UNNAMED
 from .._core.text import tiny_sizes
-from .._runs import UNNAMED
 from .._scores.report import SilhouetteReport
 
 #: From this many on, labellings that were given one by one are joined in a line.

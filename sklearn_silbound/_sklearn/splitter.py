@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ._core.types import Ints
+from .._core.types import Ints
 
 
 class WholeData(BaseCrossValidator):

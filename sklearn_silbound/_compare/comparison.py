@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ._core.text import (
+from .._core.text import (
     family_text,
     figure_text,
     html_element,
@@ -14,10 +14,10 @@ from ._core.text import (
     sizes_text,
     tiny_sizes,
 )
-from ._scores.report import SilhouetteReport
+from .._scores.report import SilhouetteReport
 
 if TYPE_CHECKING:
-    from ._displays import SilhouetteCurveDisplay
+    from .._plot import SilhouetteCurveDisplay
 
 _COLUMNS = (
     "name",
@@ -115,7 +115,7 @@ class Comparison(Sequence[SilhouetteReport]):
         SilhouetteCurveDisplay
             The display.
         """
-        from ._displays import SilhouetteCurveDisplay
+        from .._plot import SilhouetteCurveDisplay
 
         return SilhouetteCurveDisplay.from_comparison(self, x=x, ax=ax)
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ._bounds import compute_ceilings, joining_ceilings
-from ._certify.certificate import certify
-from ._core.distances import prepare
-from ._core.engine.workers import get_workers
-from ._core.fitted import KeepsRows
-from ._core.types import Floats, Metric
-from ._core.validation import (
+from .._bounds import compute_ceilings, joining_ceilings
+from .._certify.certificate import certify
+from .._core.distances import prepare
+from .._core.engine.workers import get_workers
+from .._core.fitted import KeepsRows
+from .._core.types import Floats, Metric
+from .._core.validation import (
     Constraints,
     Problem,
     as_matrix,
@@ -23,9 +23,9 @@ from ._core.validation import (
     check_choice,
     check_problem,
 )
-from ._scores.measure import measure_all, measure_ceilings
-from ._scores.report import SilhouetteReport, make_report
-from ._stored import Stored
+from .._scores.measure import measure_all, measure_ceilings
+from .._scores.report import SilhouetteReport, make_report
+from .._stored import Stored
 
 
 class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows):

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters.inputs import wants_matrix, with_matrix
-from ._adapters.steps import thawed
-from ._baseline import Procedure, run_trials, why_no_baseline
-from ._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
-from ._comparison import Comparison
-from ._core.distances import Distances, prepare
-from ._core.engine.sweep import check_sweepable
-from ._core.engine.workers import Workers, get_workers, progress
-from ._core.types import Metric
-from ._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
-from ._runs import Run, plan_runs
-from ._scores.measure import measure_all
-from ._scores.report import SilhouetteReport, make_report
+from .._adapters.inputs import wants_matrix, with_matrix
+from .._adapters.steps import thawed
+from .._baseline import Procedure, run_trials, why_no_baseline
+from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
+from .._core.distances import Distances, prepare
+from .._core.engine.sweep import check_sweepable
+from .._core.engine.workers import Workers, get_workers, progress
+from .._core.types import Metric
+from .._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
+from .._scores.measure import measure_all
+from .._scores.report import SilhouetteReport, make_report
+from .comparison import Comparison
+from .runs import Run, plan_runs
 
 #: The curve of a comparison has the ceiling for every k up to this one.
 _MOST_DRAWN = 200

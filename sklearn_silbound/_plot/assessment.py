@@ -3,11 +3,11 @@
 import textwrap
 from typing import TYPE_CHECKING, Any, Self
 
-from .._verdict import figures_of, title_of
+from .._assess.wording import figures_of, title_of
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, axes_for
 
 if TYPE_CHECKING:
-    from .._assessment import Assessment
+    from .._assess.assessment import Assessment
 
 
 class AssessmentDisplay:

@@ -10,12 +10,12 @@ import narwhals as nw
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from ._adapters.fitting import for_last_step, unfitted_copy, weight_params
-from ._adapters.inputs import input_for, wants_matrix
-from ._adapters.labels import fit_labels
-from ._adapters.metrics import refuse_similarities
-from ._adapters.steps import is_frozen, steps_of
-from ._core.validation import Problem, column_names, take_rows
+from .._adapters.fitting import for_last_step, unfitted_copy, weight_params
+from .._adapters.inputs import input_for, wants_matrix
+from .._adapters.labels import fit_labels
+from .._adapters.metrics import refuse_similarities
+from .._adapters.steps import is_frozen, steps_of
+from .._core.validation import Problem, column_names, take_rows
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
 UNNAMED = "value"

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ._baseline.baseline import LEVEL
-from ._core.text import (
+from .._baseline.baseline import LEVEL
+from .._core.text import (
     clusters_text,
     count_text,
     family_text,
@@ -14,7 +14,7 @@ from ._core.text import (
 )
 
 if TYPE_CHECKING:
-    from ._assessment import Assessment
+    from .assessment import Assessment
 
 #: A difference in the ASW under this is not worth acting on, and one over that leaves much open.
 NEGLIGIBLE, _WIDE = 0.01, 0.05

@@ -11,14 +11,20 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from ._adapters.candidate import Reader
-from ._certify.certificate import Certificate
-from ._core.engine.workers import get_workers
-from ._core.sampling import draw_sample
-from ._core.types import Metric
-from ._core.validation import UnscorableError, check_choice, check_constraints, check_count, seed_of
-from ._scores.measure import measure_ceilings, measure_clustering, ratio_to_ceiling
-from ._stored import Stored
+from .._adapters.candidate import Reader
+from .._certify.certificate import Certificate
+from .._core.engine.workers import get_workers
+from .._core.sampling import draw_sample
+from .._core.types import Metric
+from .._core.validation import (
+    UnscorableError,
+    check_choice,
+    check_constraints,
+    check_count,
+    seed_of,
+)
+from .._scores.measure import measure_ceilings, measure_clustering, ratio_to_ceiling
+from .._stored import Stored
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._adapters.candidate import Reader
-from ._adapters.labels import fitted_on
-from ._baseline import Procedure, procedure_of, run_trials, why_no_baseline
-from ._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
-from ._certify.certificate import Certificate, certify
-from ._core.distances import Distances, prepare
-from ._core.engine.memory import kept_if_slow
-from ._core.engine.workers import Workers, get_workers
-from ._core.text import html_element, html_table
-from ._core.types import Ints, Metric
-from ._core.validation import (
+from .._adapters.candidate import Reader
+from .._adapters.labels import fitted_on
+from .._baseline import Procedure, procedure_of, run_trials, why_no_baseline
+from .._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
+from .._certify.certificate import Certificate, certify
+from .._core.distances import Distances, prepare
+from .._core.engine.memory import kept_if_slow
+from .._core.engine.workers import Workers, get_workers
+from .._core.text import html_element, html_table
+from .._core.types import Ints, Metric
+from .._core.validation import (
     Constraints,
     Problem,
     are_whole,
@@ -29,14 +29,14 @@ from ._core.validation import (
     is_noise,
     seed_of,
 )
-from ._scores.measure import measure_all
-from ._scores.report import SilhouetteReport, make_report
-from ._search import Budget, Search, half_of
-from ._stored import Result
-from ._verdict import NEGLIGIBLE, figures_of, sentences_of, title_of
+from .._scores.measure import measure_all
+from .._scores.report import SilhouetteReport, make_report
+from .._search import Budget, Search, half_of
+from .._stored import Result
+from .wording import NEGLIGIBLE, figures_of, sentences_of, title_of
 
 if TYPE_CHECKING:
-    from ._displays import AssessmentDisplay
+    from .._plot import AssessmentDisplay
 
 #: Up to this many rows are assessed whole in 10 seconds, and more in a sample of half as many.
 _MOST_ROWS = 25_000
@@ -106,7 +106,7 @@ class Assessment(Result):
         AssessmentDisplay
             The display.
         """
-        from ._displays import AssessmentDisplay
+        from .._plot import AssessmentDisplay
 
         return AssessmentDisplay(self).plot(ax)
 

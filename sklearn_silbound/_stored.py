@@ -55,7 +55,7 @@ def publish(package: ModuleType) -> None:
         if hasattr(public, "__qualname__"):  # A ready scorer is neither a class nor a function.
             public.__module__ = package.__name__
     for path in _OLD_MODULES:
-        sys.modules.setdefault(f"{package.__name__}.{path}", package)
+        sys.modules[f"{package.__name__}.{path}"] = package
 
 
 class Stored:

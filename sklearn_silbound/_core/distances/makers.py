@@ -1,14 +1,25 @@
 """From a metric's row in the table to its distances."""
 
 from dataclasses import replace
-from pkgutil import resolve_name
 
 from ..validation import Data
+from . import angular, custom, direct, external, gower, haversine, minkowski, precomputed, whitening
 from .blocks import Distances
+
+_PREPARERS = {
+    "angular": angular.prepare,
+    "custom": custom.prepare,
+    "gower": gower.prepare,
+    "haversine": haversine.prepare,
+    "minkowski": minkowski.prepare,
+    "nan_euclidean": direct.prepare_nan_euclidean,
+    "precomputed": precomputed.prepare,
+    "scipy": external.prepare_named,
+    "whitening": whitening.prepare,
+}
 
 
 def prepare(data: Data) -> Distances:
     """Prepare the distances between the points in use. A call does this once."""
-    spec = data.spec
-    distances = resolve_name(f"{__package__}.{spec.maker}")(data)
-    return replace(distances, symmetric=spec.symmetric, weights=data.weights, index=data.index)
+    distances = _PREPARERS[data.spec.family](data)
+    return replace(distances, symmetric=data.spec.symmetric, weights=data.weights, index=data.index)

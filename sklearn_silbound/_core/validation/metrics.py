@@ -1,4 +1,4 @@
-"""The table of metrics. A new metric takes a row here, and a block maker in `_distances`."""
+"""The table of metrics. A new metric takes a row here, and a block maker in `distances`."""
 
 import math
 from collections.abc import Callable
@@ -15,8 +15,8 @@ from ..types import Matrix, Metric
 class MetricSpec:
     """What the package knows of one metric."""
 
-    #: The function in `_distances` that prepares its distances, as "module:function".
-    maker: str
+    #: The metrics of one family are prepared by one function, which `distances.makers` names.
+    family: str
     aliases: tuple[str, ...] = ()
     #: None stands for any.
     parameters: tuple[str, ...] | None = ()
@@ -61,46 +61,46 @@ def _empty_rows(X: Matrix) -> tuple[Any, str]:
     )
 
 
-_W, _MINKOWSKI, _SCIPY = ("w",), "minkowski:prepare", "external:prepare_named"
+_W = ("w",)
 # SciPy's abbreviations are left out: it would fit "se" or "mahal" anew to each block.
 METRICS = {
-    "euclidean": MetricSpec(_MINKOWSKI, ("l2",), ("w", "squared"), degree=1),
-    "sqeuclidean": MetricSpec(_MINKOWSKI, (), _W, degree=2),
-    "cityblock": MetricSpec(_MINKOWSKI, ("l1", "manhattan"), _W, degree=1),
-    "chebyshev": MetricSpec(_MINKOWSKI, ("infinity",), _W, degree=1),
-    "minkowski": MetricSpec(_MINKOWSKI, ("p",), ("p", "w"), degree=1),
+    "euclidean": MetricSpec("minkowski", ("l2",), ("w", "squared"), degree=1),
+    "sqeuclidean": MetricSpec("minkowski", (), _W, degree=2),
+    "cityblock": MetricSpec("minkowski", ("l1", "manhattan"), _W, degree=1),
+    "chebyshev": MetricSpec("minkowski", ("infinity",), _W, degree=1),
+    "minkowski": MetricSpec("minkowski", ("p",), ("p", "w"), degree=1),
     "nan_euclidean": MetricSpec(
-        "direct:prepare_nan_euclidean",
+        "nan_euclidean",
         parameters=("squared", "missing_values", "copy"),
         degree=1,
         takes_sparse=False,
         takes_nan=True,
     ),
-    "seuclidean": MetricSpec("whitening:prepare", (), ("V",), degree=1, takes_sparse=False),
-    "mahalanobis": MetricSpec("whitening:prepare", (), ("VI", "V"), degree=1, takes_sparse=False),
-    "cosine": MetricSpec("angular:prepare", (), _W),
-    "correlation": MetricSpec("angular:prepare", (), _W, refuses=_constant_rows),
-    "haversine": MetricSpec("haversine:prepare", takes_sparse=False, refuses=_outside_radians),
-    "braycurtis": MetricSpec(_SCIPY, (), _W),
-    "canberra": MetricSpec(_SCIPY, (), _W),
-    "hamming": MetricSpec(_SCIPY, ("matching",), _W, degree=0),
-    "dice": MetricSpec(_SCIPY, (), _W, boolean=True),
-    "jaccard": MetricSpec(_SCIPY, (), _W, boolean=True),
-    "rogerstanimoto": MetricSpec(_SCIPY, ("sokalmichener",), _W, boolean=True),
-    "russellrao": MetricSpec(_SCIPY, (), _W, boolean=True),
-    "sokalsneath": MetricSpec(_SCIPY, (), _W, boolean=True),
-    "yule": MetricSpec(_SCIPY, (), _W, boolean=True),
+    "seuclidean": MetricSpec("whitening", (), ("V",), degree=1, takes_sparse=False),
+    "mahalanobis": MetricSpec("whitening", (), ("VI", "V"), degree=1, takes_sparse=False),
+    "cosine": MetricSpec("angular", (), _W),
+    "correlation": MetricSpec("angular", (), _W, refuses=_constant_rows),
+    "haversine": MetricSpec("haversine", takes_sparse=False, refuses=_outside_radians),
+    "braycurtis": MetricSpec("scipy", (), _W),
+    "canberra": MetricSpec("scipy", (), _W),
+    "hamming": MetricSpec("scipy", ("matching",), _W, degree=0),
+    "dice": MetricSpec("scipy", (), _W, boolean=True),
+    "jaccard": MetricSpec("scipy", (), _W, boolean=True),
+    "rogerstanimoto": MetricSpec("scipy", ("sokalmichener",), _W, boolean=True),
+    "russellrao": MetricSpec("scipy", (), _W, boolean=True),
+    "sokalsneath": MetricSpec("scipy", (), _W, boolean=True),
+    "yule": MetricSpec("scipy", (), _W, boolean=True),
     "gower": MetricSpec(
-        "gower:prepare",
+        "gower",
         parameters=("weights", "categorical"),
         takes_sparse=False,
         takes_nan=True,
         takes_tables=True,
         refuses=_empty_rows,
     ),
-    "precomputed": MetricSpec("precomputed:prepare", parameters=("p",), symmetric=False),
+    "precomputed": MetricSpec("precomputed", parameters=("p",), symmetric=False),
 }
-_CALLABLE = MetricSpec("custom:prepare", parameters=None, takes_nan=True, symmetric=False)
+_CALLABLE = MetricSpec("custom", parameters=None, takes_nan=True, symmetric=False)
 _NAMES = {alias: name for name, spec in METRICS.items() for alias in (name, *spec.aliases)}
 _POWERS = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
 

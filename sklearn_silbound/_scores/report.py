@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._baseline.baseline import Baseline
 from .._core.text import clusters_text, family_text, metric_text, outlier_text
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, check_labels
@@ -16,6 +15,8 @@ from .measure import Scores, ratio_to_ceiling
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from .._baseline import Baseline
 
 
 def _no_values() -> Any:
@@ -107,7 +108,7 @@ class SilhouetteReport(Result):
     estimator: Any = field(default=None, repr=False)
     fit_time: float = math.nan
     reason: str | None = None
-    baseline: Baseline | None = field(default=None, repr=False)
+    baseline: "Baseline | None" = field(default=None, repr=False)
     #: In a comparison: `bound_k` for each k from 2 to the largest of any run.
     _bounds_by_k: Floats | None = field(default=None, repr=False)
     #: For the tables: each point's a, b and neighbouring cluster, its weight and its name.

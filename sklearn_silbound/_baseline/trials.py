@@ -3,7 +3,6 @@
 import math
 import time
 import warnings
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ def run_trials(
     seconds: float = math.inf,
 ) -> list[Trials]:
     """Run the procedures on the rows in use of `data`, of which X is the caller's form."""
-    alone = replace(workers.here.quiet, n_jobs=1, default=False)
+    alone = workers.serial
 
     def scores(sample: Sample, key: tuple[int, int] | None) -> list[float | ValueError]:
         random = np.random.default_rng([seed, *(key or ())])

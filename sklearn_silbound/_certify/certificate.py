@@ -10,7 +10,8 @@ from .._adapters.labels import given_labels
 from .._bounds import Ceilings
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import kept_if_slow
-from .._core.engine.workers import Workers, get_workers, progress_bar
+from .._core.engine.progress import progress_bar
+from .._core.engine.workers import Workers, get_workers
 from .._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import (

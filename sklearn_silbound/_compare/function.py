@@ -11,8 +11,9 @@ from .._adapters.steps import thawed
 from .._baseline import Procedure, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
 from .._core.distances import Distances, prepare
+from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
-from .._core.engine.workers import Workers, get_workers, progress
+from .._core.engine.workers import Workers, get_workers
 from .._core.types import Metric
 from .._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
 from .._scores.measure import measure_all

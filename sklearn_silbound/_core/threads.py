@@ -87,11 +87,11 @@ def blas_threads() -> int:
 
 
 @contextmanager
-def claim_cores(wanted: int) -> Iterator[int]:
-    """Yield how many threads to run: no more than other calls leave cores free, but at least 1."""
+def claim_cores(wanted: int, exactly: bool) -> Iterator[int]:
+    """Yield how many threads to run: `exactly` those wanted, or as many as cores are free."""
     usage, cores = _usage, count_cores()
     with usage.lock:
-        granted = max(1, min(wanted, cores - usage.busy_cores))
+        granted = wanted if exactly else max(1, min(wanted, cores - usage.busy_cores))
         usage.busy_cores += granted
     try:
         yield granted

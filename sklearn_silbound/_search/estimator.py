@@ -11,7 +11,8 @@ from sklearn.base import ClusterMixin
 
 from .._adapters.labels import given_labels
 from .._core.distances import prepare
-from .._core.engine.workers import get_workers, progress_bar
+from .._core.engine.progress import progress_bar
+from .._core.engine.workers import get_workers
 from .._core.fitted import KeepsRows
 from .._core.text import points_text
 from .._core.types import Ints, Metric

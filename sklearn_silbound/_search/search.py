@@ -140,7 +140,7 @@ class Search:
     def _on_samples(self, starts: Starts, ks: list[int]) -> list[tuple[float, list[Partition]]]:
         """Return each number's minimum size and its results on the sample, the best first."""
         seconds = sum(ks) * starts.sample.n**2 * 3e-8
-        workers = self.workers.here.fit(seconds if len(ks) > 1 else 0, 1)
+        workers = self.workers.here.for_job(seconds if len(ks) > 1 else 0, 1)
         tried = [one for one in workers.map(self._on_sample, starts, ks) if one[1]]
         return sorted(tried, key=lambda one: -round(one[1][0].asw, 9))
 

@@ -1,7 +1,6 @@
 """A ceiling for each size of the largest cluster, and the choice of which to lower next."""
 
 import time
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +43,9 @@ class Branching:
         # A silhouette sees only one row, and not its scale.
         D /= np.where(D.any(axis=1), D.mean(axis=1), 1)[:, None]
         self.D, self.family, n = D, family, family.n
-        self.workers = workers.here.quiet.fit(n * n * 1e-5, 1, uses_blas=True)
+        self.workers = workers.here.quiet.for_job(n * n * 1e-5, 1, uses_blas=True)
+        if self.workers.n_jobs == 1:  # Thousands of steps would each pay for a dispatch.
+            self.workers = workers.serial
         self.width = 2 if n <= _PAIRED and workers.memory > 2 * LEAST_BYTES * n * n else 1
         spare = max(workers.memory / n**2 / self.width - LEAST_BYTES, 0)
         self.memory = 3 + min(int(spare / 2 / _REMEMBERED), 7)
@@ -76,9 +77,7 @@ class Branching:
         """Tune and prove once, towards a ceiling that is `enough`."""
         jobs, before = self._choose(enough), self.ceilings.copy()
         alone = len(jobs) == 1
-        inner = (
-            self.workers if alone and self.family.n > _PAIRED else replace(self.workers, n_jobs=1)
-        )
+        inner = self.workers if alone and self.family.n > _PAIRED else self.workers.serial
 
         def work(_: None, job: Job) -> _Result:
             following = tune(

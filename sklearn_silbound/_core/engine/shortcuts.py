@@ -51,7 +51,7 @@ def _sweep_halved(distances: Distances, reducer: Reducer, workers: Workers) -> A
         and not sparse.issparse(distances.points)
     ):
         distances.arranged()
-        makers = workers.fit(maker.cost * n * n / 2 * 1e-9, 1, maker.uses_blas)
+        makers = workers.for_job(maker.cost * n * n / 2 * 1e-9, 1, maker.uses_blas)
         bands = makers.map(_make_band, distances, range(0, n, _BAND), maker.uses_blas)
         distances = replace(distances, points=np.arange(n), maker=_Triangle(bands))
         workers = replace(workers, n_jobs=makers.n_jobs)

@@ -39,7 +39,7 @@ def sweep_rows(
         rows = np.arange(distances.n)
     row_seconds = (distances.maker.cost + reducer.cost) * width * 1e-9
     row_bytes = int(8 * reducer.copies * width)
-    workers = workers.fit(row_seconds * len(rows), row_bytes, distances.maker.uses_blas)
+    workers = workers.for_job(row_seconds * len(rows), row_bytes, distances.maker.uses_blas)
     wanted = max(distances.maker.block_rows, min(2**17 // width, 2048))
     height = max(1, min(wanted, workers.share // row_bytes, int(_BLOCK_SECONDS / row_seconds)))
     size = math.ceil(len(rows) / _count_tasks(row_seconds * len(rows), workers))
@@ -57,7 +57,7 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
     n, (height, width) = distances.n, distances.maker.tile
     check_sweepable(n)
     seconds = (distances.maker.cost + reducer.cost) * n * n / 2 * 1e-9
-    workers = workers.fit(seconds, 64 * n, distances.maker.uses_blas)
+    workers = workers.for_job(seconds, 64 * n, distances.maker.uses_blas)
     width = min(width, n, max(16, workers.share // 32))
     height = min(height, width, max(1, workers.share // (32 * width)))
     # A task's state is as long as the data, so other processes get few tasks.

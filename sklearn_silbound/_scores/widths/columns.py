@@ -75,10 +75,10 @@ def column_widths(distances: Distances, clustering: Clustering, workers: Workers
     def store(feature: int, order: Ints) -> None:
         values[feature], orders[feature] = values[feature][order], order
 
-    workers.fit(values.size * 4e-8, 24 * n).quiet.run(
+    workers.for_job(values.size * 4e-8, 24 * n).quiet.run(
         _order_column, values, range(len(values)), store
     )
-    workers = workers.fit(values.size * n_clusters * 1e-9, 32 * n)
+    workers = workers.for_job(values.size * n_clusters * 1e-9, 32 * n)
     width = max(1, min(-(-n_clusters // workers.n_jobs), workers.share // (8 * n) - 3, 64))
     groups = [range(n_clusters)[first : first + width] for first in range(0, n_clusters, width)]
     total = ClusterSums(clustering.codes, clustering.sizes)

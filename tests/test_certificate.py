@@ -85,7 +85,7 @@ def test_a_beaten_ceiling_is_an_error(monkeypatch):
 def test_the_clock_stops_it(monkeypatch):
     ticks = count(0, 0.01)
     sb.certify_silhouette(X, 2, max_iter=0)
-    monkeypatch.setattr("time.monotonic", lambda: next(ticks))
+    monkeypatch.setattr("time.perf_counter", lambda: next(ticks))
     found = sb.certify_silhouette(X, 5, max_time=3, tol=0)
     assert found.status == "limit"
     assert found.bound < found.bound_k

@@ -3,7 +3,6 @@
 SILBOUND_CASES=3000 runs many more cases than the default.
 """
 
-import math
 import os
 from itertools import product
 
@@ -18,6 +17,7 @@ from sklearn_silbound._certify.proof.point_terms import Grid, point_terms
 from sklearn_silbound._certify.tuning.branching import Branching
 from sklearn_silbound._certify.tuning.objective import Job, Objective, Start
 from sklearn_silbound._certify.tuning.variables import Variables, first_variables, multipliers_of
+from sklearn_silbound._core.budget import Budget
 from sklearn_silbound._core.engine.workers import get_workers
 
 CASES = int(os.environ.get("SILBOUND_CASES", "42"))
@@ -67,7 +67,7 @@ def test_no_partition_beats_tuned_or_shaken_multipliers(case):
     for _ in range(3 + len(largest)):
         if branching.has_stalled:
             break
-        branching.advance(-1, math.inf)
+        branching.advance(-1, Budget())
         assert (branching.ceilings >= best).all()
     for job, spread in product(branching.following.values(), (1e-3, 0.1)):
         variables = shaken(rng, job.start.variables, spread)
@@ -104,7 +104,7 @@ def test_duplicates_do_not_beat_it_at_the_corner():
     D, family = oracle.euclidean([[0], [0], [1], [1], [20], [20]]), Family(6, 3, 3, 2)
     branching = Branching(D, family, 2, (2,), WORKERS)
     for _ in range(9):
-        branching.advance(-1, math.inf)
+        branching.advance(-1, Budget())
     assert branching.bound >= 1
     # However dear delta is, a point with a twin can have a silhouette of 1 for next to nothing.
     zeros, grid = np.zeros((6, 6)), Grid(np.array([2]), np.zeros((6, 1, 2)), np.zeros((6, 1, 2)))

@@ -1,7 +1,6 @@
 """One call that says whether a clustering is real, good, and worth more work."""
 
 import math
-import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from .._adapters.labels import fitted_on
 from .._baseline import Procedure, procedure_of, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
 from .._certify.certificate import Certificate, certify
+from .._core.budget import Budget
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.workers import Workers, get_workers
@@ -31,7 +31,7 @@ from .._core.validation import (
 )
 from .._scores.measure import measure_all
 from .._scores.report import SilhouetteReport, make_report
-from .._search import Budget, Search, half_of
+from .._search import Effort, Search, half_of
 from .._stored import Result
 from .wording import NEGLIGIBLE, figures_of, sentences_of, title_of
 
@@ -197,14 +197,14 @@ def assess_clustering(
     problem, rows = _sampled(whole, seconds, seed)
     distances = kept_if_slow(prepare(problem.used), workers)
     [scores] = measure_all([problem], distances, workers)
-    begun = time.monotonic()
-    chance = _baseline(whole, X, procedure, 0.45 * seconds, seed, workers)
-    seconds = max(seconds - (time.monotonic() - begun), 0.4 * seconds)
+    budget = Budget(seconds)
+    chance = _baseline(whole, X, procedure, budget.share(0.45), seed, workers)
+    seconds = max(budget.left, 0.4 * seconds)
     clustering = problem.clustering
     certificate = certify(
         problem,
         [clustering.n_clusters],
-        0.95 * seconds,
+        Budget(0.95 * seconds),
         seed,
         workers,
         clustering.codes,
@@ -257,7 +257,7 @@ def _sampled(problem: Problem, seconds: float, seed: int) -> tuple[Problem, Ints
 
 
 def _baseline(
-    problem: Problem, X: Any, procedure: Procedure, seconds: float, seed: int, workers: Workers
+    problem: Problem, X: Any, procedure: Procedure, budget: Budget, seed: int, workers: Workers
 ) -> dict[str, Any]:
     """A clusterer is run on its noise too, since dropping the noise carves out clusters."""
     data, coverage, baseline = problem.used, 1.0, None
@@ -269,7 +269,7 @@ def _baseline(
             usable = np.isfinite(data.X).all(axis=1) | ~is_noise(problem.clustering.labels)
             data = problem.data.take(np.flatnonzero(usable & (weights > 0)))
             coverage = problem.used.total / data.total
-        [trials] = run_trials(data, X, [procedure], DRAWS, SAMPLE_SIZE, seed, workers, seconds)
+        [trials] = run_trials(data, X, [procedure], DRAWS, SAMPLE_SIZE, seed, workers, budget)
         if isinstance(trials.observed, ValueError):
             cause = str(trials.observed).rstrip(".")
             reason = f"a new fit on {trials.sample_size:,} rows has no score. {cause}"
@@ -293,6 +293,6 @@ def _unshrunk(
     if certificate.asw - own < NEGLIGIBLE or not at_minimum:
         return None
     min_size = as_min_size(clustering.smallest, are_whole(clustering.weights))
-    search = Search(min_size, seed, Budget(time.monotonic() + seconds), workers.quiet)
+    search = Search(min_size, seed, Effort(Budget(seconds)), workers.quiet)
     found = search.refine(distances, clustering.codes)
     return own if found is None else found.asw

@@ -8,6 +8,7 @@ import numpy as np
 from .._adapters.fitting import transformed
 from .._adapters.labels import fitted_on
 from .._adapters.steps import steps_of
+from .._core.budget import Budget
 from .._core.engine.workers import get_workers
 from .._core.text import metric_text
 from .._core.types import Metric
@@ -165,6 +166,6 @@ def silhouette_baseline(
     if reason := why_no_baseline(problem.data):
         raise ValueError(f"There is no baseline, as {reason}. Pass dense features.")
     [trials] = run_trials(
-        problem.used, X, [procedure], n_draws, size, seed_of(random_state), workers
+        problem.used, X, [procedure], n_draws, size, seed_of(random_state), workers, Budget()
     )
     return make_baseline(trials, procedure, problem)

@@ -1,13 +1,12 @@
 """Running procedures on a sample of the data, and on the sets that are drawn after it."""
 
-import math
-import time
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from .._core.budget import Budget, Stopwatch
 from .._core.engine.workers import Workers
 from .._core.threads import blas_guard, single_openmp
 from .._core.types import Floats
@@ -46,7 +45,7 @@ def run_trials(
     size: int,
     seed: int,
     workers: Workers,
-    seconds: float = math.inf,
+    budget: Budget,
 ) -> list[Trials]:
     """Run the procedures on the rows in use of `data`, of which X is the caller's form."""
     alone = workers.serial
@@ -67,9 +66,9 @@ def run_trials(
         while True:
             sample = Sample(data, X, draw_rows(data, size, np.random.default_rng(seed)))
             observed, count = scores(sample, None), len(sample.references)
-            begun = time.monotonic()
-            first = scores(sample, (0, 0))  # Timed, since nothing is left to compile.
-            affordable = seconds / max(count * (time.monotonic() - begun), 1e-9)
+            stopwatch = Stopwatch()
+            first = scores(sample, (0, 0))
+            affordable = budget.left / max(count * stopwatch.elapsed, 1e-9)
             if affordable >= n_draws or (size := sample.data.n // 2) < _LEAST_SIZE:
                 break
         n_draws = n_draws if affordable >= n_draws else min(n_draws, _LEAST_DRAWS)

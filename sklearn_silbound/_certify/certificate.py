@@ -8,6 +8,7 @@ import numpy as np
 
 from .._adapters.labels import given_labels
 from .._bounds import Ceilings
+from .._core.budget import Budget
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.progress import progress_bar
@@ -246,14 +247,14 @@ def certify_silhouette(
             )
         start = replace(problem, labelling=given).spread(given.codes, -1)
         start = start if problem.members is None else start[problem.members]
-    seconds = check_amount("max_time", max_time)
-    return certify(problem, ks, seconds, random_state, workers, start, tol=tol, rounds=rounds)[0]
+    budget = Budget(check_amount("max_time", max_time))
+    return certify(problem, ks, budget, random_state, workers, start, tol=tol, rounds=rounds)[0]
 
 
 def certify(
     problem: Problem,
     ks: list[int],
-    seconds: float,
+    budget: Budget,
     random_state: Any,
     workers: Workers,
     start: Ints | None = None,
@@ -269,7 +270,7 @@ def certify(
     distances = distances or kept_if_slow(prepare(problem.used), workers)
     with progress_bar("Certifying", workers.verbose) as show:
         work = Certification(
-            distances, ks, min_size, tol, rounds, seconds, seed, workers, show, swept
+            distances, ks, min_size, tol, rounds, budget, seed, workers, show, swept
         )
         work.run(start)
     bound = work.history[-1][1]

@@ -1,33 +1,35 @@
 """One certification: the search from below, the exact sweep, and the ceiling from above."""
 
-import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 
 from .._bounds import CeilingReducer, Ceilings
-from .._core.distances import Distances, stored_matrix
+from .._core.budget import Budget
+from .._core.distances import Distances
 from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
-from .._core.engine.workers import Workers, get_workers
+from .._core.engine.workers import Workers
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, are_whole, as_min_size, check_labels
 from .._scores.widths import RowWidths, mean_width
-from .._search import Budget, Search, no_way
+from .._search import Effort, Search, no_way
 from .proof.family import Family
 from .samples import estimate_ceiling, sample_size
 from .whole import (
     Best,
     Limits,
-    compile_kernels,
     has_converged,
     lower_ceiling,
     most_points,
     written_out,
 )
+
+#: The search's share of the time, where the tuning gets the rest.
+_SEARCH_SHARE = 0.3
+#: The exact sweep cannot be left out, so it is charged for no more than this share.
+_SWEEP_SHARE = 0.1
 
 
 def probe_clustering(n: int, weights: Floats | None) -> Clustering:
@@ -44,7 +46,7 @@ class Certification:
     min_size: float
     tol: float
     most_rounds: float
-    seconds: float
+    budget: Budget
     seed: int
     workers: Workers
     show: Callable[[str], None]
@@ -66,19 +68,13 @@ class Certification:
         # Equal weights of 1 or less give the unweighted result.
         unit = weights[0] if weights is not None and weights.min() == weights.max() < 1 else 1
         counts = np.ones(distances.n) if weights is None else weights / unit
-        whole = are_whole(counts) and counts.sum() <= most_points(self.seconds, workers)
+        whole = are_whole(counts) and counts.sum() <= most_points(self.budget.left, workers)
         share = Constraints(self.min_size).least_weight / total
-        size = None if whole or not share else sample_size(share, 0.7 * self.seconds, workers)
-        _compile_search()
-        if whole or size:
-            compile_kernels()
-        self.begun = time.monotonic()
-        candidates = self._search(init, self.seconds * (0.3 if whole or size else 1))
-        searched = time.monotonic()
-        self._sweep(candidates)
-        # The exact sweep is not charged where it takes a good part of the time.
-        free = max(time.monotonic() - searched - 0.1 * self.seconds, 0)
-        limits = Limits(self.tol, self.most_rounds, self.begun + self.seconds + free)
+        size = None if whole or not share else sample_size(share, 0.7 * self.budget.left, workers)
+        candidates = self._search(init, self.budget.share(_SEARCH_SHARE if whole or size else 1))
+        with self.budget.uncharged(beyond=_SWEEP_SHARE * self.budget.seconds):
+            self._sweep(candidates)
+        limits = Limits(self.tol, self.most_rounds, self.budget)
         self._record(bound := self.ceilings.bound(max(self.ks)))
         if has_converged(self.asw, bound, self.tol):
             self.status = "converged"
@@ -102,23 +98,21 @@ class Certification:
                 self.estimate = min(max(estimate, self.asw), bound)  # Both limits are certain.
 
     def _record(self, bound: float) -> None:
-        self.history.append((time.monotonic() - self.begun, bound))
+        self.history.append((self.budget.elapsed, bound))
         self.show(f"found {self.asw:.4f}, proved {bound:.4f}")
 
-    def _search(self, init: Ints | None, seconds: float) -> list[Ints]:
+    def _search(self, init: Ints | None, budget: Budget) -> list[Ints]:
         """Return labellings in the family. Where a pass over all pairs is slow, none is made."""
         distances, one_pass = self.distances, self.distances.n**2 * self.distances.maker.cost * 1e-9
-        budget = Budget(
-            self.begun + seconds - one_pass, show=lambda asw: self.show(f"found {asw:.4f}")
-        )
-        search = Search(self.min_size, self.seed, budget, self.workers.quiet)
+        effort = Effort(budget.saving(one_pass), show=lambda asw: self.show(f"found {asw:.4f}"))
+        first_half = budget.share(0.5)
+        search = Search(self.min_size, self.seed, effort, self.workers.quiet)
         starts = [] if init is None else search.completed(distances, init)
-        halfway = self.begun + seconds / 2
-        if 3 * one_pass > max(seconds, 0.5):
-            return starts + replace(search, budget=Budget(halfway)).sketch(distances, self.ks)
-        hurried = replace(search, budget=replace(budget, deadline=halfway - one_pass))
+        if 3 * one_pass > max(budget.seconds, 0.5):
+            return starts + replace(search, effort=Effort(first_half)).sketch(distances, self.ks)
+        hurried = replace(search, effort=replace(effort, budget=first_half.saving(one_pass)))
         found = [hurried.refine(distances, labels) for labels in starts]
-        if not (found and budget.over):
+        if not (found and effort.over):
             found += search.fresh(distances, self.ks).values()
         best = max(filter(None, found), key=lambda one: round(one.asw, 10), default=None)
         return [best.labels] if best else []
@@ -140,10 +134,3 @@ class Certification:
             self.ceilings = self.swept
         scores = [mean_width(w.width, c) for w, c in zip(widths, clusterings, strict=True)]
         self.asw, self.best, self.probe = max(scores), clusterings[np.argmax(scores)], probe.width
-
-
-@cache
-def _compile_search() -> None:
-    line = np.arange(5.0)
-    search = Search(1, 0, Budget(math.inf), get_workers(1), n_init=1)
-    search.fresh(stored_matrix(np.abs(line - line[:, None])), [3])

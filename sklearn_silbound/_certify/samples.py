@@ -5,14 +5,13 @@ represented there. It then belongs to the sample's family, once the minimum size
 """
 
 import math
-import time
 
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
 from .._core.distances import Distances, stored_matrix
 from .._core.engine.workers import Workers
-from .._search import Budget, Search
+from .._search import Effort, Search
 from .proof.family import Family
 from .whole import Best, Limits, lower_ceiling, most_points, written_out
 
@@ -47,12 +46,11 @@ def estimate_ceiling(
     for left in range(_SAMPLES, 0, -1):
         repeats = weights is not None or size > distances.n
         D = written_out(distances, random.choice(distances.n, size, repeats, chances), workers)
-        now = time.monotonic()
-        seconds = (limits.deadline - now) / left
-        search = Search(least, seed, Budget(now + seconds / 8), workers, n_init=4)
+        budget = limits.budget.share(1 / left)
+        search = Search(least, seed, Effort(budget.share(1 / 8)), workers, n_init=4)
         found = max(search.fresh(stored_matrix(D), ks).values(), key=lambda one: one.asw)
         best = Best(found.asw, tuple(np.bincount(found.labels).tolist()))
-        own = Limits(max(limits.tol, 0.02), limits.most_rounds, now + seconds)
+        own = Limits(max(limits.tol, 0.02), limits.most_rounds, budget)
         ceilings.append(lower_ceiling(D, family, best, 1.0, own, workers)[0])
     margin = stdtrit(_SAMPLES - 1, 0.95) * np.std(ceilings, ddof=1) / math.sqrt(_SAMPLES)
     return float(np.mean(ceilings) + margin)

@@ -1,16 +1,15 @@
 """Certifying a distance matrix: rounds of branching until the ceiling meets the best found."""
 
 import math
-import time
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from .._core.budget import Budget
 from .._core.distances import Distances
 from .._core.engine.memory import full_matrix
-from .._core.engine.workers import Workers, get_workers
+from .._core.engine.workers import Workers
 from .._core.threads import blas_guard
 from .._core.types import Floats, Ints
 from .proof.ceiling import ACCURACY
@@ -26,7 +25,7 @@ _FEW = 300
 class Limits(NamedTuple):
     tol: float
     most_rounds: float
-    deadline: float
+    budget: Budget
 
 
 class Best(NamedTuple):
@@ -92,18 +91,8 @@ def lower_ceiling(
             return bound, "converged"
         if branching.has_stalled:
             return bound, "stalled"
-        late = time.monotonic() + 1.5 * branching.proof_seconds >= limits.deadline
+        late = not limits.budget.allows(1.5 * branching.proof_seconds)
         if late or rounds >= limits.most_rounds:
             return bound, "limit"
-        branching.advance(_enough(best.asw, limits.tol), limits.deadline)
+        branching.advance(_enough(best.asw, limits.tol), limits.budget)
         rounds += 1
-
-
-@cache
-def compile_kernels() -> None:
-    """Run on a few points, so that compiling neither uses up a time limit nor misleads its plan."""
-    line, limits = np.arange(5.0), Limits(0, 1, math.inf)
-    D = np.abs(line - line[:, None])
-    lower_ceiling(
-        D, Family(5, 2, 3, 1), Best(-1, (2, 3)), 1, limits, get_workers(1, working_memory=1)
-    )

@@ -10,6 +10,7 @@ from .._adapters.inputs import wants_matrix, with_matrix
 from .._adapters.steps import thawed
 from .._baseline import Procedure, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
+from .._core.budget import Budget
 from .._core.distances import Distances, prepare
 from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
@@ -140,7 +141,7 @@ def _with_baselines(
             candidate = report.n_clusters if run.estimator is None else thawed(run.estimator)
             procedures[keys[-1]] = Procedure([candidate], params)
     all_trials = run_trials(
-        problem.used, X, list(procedures.values()), DRAWS, SAMPLE_SIZE, 0, workers
+        problem.used, X, list(procedures.values()), DRAWS, SAMPLE_SIZE, 0, workers, Budget()
     )
     by_key, with_baselines = dict(zip(procedures, all_trials, strict=True)), []
     for report, key in zip(reports, keys, strict=True):

@@ -1,7 +1,6 @@
 """The runs of a comparison: what to fit, with which settings, and what came of it."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +14,7 @@ from .._adapters.inputs import input_for, wants_matrix
 from .._adapters.labels import fit_labels
 from .._adapters.metrics import refuse_similarities
 from .._adapters.steps import is_frozen, steps_of
+from .._core.budget import Stopwatch
 from .._core.validation import Problem, column_names, take_rows
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
@@ -40,7 +40,7 @@ class Run:
         if rows is not None:  # Rows of weight 0 are dropped, and come back as noise.
             X = X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows)
             weights = problem.used.weights
-        start = time.perf_counter()
+        stopwatch = Stopwatch()
         try:
             labels = fit_labels(
                 self.estimator, X, weight_params(self.estimator, weights) | self.fit_params
@@ -50,7 +50,7 @@ class Run:
             self.problem = problem.labelled(labels)
         except ValueError as error:
             self.reason = str(error)
-        self.fit_time = time.perf_counter() - start
+        self.fit_time = stopwatch.elapsed
 
 
 def plan_runs(

@@ -10,6 +10,10 @@ from typing import Any
 
 import numba
 
+from .compiling import watch_compiler
+
+watch_compiler()
+
 Kernel = Callable[..., Any]
 _REORDER = {"reassoc", "contract"}
 

@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import joblib
-from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import ThreadpoolController
 
 count_cores = cache(joblib.cpu_count)
@@ -103,7 +102,6 @@ def claim_cores(wanted: int, exactly: bool) -> Iterator[int]:
 def _reset_in_child() -> None:
     """The threads that were in a call do not exist after a fork."""
     global _usage
-    global_compiler_lock.release()
     inherited, _usage = _usage, _Usage()
     if inherited.guards:
         _usage.original = inherited.original
@@ -111,9 +109,4 @@ def _reset_in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    # A fork waits for a kernel that another thread is compiling or loading.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=_reset_in_child,
-    )
+    os.register_at_fork(after_in_child=_reset_in_child)

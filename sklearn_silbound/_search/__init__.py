@@ -1,14 +1,14 @@
 """The search for the clustering with the highest average silhouette width."""
 
 from .limits import allowed_counts, no_way
-from .partition import Budget
+from .partition import Effort
 from .predict import nearest_clusters
 from .search import Found, Search, half_of
 from .space import Space
 from .starts import means_like
 
 __all__ = [
-    "Budget",
+    "Effort",
     "Found",
     "Search",
     "Space",

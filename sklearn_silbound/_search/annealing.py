@@ -7,7 +7,7 @@ points. Each of them moves its means a long way, so that a climb stops at one of
 import numpy as np
 
 from .moves import anneal
-from .partition import Budget, Partition
+from .partition import Effort, Partition
 
 #: A cluster is annealed if it has this many points or fewer, and this share of the mean size.
 _MOST_POINTS, _SHARE = 16, 0.25
@@ -18,7 +18,7 @@ _TEMPERATURES = np.geomspace(0.1, 0.02, 1200)
 
 
 def annealed(
-    ranked: list[Partition], least: float, budget: Budget, random: np.random.Generator
+    ranked: list[Partition], least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that annealing finds from these, in a small space."""
     best, space = ranked[0], ranked[0].space
@@ -28,7 +28,7 @@ def annealed(
     least = max(least, float(space.weights.min()) / 2)
     for run in range(_RUNS):
         start = starts[run % len(starts)]
-        if budget.over or start.batches >= budget.most_batches:
+        if effort.over or start.batches >= effort.most_batches:
             break
         cluster, steps = int(start.sizes.argmin()), len(_TEMPERATURES)
         doubt = 2 * (start.labels == cluster) - start.parts[3].round(9)
@@ -40,7 +40,7 @@ def annealed(
             anneal(space.columns(active), active, state, least, cluster, draws)
         )
         trial.batches = start.batches + 1
-        best = trial if trial.climb(least, budget).beats(best) else best
+        best = trial if trial.climb(least, effort).beats(best) else best
     return best
 
 

@@ -1,7 +1,6 @@
 """The clusterer that maximises the average silhouette width."""
 
 import math
-import time
 import warnings
 from contextlib import suppress
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from .._adapters.labels import given_labels
+from .._core.budget import Budget
 from .._core.distances import prepare
 from .._core.engine.progress import progress_bar
 from .._core.engine.workers import get_workers
@@ -31,7 +31,7 @@ from .._core.validation import (
 )
 from .._stored import Stored
 from .limits import allowed_counts, no_way
-from .partition import Budget
+from .partition import Effort
 from .predict import nearest_clusters
 from .search import Found, Search
 
@@ -154,7 +154,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         SilhouetteClustering
             The fitted estimator.
         """
-        deadline = time.monotonic() + check_amount("max_time", self.max_time)
+        budget = Budget(check_amount("max_time", self.max_time))
         batches = 2**62 if self.max_iter is None else check_count("max_iter", self.max_iter, 0)
         n_init = None if is_auto("n_init", self.n_init) else check_count("n_init", self.n_init, 1)
         automatic = is_auto("min_cluster_size", self.min_cluster_size)
@@ -171,8 +171,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         seed = seed_of(self.random_state)
         workers = get_workers(self.n_jobs)
         with progress_bar("Searching", self.verbose) as show:
-            budget = Budget(deadline, batches, lambda asw: show(f"ASW {asw:.4f}"))
-            found = self._search(problem, Search(min_size, seed, budget, workers, n_init))
+            effort = Effort(budget, batches, lambda asw: show(f"ASW {asw:.4f}"))
+            found = self._search(problem, Search(min_size, seed, effort, workers, n_init))
         if not found:
             raise no_way(min_size)
         self._keep(X, problem.data)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.types import Floats, Ints
 from .annealing import annealed
-from .partition import TINY, Budget, Partition
+from .partition import TINY, Effort, Partition
 from .regroup import regrouped, with_min_size
 from .repair import repaired
 from .space import SMALL, Space
@@ -59,25 +59,25 @@ class Starts:
         seeded: list[Ints],
         count: int,
         least: float,
-        budget: Budget,
+        effort: Effort,
         random: np.random.Generator,
     ) -> list[Partition]:
         """Climb from `count` starts on the sample, and return the distinct results, best first."""
         n_clusters, least, seen = int(seeded[0].max()) + 1, self.scaled(least), set()
         found: dict[bytes, Partition] = {}
         for labels, _ in zip(self._starts(seeded, n_clusters, random), range(count), strict=False):
-            if found and budget.over:
+            if found and effort.over:
                 break
             if (key := _signature(labels)) not in seen:
                 seen.add(key)
                 if start := with_min_size(Partition(self.sample, labels, n_clusters), least):
-                    found[_signature(start.climb(least, budget).labels)] = start
-                    budget.show(start.asw)
+                    found[_signature(start.climb(least, effort).labels)] = start
+                    effort.show(start.asw)
         ranked = sorted(found.values(), key=lambda partition: -round(partition.asw, 9))
-        if ranked and (better := regrouped(ranked[0], least, budget, random)) is not ranked[0]:
+        if ranked and (better := regrouped(ranked[0], least, effort, random)) is not ranked[0]:
             ranked.insert(0, better)
         whole = ranked and self.sample is self.space
-        if whole and (better := annealed(ranked, least, budget, random)) is not ranked[0]:
+        if whole and (better := annealed(ranked, least, effort, random)) is not ranked[0]:
             ranked.insert(0, better)
         return ranked
 

@@ -1,13 +1,12 @@
 """One partition of a space, and its climb to a local optimum."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.stopping import checkpoint
+from .._core.budget import Budget
 from .._core.types import Floats, Ints
 from .moves import LEAST_GAIN, climb, total_width
 from .space import Space
@@ -21,18 +20,17 @@ _POLISH = 12
 
 
 @dataclass
-class Budget:
+class Effort:
     """When a search must stop, and where it tells of its progress."""
 
-    deadline: float = math.inf
+    budget: Budget
     #: The most batches of moves for one start.
     most_batches: int = 2**62
     show: Callable[[float], None] = lambda asw: None
 
     @property
     def over(self) -> bool:
-        checkpoint()
-        return time.monotonic() >= self.deadline
+        return self.budget.over
 
 
 class Partition:
@@ -84,16 +82,16 @@ class Partition:
             sums[names] += space.means(points, codes, len(names)) * sizes[:, None]
         return Partition(space, labels, self.n_clusters, sums)
 
-    def climb(self, least: float, budget: Budget, rounds: float = math.inf) -> "Partition":
+    def climb(self, least: float, effort: Effort, rounds: float = math.inf) -> "Partition":
         """Move points while that gains, and keep every cluster's weight at `least` or more."""
         space = self.space
         least = max(least, float(space.weights.min()) / 2)
         if space.all_columns is not None:
             polish, everyone = space.n if space.n <= TINY else _POLISH, np.arange(space.n)
             while (
-                not budget.over
+                not effort.over
                 and self._move(
-                    space.all_columns, everyone, least, budget.most_batches - self.batches, polish
+                    space.all_columns, everyone, least, effort.most_batches - self.batches, polish
                 )[1]
             ):
                 pass
@@ -103,7 +101,7 @@ class Partition:
         effects, thorough = np.zeros(space.n), False
         while rounds > 0:
             before, rounds = self.asw, rounds - 1
-            if not self._round(effects, thorough, least, budget):
+            if not self._round(effects, thorough, least, effort):
                 break
             settled = self.asw - before < _SETTLED
             if settled and thorough:
@@ -111,12 +109,12 @@ class Partition:
             thorough = settled
         return self
 
-    def _round(self, effects: Floats, thorough: bool, least: float, budget: Budget) -> bool:
+    def _round(self, effects: Floats, thorough: bool, least: float, effort: Effort) -> bool:
         """Visit blocks of points until one brings nothing, or else all. Return whether to go on."""
         space, waiting = self.space, np.arange(self.space.n)
         while len(waiting):
-            batches = min(budget.most_batches - self.batches, _BATCHES_PER_BLOCK)
-            if budget.over or batches <= 0:
+            batches = min(effort.most_batches - self.batches, _BATCHES_PER_BLOCK)
+            if effort.over or batches <= 0:
                 return False
             priority = (effects - 2 * self.parts[3])[waiting].round(9)
             waiting = waiting[np.argsort(-priority, kind="stable")]
@@ -125,7 +123,7 @@ class Partition:
             before = self.asw
             promise, _ = self._move(space.columns(active), active, least, batches, 2)
             effects[active] = promise / space.weights[active] + 2 * self.parts[3, active]
-            budget.show(self.asw)
+            effort.show(self.asw)
             if self.asw <= before and not thorough:
                 break
         return True

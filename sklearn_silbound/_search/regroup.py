@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.types import Floats, Ints
 from .moves import total_width
-from .partition import Budget, Partition
+from .partition import Effort, Partition
 from .repair import repaired
 from .starts import means_like
 
@@ -26,17 +26,17 @@ class _Split(NamedTuple):
 
 
 def regrouped(
-    best: Partition, least: float, budget: Budget, random: np.random.Generator
+    best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
     large = best.space.all_columns is None
-    while not budget.over and best.batches < budget.most_batches:
+    while not effort.over and best.batches < effort.most_batches:
         for labels in _proposals(best, least, random)[: 2 if large else _CLIMBED]:
             if (trial := with_min_size(best.relabelled(labels), least)) is None:
                 continue
             trial.batches = best.batches + 1
-            if trial.climb(least, budget, rounds=2).beats(best):
-                best = trial.climb(least, budget) if large else trial
+            if trial.climb(least, effort, rounds=2).beats(best):
+                best = trial.climb(least, effort) if large else trial
                 break
         else:
             break

@@ -12,7 +12,7 @@ from .._core.types import Floats, Ints
 from .._core.validation import Constraints, are_whole, as_min_size, check_labels
 from .._scores.widths import ClusterSums, mean_width
 from .fresh import Starts, count_starts
-from .partition import TINY, Budget, Partition
+from .partition import TINY, Effort, Partition
 from .regroup import regrouped, with_min_size
 from .repair import repaired
 from .space import SMALL, Space
@@ -37,7 +37,7 @@ class Search:
 
     min_size: float | None
     seed: int
-    budget: Budget
+    effort: Effort
     workers: Workers
     n_init: int | None = None
 
@@ -62,7 +62,7 @@ class Search:
         found = self._fresh(merged.distances, [k for k in ks if k <= len(merged.rows)])
         found = {k: one._replace(labels=one.labels[merged.inverse]) for k, one in found.items()}
         again = [k for k in ks if k not in found or distances.n <= TINY]
-        if len(merged.rows) < distances.n and again and not (found and self.budget.over):
+        if len(merged.rows) < distances.n and again and not (found and self.effort.over):
             for k, one in self._fresh(distances, again).items():
                 if k not in found or one.asw > found[k].asw + 1e-9:
                     found[k] = one
@@ -102,9 +102,9 @@ class Search:
         least, given = Constraints(min_size).least_weight, _result(start, min_size)
         if (best := with_min_size(start, least)) is None:
             return None
-        best.climb(least, self.budget)
+        best.climb(least, self.effort)
         if best.n_clusters > 2:
-            best = regrouped(best, least, self.budget, np.random.default_rng(self.seed))
+            best = regrouped(best, least, self.effort, np.random.default_rng(self.seed))
         found = _result(best, min_size)
         allowed = np.bincount(labels, distances.weights).min() >= least
         return given if allowed and found.asw <= given.asw else found
@@ -117,7 +117,7 @@ class Search:
         if found and space.all_columns is None and space.n <= _MODEST and self.n_init is None:
             k = max(found, key=lambda k: round(found[k].asw, 9))
             for repeat in range(1, min(k - 1, _SAMPLES)):
-                if self.budget.over:
+                if self.effort.over:
                     break
                 again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
                 other = again._from_sample(space, [k]).get(k, found[k])
@@ -130,7 +130,7 @@ class Search:
         for min_size, ranked in self._on_samples(starts, ks):
             best: Partition | None = ranked[0]
             if starts.sample is not space:
-                if found and self.budget.over:
+                if found and self.effort.over:
                     break
                 best = self._on_whole(starts, ranked, Constraints(min_size).least_weight)
             if best is not None:
@@ -147,7 +147,7 @@ class Search:
     def _on_sample(self, starts: Starts, k: int) -> tuple[float, list[Partition]]:
         random, weights = np.random.default_rng([self.seed, k]), starts.space.distances.weights
         count, seeded_count = count_starts(self.n_init, starts.sample.n)
-        seeded = starts.means_like(k, 1 if self.budget.over else seeded_count, random)
+        seeded = starts.means_like(k, 1 if self.effort.over else seeded_count, random)
         min_size = self.min_size
         if min_size is None:
             smallest = np.bincount(seeded[0], starts.sample.weights).min() / starts.scaled(1)
@@ -159,19 +159,19 @@ class Search:
             0 if starts.sample is starts.space else starts.sample.weights.max() / starts.scaled(1)
         )
         return min_size, starts.candidates(
-            seeded, count, max(least - slack, 0), self.budget, random
+            seeded, count, max(least - slack, 0), self.effort, random
         )
 
     def _on_whole(self, starts: Starts, ranked: list[Partition], least: float) -> Partition | None:
         best, k = None, ranked[0].n_clusters
         for candidate in ranked[: _EXTENDED if starts.space.n <= _MODEST else 1]:
-            if best is not None and self.budget.over:
+            if best is not None and self.effort.over:
                 break
             if (labels := starts.extended(candidate.labels, k, least)) is not None:
-                trial = Partition(starts.space, labels, k).climb(least, self.budget)
+                trial = Partition(starts.space, labels, k).climb(least, self.effort)
                 best = trial if trial.beats(best) else best
         random = np.random.default_rng([self.seed, k, 1])
-        return best and regrouped(best, least, self.budget, random)
+        return best and regrouped(best, least, self.effort, random)
 
 
 def half_of(size: float, weights: Floats | None) -> float:

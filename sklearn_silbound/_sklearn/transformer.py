@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from .._bounds import compute_ceilings, joining_ceilings
 from .._certify.certificate import certify
+from .._core.budget import Budget
 from .._core.distances import prepare
 from .._core.engine.workers import get_workers
 from .._core.fitted import KeepsRows
@@ -146,7 +147,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             raise ValueError("max_time is for the tight ceiling, which needs max_clusters too.")
         else:
             ks = list(range(2, min(most, problem.data.n) + 1))
-            certificate, work = certify(problem, ks, seconds, self.random_state, workers)
+            certificate, work = certify(problem, ks, Budget(seconds), self.random_state, workers)
             ceilings = work.ceilings
         self._keep(X, problem.data)
         self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters

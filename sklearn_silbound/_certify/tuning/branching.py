@@ -1,10 +1,10 @@
 """A ceiling for each size of the largest cluster, and the choice of which to lower next."""
 
-import time
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core.budget import Budget, Stopwatch
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 from ..proof.ceiling import prove
@@ -57,10 +57,10 @@ class Branching:
         self.idle_rounds = np.zeros(len(self.largest), np.intp)
         self.root = Job(0, Start(first_variables(family, 0), 0), FIRST_HEAT, FIRST_STEPS, natural)
         self.root_rounds = 0 if family.most == 2 else 1 if n <= _PAIRED else 2
-        self.known, begun = ceiling, time.monotonic()
+        self.known, stopwatch = ceiling, Stopwatch()
         plain = multipliers_of(constant_variables(n, 0, 0, 0), D, family, self.largest, knots=2)
         self.ceilings = prove(D, family, self.largest, plain, self.workers)
-        self.proof_seconds = (time.monotonic() - begun) * (5 if self.root_rounds else 2)
+        self.proof_seconds = stopwatch.elapsed * (5 if self.root_rounds else 2)
 
     @property
     def bound(self) -> float:
@@ -73,7 +73,7 @@ class Branching:
     def has_stalled(self) -> bool:
         return bool(self.idle_rounds[self.ceilings.argmax()] >= _PATIENCE)
 
-    def advance(self, enough: float, deadline: float) -> None:
+    def advance(self, enough: float, budget: Budget) -> None:
         """Tune and prove once, towards a ceiling that is `enough`."""
         jobs, before = self._choose(enough), self.ceilings.copy()
         alone = len(jobs) == 1
@@ -81,20 +81,26 @@ class Branching:
 
         def work(_: None, job: Job) -> _Result:
             following = tune(
-                self.D, self.family, job, enough, deadline - self.proof_seconds, self.memory, inner
+                self.D,
+                self.family,
+                job,
+                enough,
+                budget.saving(self.proof_seconds),
+                self.memory,
+                inner,
             )
-            begun, window = time.monotonic(), self._window(job.largest, enough)
+            stopwatch, window = Stopwatch(), self._window(job.largest, enough)
             multipliers = multipliers_of(
                 following.start.variables, self.D, self.family, self.largest[window], job.largest
             )
             ceilings = prove(self.D, self.family, self.largest[window], multipliers, inner)
-            return _Result(following, window, ceilings, time.monotonic() - begun)
+            return _Result(following, window, ceilings, stopwatch.elapsed)
 
         if alone or self.workers.n_jobs == 1:
             results = [
                 work(None, job)
                 for job in jobs
-                if job is jobs[0] or time.monotonic() + self.proof_seconds < deadline
+                if job is jobs[0] or budget.allows(self.proof_seconds)
             ]
         else:
             results = self.workers.map(work, None, jobs)

@@ -1,9 +1,7 @@
 """Tuning the multipliers for one size of the largest cluster, at one heat."""
 
-import time
-
+from ..._core.budget import Budget, Stopwatch
 from ..._core.engine.workers import Workers
-from ..._core.stopping import checkpoint
 from ..._core.types import Floats
 from ..proof.family import Family
 from .lbfgs import Descent
@@ -18,19 +16,18 @@ def tune(
     family: Family,
     job: Job,
     enough: float,
-    deadline: float,
+    budget: Budget,
     memory: int,
     workers: Workers,
 ) -> Job:
     """Take some steps, until the ceiling is about `enough`. Return the job that would follow."""
     objective = Objective(D, family, job, workers)
-    begun, descent = time.monotonic(), Descent(objective, objective.x, memory)
+    stopwatch, descent = Stopwatch(), Descent(objective, objective.x, memory)
     values = [descent.value / family.n]
     # The exact ceiling is mostly lower than the smooth one. If not, later visits aim lower.
     goal = enough + job.heat if job.steps == FIRST_STEPS else enough - 2e-3
     while len(values) <= job.steps and values[-1] > goal:
-        checkpoint()
-        if (now := time.monotonic()) + (now - begun) / len(values) > deadline:
+        if not budget.allows(stopwatch.elapsed / len(values)):
             break
         descent.step()
         values.append(descent.value / family.n)

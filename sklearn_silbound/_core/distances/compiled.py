@@ -1,12 +1,12 @@
 """Distances under a function that the user compiled with Numba, called from a kernel of ours."""
 
 import inspect
-import time
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from ..budget import Stopwatch
 from ..jit import uncached_kernel
 from ..types import Floats, Ints
 from ..validation import judge_entries
@@ -61,9 +61,9 @@ class Compiled(BlockMaker):
         #: A point is measured against itself only if it has copies.
         self.skipped = np.where(repeated, -1, everyone)
         self.fill(everyone, everyone[:0], everyone, 0, np.empty((0, 0)))
-        begun, first_row = time.perf_counter(), np.empty((1, len(objects)))
+        stopwatch, first_row = Stopwatch(), np.empty((1, len(objects)))
         self.fill(everyone, everyone[:1], everyone, 0, first_row)
-        self.cost = max((time.perf_counter() - begun) * 1e9 / len(objects), 3.0)
+        self.cost = max(stopwatch.elapsed * 1e9 / len(objects), 3.0)
         self.worth_keeping = self.cost > 50
         self.screen = Screen.for_typical(*judge_entries(first_row[0]))
 

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .annealing import annealed
 from .partition import TINY, Effort, Partition
 from .regroup import regrouped, with_min_size
 from .repair import repaired
@@ -75,9 +74,6 @@ class Starts:
                     effort.show(start.asw)
         ranked = sorted(found.values(), key=lambda partition: -round(partition.asw, 9))
         if ranked and (better := regrouped(ranked[0], least, effort, random)) is not ranked[0]:
-            ranked.insert(0, better)
-        whole = ranked and self.sample is self.space
-        if whole and (better := annealed(ranked, least, effort, random)) is not ranked[0]:
             ranked.insert(0, better)
         return ranked
 

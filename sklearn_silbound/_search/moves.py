@@ -295,32 +295,3 @@ def climb(
         batches += gained
         n_live = min(n_live, max(3 * gaining, _FEWEST_LIVE)) if gained else m
     return batches, False
-
-
-@kernel
-def anneal(
-    columns: Floats, active: Ints, state: tuple, least: float, cluster: int, draws: Floats
-) -> Ints:
-    """Move `active` points into and out of a cluster at random, and return the best labels seen.
-
-    Each row of `draws` picks a point, and says how much of the total its move may lose.
-    """
-    sums, sizes, labels, weights = state
-    kept, best, move = sums.copy(), labels.copy(), np.zeros((1, 4), np.intp)
-    parts, tried = np.empty((4, len(labels))), np.empty((4, len(labels)))
-    total = highest = total_width(sums, sizes, labels, weights, parts)
-    for step in range(len(draws)):
-        r = int(draws[step, 0] * len(active))
-        p, goal = active[r], total - draws[step, 1]
-        if sizes[labels[p]] - weights[p] < least:
-            continue
-        move[0, 0] = r
-        move[0, 1] = int(parts[2, p]) if labels[p] == cluster or step % 4 == 0 else cluster
-        new_total, cancelled = _attempt(move, columns, active, state, kept, tried, goal)
-        if new_total > goal:
-            if cancelled:
-                break
-            total, parts, tried = new_total, tried, parts
-            if total > highest + LEAST_GAIN * len(labels):
-                highest, best = total, labels.copy()
-    return best

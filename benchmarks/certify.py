@@ -1,4 +1,4 @@
-"""The gaps that certify_silhouette leaves, and how often its estimate from samples holds."""
+"""The gaps that certify_silhouette leaves."""
 
 import argparse
 import time
@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
 
@@ -43,40 +42,13 @@ def print_gaps(folder: Path | None, only: list[str]) -> None:
             )
 
 
-def print_coverage(trials: int) -> None:
-    """An estimate that fell under the best found is raised to it, and counts as a miss."""
-    margins, digits = [], load_digits().data
-    for seed in range(trials):
-        k, rng = 2 + seed % 3, np.random.default_rng(seed)
-        X = [
-            make_blobs(1500, 6, centers=k, cluster_std=rng.uniform(1, 5), random_state=seed)[0],
-            rng.lognormal(size=(1500, 3)),
-            digits,
-            rng.normal(size=(1500, 20)),
-        ][seed % 4]
-        with config_context(working_memory=64):
-            found = sb.certify_silhouette(
-                X, k, min_cluster_size=0.1, max_time=3, random_state=seed, n_jobs=-1
-            )
-        if found.estimated_bound is not None:
-            margins.append(found.estimated_bound - found.asw)
-    print(
-        f"The estimate was above the best found in {np.count_nonzero(margins)} of {len(margins)} "
-        f"trials that had one, by {np.median(margins):.3f} in the median."
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="holds paper.csv and its .npz files")
     parser.add_argument("--only", nargs="*", default=[], help="names of data sets")
-    parser.add_argument("--trials", type=int, default=0, help="test the estimate instead")
     arguments = parser.parse_args()
     print(describe_machine())
-    if arguments.trials:
-        print_coverage(arguments.trials)
-    else:
-        print_gaps(arguments.folder, arguments.only)
+    print_gaps(arguments.folder, arguments.only)
 
 
 if __name__ == "__main__":

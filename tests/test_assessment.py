@@ -1,5 +1,4 @@
 import pickle
-import re
 
 import numpy as np
 import oracle
@@ -94,14 +93,6 @@ def test_carving_clumps_out_of_uniform_data_is_no_evidence(rng):
     found = assess(rng.random((300, 2)), DBSCAN(0.05, min_samples=6))
     assert found.report.clustered_asw > 0.6
     assert "no evidence" in str(found)
-
-
-def test_an_estimated_ceiling_is_marked(monkeypatch):
-    monkeypatch.setattr("sklearn_silbound._certify.run.estimate_ceiling", lambda *a: 0.3)
-    X = make_blobs(400, 5, centers=2, cluster_std=5, random_state=0)[0]
-    text = str(assess(X, kmeans(2), memory=1))
-    assert "estimated ceiling  0.300  (95%, from samples: no proof)" in text
-    assert re.search(r"proved ceiling +0.\d+  \(2 clusters of \d+ points or more; only UB_K", text)
 
 
 def test_no_baseline_and_text_that_stays_text():

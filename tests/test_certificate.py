@@ -92,17 +92,6 @@ def test_the_clock_stops_it(monkeypatch):
     assert 2.5 < next(ticks) < 3.2
 
 
-def test_large_data_gets_an_estimate_that_is_never_called_a_proof():
-    big = make_blobs(900, 5, centers=2, cluster_std=5, random_state=0)[0]
-    with config_context(working_memory=2):
-        found = sb.certify_silhouette(big, 2, min_cluster_size=0.2, **REPEATS)
-        rare = sb.certify_silhouette(big, 2, min_cluster_size=0.02, **REPEATS)
-    assert found.status == "too large"
-    assert found.asw < found.estimated_bound < found.bound == found.bound_k
-    assert f"{found.estimated_bound:.3f}  (95%, from samples: no proof)" in str(found)
-    assert rare.estimated_bound is None
-
-
 def test_where_a_pass_is_slow_the_labels_come_from_a_sample(monkeypatch):
     big, truth = make_blobs(900, 5, centers=3, random_state=0)
     monkeypatch.setattr("sklearn_silbound._core.distances.precomputed.Stored.cost", 1e6)

@@ -55,10 +55,6 @@ def figures_of(assessment: "Assessment") -> list[Figure]:
         f"sizes {sizes_text(certificate.cluster_sizes)}" if _gain(assessment) >= NEGLIGIBLE else ""
     )
     figures.append(Figure("best found", certificate.asw, sizes))
-    if certificate.estimated_bound is not None and certificate.estimated_bound < certificate.bound:
-        figures.append(
-            Figure("estimated ceiling", certificate.estimated_bound, "95%, from samples: no proof")
-        )
     loose = "; only UB_K" if certificate._is_loose else ""
     name = "proved ceiling" if assessment.rows is None else "sample's ceiling"
     return [*figures, Figure(name, certificate.bound, family + loose)]
@@ -108,8 +104,6 @@ def _on_gain(assessment: "Assessment") -> list[str]:
         proved = "proved" if assessment.rows is None else "in the sample"
         return [f"This clustering is {proved} near the best: at most {left:.3f} is left to gain."]
     most = f"at most {left:.3f} is left to gain"
-    if certificate.estimated_bound is not None and certificate.estimated_bound < certificate.bound:
-        most += f", and by estimate {max(certificate.estimated_bound - own, 0):.3f}"
     if gain < NEGLIGIBLE:
         if left <= _WIDE:
             return [f"Nothing much better was found, and {most}."]

@@ -64,8 +64,8 @@ class Certificate(Result):
     bound_k : float
         UB_K, the quick ceiling that the work starts from.
     estimated_bound : float or None
-        Where the data is too large: a one-sided 95% estimate of a ceiling, from samples. It is
-        **no proof**, and None if an allowed cluster could be too rare to show in the samples.
+        None, except in a certificate that 0.2.0 stored. There it may hold an estimate from
+        samples, which is **no ceiling**: a single outlier can defeat it.
     n_clusters : tuple of int
         The numbers of clusters that are covered.
     min_cluster_size : int or float
@@ -88,13 +88,13 @@ class Certificate(Result):
     status: str
     history: Floats = field(repr=False)
     bound_k: float
-    estimated_bound: float | None
     n_clusters: tuple[int, ...]
     min_cluster_size: float
     cluster_sizes: tuple[float, ...] = field(repr=False)
     metric: str
     #: The silhouettes of `probe_clustering`, by which the data is known again.
     _probe: Floats = field(repr=False)
+    estimated_bound: float | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         family, sizes = family_text(self.n_clusters, self.min_cluster_size), self.cluster_sizes
@@ -104,10 +104,6 @@ class Certificate(Result):
             f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
             f"  proved ceiling     {self.bound:.3f}{only}",
         ]
-        if self.estimated_bound is not None:
-            lines.insert(
-                2, f"  estimated ceiling  {self.estimated_bound:.3f}  (95%, from samples: no proof)"
-            )
         gap = "" if math.isnan(self.gap) else f", a gap of {self.gap:.1%}"
         lines += [
             f"At most {self.bound - self.asw:.3f} is left to gain{gap}.",
@@ -204,7 +200,7 @@ def certify_silhouette(
         How many rows each row stands for. The tight ceiling needs whole weights, and works on
         their sum. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
-        Picks the starts and the samples.
+        Picks the starts of the search.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -283,7 +279,6 @@ def certify(
         status=work.status,
         history=np.array(work.history),
         bound_k=work.history[0][1],
-        estimated_bound=work.estimate,
         n_clusters=tuple(ks),
         min_cluster_size=min_size,
         cluster_sizes=tuple(work.best.sizes.astype(type(problem.used.total)).tolist()),

@@ -16,7 +16,6 @@ from .._core.validation import Clustering, Constraints, are_whole, as_min_size, 
 from .._scores.widths import RowWidths, mean_width
 from .._search import Effort, Search, no_way
 from .proof.family import Family
-from .samples import estimate_ceiling, sample_size
 from .whole import (
     Best,
     Limits,
@@ -58,7 +57,6 @@ class Certification:
     ceilings: Ceilings = field(init=False)
     probe: Floats = field(init=False)
     status: str = field(init=False)
-    estimate: float | None = field(init=False, default=None)
     history: list[tuple[float, float]] = field(init=False, default_factory=list)
 
     def run(self, init: Ints | None) -> None:
@@ -70,8 +68,7 @@ class Certification:
         counts = np.ones(distances.n) if weights is None else weights / unit
         whole = are_whole(counts) and counts.sum() <= most_points(self.budget.left, workers)
         share = Constraints(self.min_size).least_weight / total
-        size = None if whole or not share else sample_size(share, 0.7 * self.budget.left, workers)
-        candidates = self._search(init, self.budget.share(_SEARCH_SHARE if whole or size else 1))
+        candidates = self._search(init, self.budget.share(_SEARCH_SHARE if whole else 1))
         with self.budget.uncharged(beyond=_SWEEP_SHARE * self.budget.seconds):
             self._sweep(candidates)
         limits = Limits(self.tol, self.most_rounds, self.budget)
@@ -91,11 +88,6 @@ class Certification:
             self.status = lower_ceiling(D, family, best, bound, limits, workers, self._record)[1]
         else:
             self.status = "too large"
-            if size:
-                estimate = estimate_ceiling(
-                    distances, self.ks, share, size, limits, self.seed, workers
-                )
-                self.estimate = min(max(estimate, self.asw), bound)  # Both limits are certain.
 
     def _record(self, bound: float) -> None:
         self.history.append((self.budget.elapsed, bound))

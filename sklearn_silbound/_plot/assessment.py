@@ -66,7 +66,6 @@ class AssessmentDisplay:
                 self.chance_ = ax.axvspan(left, high, color=CHANCE, linewidth=0)
                 self._write("Within chance (95%)", left, "left")
             style = {"color": COLOURS[0] if name == "this clustering" else INK}
-            style["fillstyle"] = "full" if name != "estimated ceiling" else "none"
             [self.markers_[name]] = ax.plot([value], [row], "o", **style)
             ax.annotate(
                 f"{value:.3f}", (value, row), (7, 0), textcoords="offset points", va="center"

@@ -80,15 +80,8 @@ class Branching:
         inner = self.workers if alone and self.family.n > _PAIRED else self.workers.serial
 
         def work(_: None, job: Job) -> _Result:
-            following = tune(
-                self.D,
-                self.family,
-                job,
-                enough,
-                budget.saving(self.proof_seconds),
-                self.memory,
-                inner,
-            )
+            for_tuning = budget.saving(self.proof_seconds)
+            following = tune(self.D, self.family, job, enough, for_tuning, self.memory, inner)
             stopwatch, window = Stopwatch(), self._window(job.largest, enough)
             multipliers = multipliers_of(
                 following.start.variables, self.D, self.family, self.largest[window], job.largest

@@ -30,7 +30,7 @@ _PATIENCE = 0.5
 _MOST_RESENDS = 3
 
 
-@dataclass
+@dataclass(eq=False)  # dask hashes it.
 class _Call:
     """A task that runs under its caller's scikit-learn settings, wherever it is sent."""
 

@@ -13,7 +13,7 @@ import sklearn_silbound as sb
 from sklearn_silbound._bounds import PointCeilings, compute_ceilings
 from sklearn_silbound._bounds.sort_free import search_ceilings
 from sklearn_silbound._core.engine.workers import get_workers
-from sklearn_silbound._core.validation import Constraints, check_problem
+from sklearn_silbound._core.validation import Constraints, Weights, check_problem
 
 
 def small_matrix(kind, rng, n):
@@ -74,7 +74,7 @@ ROWS = {
 
 
 def row_ceiling(row, m, weights=None):
-    points = PointCeilings(row.shape[1], weights)
+    points = PointCeilings(Weights(row.shape[1], weights), np.zeros(row.shape[1]))
     return points.best(row.copy(), row.argmin(axis=1), points.spans(Constraints(m)))[0]
 
 

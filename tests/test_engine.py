@@ -27,7 +27,7 @@ from sklearn_silbound._core.distances import prepare
 from sklearn_silbound._core.engine import memory
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.threads import blas_guard
-from sklearn_silbound._core.validation import Data
+from sklearn_silbound._core.validation import Data, Weights
 
 
 def blas_threads():
@@ -198,7 +198,7 @@ def test_a_memory_map_past_two_to_the_31_entries(tmp_path):
     matrix = np.memmap(tmp_path / "D", np.float32, "w+", shape=(n, n))
     matrix[-3:] = np.arange(n)
     found = np.empty((2, n))
-    distances = prepare(Data(matrix, "precomputed", {}, n))
+    distances = prepare(Data(matrix, "precomputed", {}, Weights(n)))
     distances.fill(np.array([n - 2, n - 1]), 0, found)
     assert distances.scale.to_data_units(found)[:, -3:].tolist() == [
         [n - 3, 0, n - 1],

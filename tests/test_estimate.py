@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
-from sklearn_silbound._core.sampling import draw_sample
+from sklearn_silbound._core.sampling import sample_if_fewer
 from sklearn_silbound._core.validation import check_problem
 from sklearn_silbound._scores.intervals import mean_limits
 
@@ -48,7 +48,7 @@ def test_estimates_are_unbiased_and_covered(rng, skewed):
 
 
 def drawn_rows(X, labels, size, seed):
-    return draw_sample(check_problem(X, "euclidean", None, labels=labels), size, seed).rows
+    return sample_if_fewer(check_problem(X, "euclidean", None, labels=labels), size, seed).rows
 
 
 def test_sampled_rows_are_exact_against_all_points(iris):

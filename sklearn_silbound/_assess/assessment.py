@@ -15,12 +15,13 @@ from .._core.budget import Budget
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.workers import Workers, get_workers
+from .._core.sampling import sample_rows
 from .._core.text import html_element, html_table
 from .._core.types import Ints, Metric
 from .._core.validation import (
     Constraints,
     Problem,
-    are_whole,
+    Weights,
     as_min_size,
     check_amount,
     check_min_size,
@@ -228,7 +229,7 @@ def _with_min_size(problem: Problem, min_cluster_size: Any) -> Problem:
     if is_auto("min_cluster_size", min_cluster_size):
         min_size = half_of(clustering.smallest, clustering.weights)
     else:
-        min_size = check_min_size(min_cluster_size, problem.used.total)
+        min_size = check_min_size(min_cluster_size, problem.used.weights.total)
     return replace(problem, constraints=Constraints(min_size)).admitted()
 
 
@@ -239,18 +240,20 @@ def _sampled(problem: Problem, seconds: float, seed: int) -> tuple[Problem, Ints
     most = _MOST_ROWS * math.sqrt(max(seconds / 10, 1))
     if problem.used.n <= most:
         return problem, None
-    codes, random = problem.spread(clustering.codes, -1) + 1, np.random.default_rng(seed)
-    order = random.permutation(data.n)
-    order, sizes = order[np.argsort(codes[order], kind="stable")], np.bincount(codes)
-    ranks = np.arange(data.n) - (sizes.cumsum() - sizes).repeat(sizes)
-    rows = np.sort(order[ranks < np.maximum(sizes * most / 2 / problem.used.n, 2).repeat(sizes)])
+    codes = problem.spread(clustering.codes, -1) + 1
+    random = np.random.RandomState(seed)
+    parts = []
+    for members in np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1]):
+        count = math.ceil(max(len(members) * most / 2 / problem.used.n, 2))
+        parts.append(members[sample_rows(Weights(len(members)), count, random).rows])
+    rows = np.sort(np.concatenate(parts))
     names = rows if problem.row_names is None else problem.row_names[rows]
     part = Problem(data.take(rows), Constraints(), None, problem.metric_name, names).labelled(
         clustering.labels[rows]
     )
     if least := problem.constraints.least_weight:
         size = as_min_size(
-            least * part.used.total / problem.used.total, are_whole(part.used.weights)
+            least * part.used.weights.total / problem.used.weights.total, part.used.weights.relative
         )
         part = replace(part, constraints=Constraints(min(size, part.clustering.smallest)))
     return part, rows
@@ -263,12 +266,10 @@ def _baseline(
     data, coverage, baseline = problem.used, 1.0, None
     if not (reason := why_no_baseline(data)):
         if problem.clustering.coverage < 1 and not isinstance(procedure.candidates[0], int):
-            weights = (
-                np.ones(problem.data.n) if problem.data.weights is None else problem.data.weights
-            )
+            weights = problem.data.weights.values
             usable = np.isfinite(data.X).all(axis=1) | ~is_noise(problem.clustering.labels)
             data = problem.data.take(np.flatnonzero(usable & (weights > 0)))
-            coverage = problem.used.total / data.total
+            coverage = problem.used.weights.total / data.weights.total
         [trials] = run_trials(data, X, [procedure], DRAWS, SAMPLE_SIZE, seed, workers, budget)
         if isinstance(trials.observed, ValueError):
             cause = str(trials.observed).rstrip(".")
@@ -288,11 +289,11 @@ def _unshrunk(
     workers: Workers,
 ) -> float | None:
     clustering, smallest = problem.clustering, min(certificate.cluster_sizes)
-    step = 1 if clustering.weights is None else np.median(clustering.weights)
+    step = np.median(clustering.weights.values)
     at_minimum = smallest < min(1.1 * certificate.min_cluster_size + step, clustering.smallest)
     if certificate.asw - own < NEGLIGIBLE or not at_minimum:
         return None
-    min_size = as_min_size(clustering.smallest, are_whole(clustering.weights))
+    min_size = as_min_size(clustering.smallest, clustering.weights.relative)
     search = Search(min_size, seed, Effort(Budget(seconds)), workers.quiet)
     found = search.refine(distances, clustering.codes)
     return own if found is None else found.asw

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 
-from .._adapters.fitting import unfitted_copy
+from .._adapters.fitting import unfitted_copy, weight_params
 from .._adapters.inputs import input_for, wants_matrix, with_matrix
 from .._adapters.labels import fit_labels
 from .._adapters.metrics import refuse_similarities
@@ -99,7 +99,9 @@ class Trial:
 
     def _score(self, candidate: Any, fit_params: dict[str, Any]) -> float:
         checkpoint()
-        clustering = check_labels(self._labels(candidate, fit_params), self.data.n).check_scorable()
+        clustering = check_labels(
+            self._labels(candidate, fit_params), self.data.weights
+        ).check_scorable()
         members, distances = clustering.members, self.distances
         part = distances if members is None else distances.take(members)
         return (
@@ -115,11 +117,12 @@ class Trial:
                     step.random_state = self.seed
             matrix = self._matrix if wants_matrix(estimator) else None
             X = input_for(estimator, self.sample.as_native(self.data), matrix, self.data)
-            return fit_labels(estimator, X, fit_params)
+            weighted = weight_params(estimator, self.data.weights.given)
+            return fit_labels(estimator, X, weighted | fit_params)
         if _is_euclidean(self.data):
-            return fit_labels(
-                KMeans(candidate, n_init=_STARTS, random_state=self.seed), self.distances.points
-            )
+            kmeans = KMeans(candidate, n_init=_STARTS, random_state=self.seed)
+            weighted = weight_params(kmeans, self.data.weights.given)
+            return fit_labels(kmeans, self.distances.points, weighted)
         draws = np.random.default_rng(self.seed).random((_STARTS, min(candidate, self.data.n)))
         found = [means_like(self._space.all_columns, self._space.weights, row) for row in draws]
         return min(found, key=lambda one: one[1])[0]

@@ -6,33 +6,22 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .._core.types import Floats, Ints
-from .._core.validation import Data, are_whole, column_names, readings_of, take_rows
+from .._core.sampling import sample_rows
+from .._core.types import Floats
+from .._core.validation import Data, column_names, readings_of, take_rows
 from .references import FEW_VALUES, Box, Copula
-
-
-def draw_rows(data: Data, size: int, random: np.random.Generator) -> Ints:
-    """Return up to `size` rows of X to count once each. Whole weights are written out."""
-    weights = data.weights
-    if weights is None or weights.min() == weights.max() < 1:
-        weights = np.ones(data.n)
-    total = weights.sum()
-    if are_whole(weights):
-        positions = np.sort(
-            random.choice(int(total), min(size, int(total)), replace=False, shuffle=False)
-        )
-    else:  # Evenly spaced, and no more than the weights are worth, so that few rows repeat.
-        size = min(size, max(round(1 / ((weights / total) ** 2).sum()), 3))
-        positions = (np.arange(size) + random.random()) * (total / size)
-    rows = np.searchsorted(weights.cumsum(), positions, "right").clip(max=data.n - 1)
-    return rows if data.index is None else data.index[rows]
 
 
 class Sample:
     """Some rows, as checked data and in the caller's form, with references fitted to them."""
 
-    def __init__(self, data: Data, X: Any, rows: Ints) -> None:
-        self.data = Data(data.X[rows], data.metric, data.params, len(rows), None, data.encoding)
+    def __init__(self, data: Data, X: Any, size: int, seed: int) -> None:
+        rows = np.arange(data.n) if data.index is None else data.index
+        weights = data.weights
+        if size < data.n:
+            sample = sample_rows(weights, size, seed)
+            rows, weights = rows[sample.rows], sample.weights
+        self.data = Data(data.X[rows], data.metric, data.params, weights, data.encoding)
         self.native, spec = take_rows(X, rows), data.spec
         values = self.data.X.astype(np.float64)
         ordered = np.sort(values, axis=0)

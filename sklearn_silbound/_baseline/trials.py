@@ -12,7 +12,7 @@ from .._core.threads import blas_guard, single_openmp
 from .._core.types import Floats
 from .._core.validation import Data
 from .procedures import Procedure, Trial
-from .sample import Sample, draw_rows
+from .sample import Sample
 
 #: Short of time, the sample and then the draws are cut down to these. 19 draws can show p = 0.05.
 _LEAST_SIZE, _LEAST_DRAWS = 250, 19
@@ -64,7 +64,7 @@ def run_trials(
 
     with warnings.catch_warnings(action="ignore"):  # They would be about data that nobody has.
         while True:
-            sample = Sample(data, X, draw_rows(data, size, np.random.default_rng(seed)))
+            sample = Sample(data, X, size, seed)
             observed, count = scores(sample, None), len(sample.references)
             stopwatch = Stopwatch()
             first = scores(sample, (0, 0))

@@ -5,6 +5,7 @@ process and is keyed on a digest of the content. It holds results, never the dat
 for an entry, since the wait could take the very worker that is to compute it.
 """
 
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
@@ -26,7 +27,8 @@ def cache_entry(data: Data, *settings: Any) -> list[Ceilings]:
     """
     if data.precomputed or callable(data.metric):
         return []
-    return _entry(joblib.hash((vars(data), settings), hash_name="sha1"))
+    content = [getattr(data, field.name) for field in fields(data)]
+    return _entry(joblib.hash((content, settings), hash_name="sha1"))
 
 
 def clear_cache() -> None:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._core.distances import Distinct, prepare
+from .._core.distances import Distances, Distinct, prepare
 from .._core.engine.reducers import Block, MergingReducer
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers
+from .._core.sampling import Sample
 from .._core.types import Floats, Ints
-from .._core.validation import Constraints, Problem, are_whole
+from .._core.validation import Constraints, Problem, Weights
 from .buckets import bucket_gains
 from .gains import Gains, plain_gains
 from .multipliers import add_hulls, best_multiplier_bound, by_multiplier, new_table
@@ -25,11 +26,13 @@ _BUCKETED, _SORTED_SIZES = 5000, 4
 class PointCeilings:
     """Computes the ceilings of rows of distances to n points with these weights."""
 
-    def __init__(self, n: int, weights: Floats | None) -> None:
-        self.weights, self.whole = weights, are_whole(weights)
-        self.total = n if weights is None else float(weights.sum())
+    def __init__(self, weights: Weights, to_copies: Floats) -> None:
+        self.weights = weights
+        self.to_copies = to_copies
+        self.whole = not weights.relative
+        self.total = float(weights.total)
         #: What the lightest possible cluster weighs.
-        self.lightest = 1.0 if weights is None else min(float(weights.min()), 1.0)
+        self.lightest = float(weights.own.min())
 
     def spans(self, constraints: Constraints) -> Floats:
         """Return the ends of each stretch of sizes that a cluster may have, in rising order."""
@@ -40,20 +43,21 @@ class PointCeilings:
 
     def gains(self, block: Floats, own: Ints, *spans: Floats) -> Gains:
         """Return the gains of the points in columns `own`. The block is overwritten."""
-        if self.weights is None:
+        if self.weights.is_plain:
             return plain_gains(block)
-        return weighted_gains(block, own, self.weights, np.unique(np.concatenate(spans)))
+        cuts = np.unique(np.concatenate(spans))
+        return weighted_gains(block, own, self.weights, self.to_copies[own], cuts)
 
-    def has_copies_apart(self, block: Floats, own: Ints) -> bool:
+    def has_copies_apart(self, own: Ints) -> bool:
         """Tell whether some point is at a distance from its own copies, as under russellrao."""
-        return self.weights is not None and bool(block[np.arange(len(own)), own].any())
+        return bool(self.to_copies[own].any())
 
     def best(self, block: Floats, own: Ints, spans: Floats) -> Floats:
         """Return each row's highest gain, without a sort where that is possible."""
-        apart = self.has_copies_apart(block, own)
+        apart = self.has_copies_apart(own)
         if len(spans) > 1 or spans.sum() != self.total or not self.whole or apart:
             return self.gains(block, own, spans).best(spans)
-        ceilings = search_ceilings(block, self.weights, self.total, spans[0, 0])
+        ceilings = search_ceilings(block, self.weights.given, self.total, spans[0, 0])
         if (unresolved := np.isnan(ceilings)).any():
             ceilings[unresolved] = self.gains(block[unresolved], own[unresolved], spans).best(spans)
         return ceilings
@@ -65,7 +69,7 @@ class Ceilings:
 
     #: Each swept point's ceiling, and its weight in the mean.
     points: Floats
-    weights: Floats | None
+    weights: Weights
     max_clusters: int | None
     #: The paper's UB_m for each further minimum size that was asked for.
     by_min_size: dict[float, float]
@@ -75,7 +79,7 @@ class Ceilings:
 
     def bound(self, max_clusters: int | None = None) -> float:
         """Return the ceiling on the ASW under the sweep's constraints, or at this K."""
-        plain = _mean(self.points, self.weights)
+        plain = self.weights.mean(self.points)
         if (max_clusters := max_clusters or self.max_clusters) is None:
             return plain
         if self.table is None:
@@ -88,7 +92,7 @@ class Ceilings:
         The highest ceilings go to the smallest clusters, where a point counts most.
         """
         order = np.argsort(-self.points)
-        weights = np.ones(len(order)) if self.weights is None else self.weights[order]
+        weights = self.weights.values[order]
         dealt = np.cumsum([0, *sizes])
         gained = np.cumsum(np.append(0, weights * self.points[order]))
         totals = np.diff(np.interp(dealt, np.cumsum(np.append(0, weights)), gained))
@@ -103,45 +107,49 @@ class _State:
 
 
 class CeilingReducer(MergingReducer):
-    """Gives the `Ceilings` of n points with these weights.
-
-    `counts` replaces the weights in the means, for rows that were drawn at random.
-    """
+    """Gives the `Ceilings` of all points, or their estimates from the rows of a `sample`."""
 
     def __init__(
         self,
-        n: int,
-        weights: Floats | None,
+        distances: Distances,
         constraints: Constraints,
         with_table: bool = False,
         more_min_sizes: tuple[float, ...] = (),
-        counts: Floats | None = None,
+        sample: Sample | None = None,
     ) -> None:
-        self.points, self.max_clusters = PointCeilings(n, weights), constraints.max_clusters
+        weights = distances.weights
+        self.points = PointCeilings(weights, distances.to_copies)
+        self.max_clusters = constraints.max_clusters
         self.with_table, self.more_min_sizes = with_table or bool(self.max_clusters), more_min_sizes
         self.constraints = constraints
         families = [constraints, *(Constraints(size) for size in more_min_sizes)]
         self.spans = [self.points.spans(family) for family in families]
-        self.shares = weights if counts is None else counts
+        #: The weights of the swept rows in the means, and the same by row number.
+        self.swept = weights if sample is None else sample.weights
+        self.shares = weights.values
+        if sample is not None:
+            self.shares = np.zeros(weights.n)
+            self.shares[sample.rows] = sample.weights.values
         # The table's grid suits sizes of 1 and more, so light weights are counted in the heaviest.
-        self.unit = 1.0 if weights is None else min(float(weights.max()), 1.0)
+        self.unit = float(weights.own.max())
         one_span, whole = not constraints.sizes, self.points.whole
         self.buckets = self.with_table and one_span and whole and self.points.total >= _BUCKETED
         self.sorts = not (one_span and whole and len(self.spans) < _SORTED_SIZES)
         self.sorts |= self.with_table and not self.buckets
         self.cost = (
-            (5.0 if weights is None else 25.0)
+            (5.0 if weights.is_plain else 25.0)
             if self.sorts
             else len(self.spans) + 2.0 * self.buckets
         )
-        self.copies = (1.5 if weights is None else 4.5) + self.buckets * 4000 / n
+        self.copies = (1.5 if weights.is_plain else 4.5) + self.buckets * 4000 / weights.n
 
     def for_distinct(self, merged: Distinct) -> "CeilingReducer":
-        n, weights = merged.distances.n, merged.distances.weights
-        return CeilingReducer(n, weights, self.constraints, self.with_table, self.more_min_sizes)
+        return CeilingReducer(
+            merged.distances, self.constraints, self.with_table, self.more_min_sizes
+        )
 
     def for_all(self, result: Ceilings, merged: Distinct) -> Ceilings:
-        return replace(result, points=result.points[merged.inverse], weights=self.shares)
+        return replace(result, points=result.points[merged.inverse], weights=self.swept)
 
     def start(self, rows: Ints) -> _State:
         return _State(
@@ -150,10 +158,10 @@ class CeilingReducer(MergingReducer):
 
     def reduce(self, state: _State, block: Block) -> None:
         values, rows, gains = block.values, block.rows, None
-        apart = self.points.has_copies_apart(values, rows)
+        apart = self.points.has_copies_apart(rows)
         if self.buckets and not apart:
             gains = bucket_gains(
-                values, rows, self.points.weights, self.points.total, self.spans[0]
+                values, rows, self.points.weights.given, self.points.total, self.spans[0]
             )
         if self.sorts or apart:
             exact = self.points.gains(values, rows, *self.spans)
@@ -164,8 +172,7 @@ class CeilingReducer(MergingReducer):
                 np.array([self.points.best(values, rows, spans) for spans in self.spans])
             )
         if state.table is not None and gains is not None:
-            shares = np.ones(len(rows)) if self.shares is None else self.shares[rows]
-            add_hulls(*gains, self.spans[0], self.unit, shares, state.table)
+            add_hulls(*gains, self.spans[0], self.unit, self.shares[rows], state.table)
 
     def merge(self, total: _State, state: _State) -> None:
         total.columns += state.columns
@@ -174,25 +181,16 @@ class CeilingReducer(MergingReducer):
 
     def finish(self, total: _State) -> Ceilings:
         points, *more = np.concatenate(total.columns, axis=1)
-        shares = None if self.shares is None else self.shares[total.rows]
-        means = [_mean(column, shares) for column in more]
+        means = [self.swept.mean(column) for column in more]
         weight, table = self.points.total / self.unit, total.table
         if table is not None:
-            table = by_multiplier(table) * (
-                weight / (len(points) if shares is None else shares.sum())
-            )
+            table = by_multiplier(table) * (weight / self.swept.total)
         by_min_size = dict(zip(self.more_min_sizes, means, strict=True))
-        return Ceilings(points, shares, self.max_clusters, by_min_size, table, weight)
+        return Ceilings(points, self.swept, self.max_clusters, by_min_size, table, weight)
 
 
-def compute_ceilings(
-    problem: Problem, workers: Workers, rows: Ints | None = None, counts: Floats | None = None
-) -> Ceilings:
-    """Sweep the members, or `rows` of them that were drawn `counts` times, for ceilings alone."""
+def compute_ceilings(problem: Problem, workers: Workers, sample: Sample | None = None) -> Ceilings:
+    """Sweep the members, or a sample of them, for ceilings alone."""
     distances = prepare(problem.used)
-    reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
-    return sweep_once(distances, reducer, workers, rows)
-
-
-def _mean(values: Floats, weights: Floats | None) -> float:
-    return float(values.mean() if weights is None else np.average(values, weights=weights))
+    reducer = CeilingReducer(distances, problem.constraints, sample=sample)
+    return sweep_once(distances, reducer, workers, sample.rows if sample else None)

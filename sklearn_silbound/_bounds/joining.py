@@ -31,10 +31,10 @@ class _Joining:
 
     def __init__(self, fitted: Data, constraints: Constraints) -> None:
         weights, self.constraints, self.given = fitted.weights, constraints, fitted.precomputed
-        self.inside = PointCeilings(fitted.n, weights)
-        self.outside = PointCeilings(
-            fitted.n + 1, None if weights is None else np.append(1, weights)
-        )
+        self.inside = PointCeilings(weights, np.zeros(fitted.n))
+        # The new point takes the first column.
+        order = np.roll(np.arange(fitted.n + 1), 1)
+        self.outside = PointCeilings(weights.with_new_rows(1).take(order), np.zeros(fitted.n + 1))
 
     def __call__(self, block: Block) -> Floats:
         values = block.values

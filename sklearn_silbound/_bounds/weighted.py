@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core.jit import helper, kernel
 from .._core.types import Floats, Ints
+from .._core.validation import Weights
 from .gains import Gains
 
 
@@ -50,13 +51,15 @@ def gains_of_pieces(values: Floats, masses: Floats, selves: Floats, cuts: Floats
     return Gains(sizes, gains)
 
 
-def weighted_gains(block: Floats, own: Ints, weights: Floats, cuts: Floats) -> Gains:
+def weighted_gains(
+    block: Floats, own: Ints, weights: Weights, to_copies: Floats, cuts: Floats
+) -> Gains:
     """Return the gains of the points in columns `own`, at the rising `cuts` among other sizes."""
-    heavy = np.flatnonzero(weights[own] > 1)
-    # An own entry is spread over the point's whole weight. Put it back on the copies alone.
-    block[heavy, own[heavy]] /= 1 - 1 / weights[own[heavy]]
-    order, selves = block.argsort(axis=1), np.minimum(weights[own], 1)
-    masses = weights[order]
+    # Once the point itself is taken out of its column, the mass that is left is its copies.
+    block[np.arange(len(own)), own] = to_copies
+    selves = weights.take(own).own
+    order = block.argsort(axis=1)
+    masses = weights.values[order]
     masses[order == own[:, None]] -= selves
     del order
     block.sort(axis=1)

@@ -137,10 +137,8 @@ class Certificate(Result):
     def _check_data(self, problem: Problem, rows: Ints | None, workers: Workers) -> None:
         """Refuse distances other than those that were certified, judging by these rows."""
         data = problem.used
-        if data.n == len(self._probe) and math.isclose(data.total, sum(self.cluster_sizes)):
-            probe = compute_widths(
-                prepare(data), probe_clustering(data.n, data.weights), workers, rows
-            )
+        if data.n == len(self._probe) and math.isclose(data.weights.total, sum(self.cluster_sizes)):
+            probe = compute_widths(prepare(data), probe_clustering(data.weights), workers, rows)
             if np.allclose(
                 probe.width, self._probe[slice(None) if rows is None else rows], 0, 1e-8
             ):
@@ -281,7 +279,7 @@ def certify(
         bound_k=work.history[0][1],
         n_clusters=tuple(ks),
         min_cluster_size=min_size,
-        cluster_sizes=tuple(work.best.sizes.astype(type(problem.used.total)).tolist()),
+        cluster_sizes=tuple(work.best.sizes.astype(type(problem.used.weights.total)).tolist()),
         metric=str(problem.metric_name),
         _probe=work.probe,
     )

@@ -12,7 +12,7 @@ from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, Constraints, are_whole, as_min_size, check_labels
+from .._core.validation import Clustering, Constraints, Weights, as_min_size, check_labels
 from .._scores.widths import RowWidths, mean_width
 from .._search import Effort, Search, no_way
 from .proof.family import Family
@@ -31,9 +31,9 @@ _SEARCH_SHARE = 0.3
 _SWEEP_SHARE = 0.1
 
 
-def probe_clustering(n: int, weights: Floats | None) -> Clustering:
+def probe_clustering(weights: Weights) -> Clustering:
     """Return a fixed split. Every distance enters its silhouettes, so they identify the data."""
-    return check_labels(np.random.RandomState(0).permutation(n) % 2, None, weights)
+    return check_labels(np.random.RandomState(0).permutation(weights.n) % 2, weights)
 
 
 @dataclass
@@ -62,11 +62,13 @@ class Certification:
     def run(self, init: Ints | None) -> None:
         """`init` holds cluster codes, and -1 for points that are in none."""
         distances, weights, workers = self.distances, self.distances.weights, self.workers
-        total = distances.n if weights is None else float(weights.sum())
-        # Equal weights of 1 or less give the unweighted result.
-        unit = weights[0] if weights is not None and weights.min() == weights.max() < 1 else 1
-        counts = np.ones(distances.n) if weights is None else weights / unit
-        whole = are_whole(counts) and counts.sum() <= most_points(self.budget.left, workers)
+        total, values = weights.total, weights.values
+        # Equal relative weights give the unweighted result.
+        are_equal = values.min() == values.max()
+        unit = values[0] if weights.relative and are_equal else 1
+        counts = values / unit
+        countable = are_equal or not weights.relative
+        whole = countable and counts.sum() <= most_points(self.budget.left, workers)
         share = Constraints(self.min_size).least_weight / total
         candidates = self._search(init, self.budget.share(_SEARCH_SHARE if whole else 1))
         with self.budget.uncharged(beyond=_SWEEP_SHARE * self.budget.seconds):
@@ -81,7 +83,7 @@ class Certification:
                 len(rows),
                 min(self.ks),
                 max(self.ks),
-                int(as_min_size(share * len(rows), True)) or 1,
+                int(as_min_size(share * len(rows), relative=False)) or 1,
             )
             best = Best(self.asw, tuple(round(size / unit) for size in self.best.sizes.tolist()))
             D = written_out(distances, rows, workers)
@@ -112,12 +114,12 @@ class Certification:
     def _sweep(self, candidates: list[Ints]) -> None:
         if not candidates:
             raise no_way(self.min_size)
-        n, weights = self.distances.n, self.distances.weights
-        clusterings = [check_labels(labels, None, weights) for labels in candidates]
-        all_widths = RowWidths([*clusterings, probe_clustering(n, weights)])
+        weights = self.distances.weights
+        clusterings = [check_labels(labels, weights) for labels in candidates]
+        all_widths = RowWidths(self.distances, [*clusterings, probe_clustering(weights)])
         workers = self.workers.quiet
         if self.swept is None:
-            reducer = CeilingReducer(n, weights, Constraints(self.min_size, max(self.ks)))
+            reducer = CeilingReducer(self.distances, Constraints(self.min_size, max(self.ks)))
             [*widths, probe], self.ceilings = sweep_once(
                 self.distances, Together(all_widths, reducer), workers
             )

@@ -46,9 +46,7 @@ def written_out(distances: Distances, rows: Ints, workers: Workers) -> Floats:
     points, inverse = np.unique(rows, return_inverse=True)
     part = distances.take(points)
     matrix = full_matrix(part, workers.quiet)
-    if part.weights is not None:
-        heavy = np.flatnonzero(part.weights > 1)
-        matrix[heavy, heavy] /= 1 - 1 / part.weights[heavy]
+    np.fill_diagonal(matrix, part.to_copies)  # Repeating a row spreads this over its copies.
     matrix = matrix[np.ix_(inverse, inverse)]
     np.fill_diagonal(matrix, 0)
     return matrix

@@ -132,7 +132,7 @@ def _with_baselines(
     for report, run in zip(reports, runs, strict=True):
         keys.append(report.n_clusters if run.estimator is None else f"run {len(keys)}")
         if report.reason is None:
-            # Weights are written out in the sample, whose rows are others than the caller's.
+            # The sample has other rows than the caller's, and weights of its own.
             params = {
                 name: value
                 for name, value in run.fit_params.items()

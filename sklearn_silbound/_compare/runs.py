@@ -36,10 +36,10 @@ class Run:
     def fit(self, X: Any, matrix: Any, problem: Problem) -> None:
         """Fit the estimator on the caller's X, or on the matrix of its distances."""
         data, X = problem.data, input_for(self.estimator, X, matrix, problem.data)
-        rows, weights = None if is_frozen(self.estimator) else problem.members, data.weights
+        rows, weights = None if is_frozen(self.estimator) else problem.members, data.weights.given
         if rows is not None:  # Rows of weight 0 are dropped, and come back as noise.
             X = X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows)
-            weights = problem.used.weights
+            weights = problem.used.weights.given
         stopwatch = Stopwatch()
         try:
             labels = fit_labels(

@@ -12,6 +12,7 @@ from .validation import (
     Data,
     as_matrix,
     check_features,
+    check_weights,
     column_names,
     count_points,
     refuse_non_finite,
@@ -33,13 +34,13 @@ class KeepsRows(BaseEstimator):
             self.n_features_in_ = data.n if data.precomputed else data.X.shape[1]
         self._fit_X = data.X if data.precomputed else data.X.copy()
         self._fit_metric = data.metric, data.params
-        self._fit_weights, self._fit_encoding = data.row_weights, data.encoding
+        self._fit_weights, self._fit_encoding = data.row_weights.given, data.encoding
 
     def _data(self) -> Data:
         check_is_fitted(self)
         X, (metric, params) = self._fit_X, self._fit_metric
         n = count_points(X) if metric == "precomputed" else X.shape[0]
-        return Data(X, metric, params, n, self._fit_weights, self._fit_encoding)
+        return Data(X, metric, params, check_weights(self._fit_weights, n), self._fit_encoding)
 
     def _keeps(self, X: Any) -> bool:
         """Tell whether X holds the training rows."""

@@ -81,13 +81,14 @@ class SilhouetteDisplay:
     ) -> None:
         self.samples = np.asarray(samples, np.float64)
         self.sample_bounds = np.asarray(sample_bounds, np.float64)
-        self.sample_weight = check_weights(sample_weight, len(self.samples))
-        clustering = check_labels(labels, len(self.samples), self.sample_weight)
+        weights = check_weights(sample_weight, len(self.samples))
+        self.sample_weight = weights.given
+        clustering = check_labels(labels, weights)
         self.labels = clustering.labels
         self.point_names = _check_names(point_names, len(self.samples))
         members = _members(clustering)
         asw, mean_bound = (
-            float(np.average(values[members], weights=clustering.weights))
+            clustering.weights.mean(values[members])
             for values in (self.samples, self.sample_bounds)
         )
         self.asw, self.bound = asw * clustering.coverage, mean_bound if bound is None else bound
@@ -198,7 +199,7 @@ class SilhouetteDisplay:
             labels=problem.clustering.labels,
             bound=scores.ceilings.bound(),
             point_names=point_names,
-            sample_weight=problem.data.weights,
+            sample_weight=problem.data.weights.given,
         )
 
     def plot(self, ax: Any = None) -> Self:
@@ -214,7 +215,8 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        clustering = check_labels(self.labels, None, self.sample_weight)
+        weights = check_weights(self.sample_weight, len(self.samples))
+        clustering = check_labels(self.labels, weights)
         members, counts = _members(clustering), np.bincount(clustering.codes)
         self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
         named, sizes, k = self.point_names is not None, clustering.sizes, len(counts)

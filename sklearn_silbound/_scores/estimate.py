@@ -5,19 +5,14 @@ from dataclasses import astuple, dataclass
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from .._core.engine.workers import get_workers
-from .._core.sampling import draw_sample
+from .._core.sampling import sample_if_fewer
 from .._core.text import clusters_text, family_text, metric_text
 from .._core.types import Floats, Metric
 from .._core.validation import check_count, check_problem
 from .._stored import Result
 from .intervals import mean_limits
 from .measure import measure_ceilings, measure_clustering, ratio_to_ceiling
-
-#: Drawing with replacement is drawing from so many points that none runs out.
-_UNLIMITED = 2**62
 
 
 @dataclass(frozen=True)
@@ -172,12 +167,12 @@ def estimate_silhouette(
         sample_weight=sample_weight,
         min_cluster_size=min_cluster_size,
     )
-    sample, weights = draw_sample(problem, size, random_state), problem.used.weights
+    sample, weights = sample_if_fewer(problem, size, random_state), problem.used.weights
 
     def mean(values: Floats, least: float, risk: float) -> Interval:
         if sample is None:
-            return Interval(*[float(np.average(values, weights=weights))] * 3)
-        drawn, n = values[sample.draws], problem.used.n if weights is None else _UNLIMITED
+            return Interval(*[weights.mean(values)] * 3)
+        drawn, n = values[sample.draws], sample.population
         return Interval(float(drawn.mean()), *mean_limits(drawn, n, least, risk))
 
     facts: dict[str, Any] = {

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from .._core.distances import prepare
 from .._core.engine.workers import Workers, get_workers
+from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import Problem, check_choice, check_count, check_problem
+from .._core.validation import Problem, Weights, check_choice, check_count, check_problem
 from .widths.methods import compute_widths
 from .widths.sums import mean_width
 
@@ -132,9 +131,9 @@ def silhouette_score(
     )
     if sample_size is not None:
         size = check_count("sample_size", sample_size, 1)
-        problem = _subset(
-            problem, check_random_state(random_state).permutation(problem.data.n)[:size]
-        )
+        # Rows are drawn evenly, as in scikit-learn, and keep their weights.
+        sample = sample_rows(Weights(problem.data.n), size, random_state)
+        problem = _subset(problem, sample.rows)
     return mean_width(_widths(problem, workers), problem.clustering, macro=average == "macro")
 
 

@@ -15,7 +15,6 @@ from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
-from .._core.types import Floats, Ints
 from .._core.validation import Problem
 from .widths import RowWidths, Widths, compute_widths, mean_width
 
@@ -42,7 +41,7 @@ class Scores:
 
     def mean_width(self, macro: bool = False) -> float:
         """Return the average over the clustered points."""
-        return mean_width(self.widths.width, self.problem.clustering, macro, *_drawn(self.sample))
+        return mean_width(self.widths.width, self.problem.clustering, macro, self.sample)
 
     def with_noise(self, mean: float) -> float:
         """Turn a mean over the clustered points into one over all points."""
@@ -67,7 +66,7 @@ def measure_ceilings(
         else []
     )
     if not entry:
-        entry.append(compute_ceilings(problem, workers, *_drawn(sample)))
+        entry.append(compute_ceilings(problem, workers, sample))
     return entry[0]
 
 
@@ -79,12 +78,13 @@ def measure_clustering(
     cached: bool = False,
 ) -> Scores:
     """Return the scores of the problem's clustering, over its members or a sample of them."""
-    clustering, (rows, counts) = problem.admitted().clustering, _drawn(sample)
+    clustering = problem.admitted().clustering
+    rows = sample.rows if sample else None
     entry = cache_entry(problem.used, problem.constraints, sample) if cached else []
     distances = prepare(problem.used)
     if with_ceilings and not entry:
-        reducer = CeilingReducer(distances.n, distances.weights, problem.constraints, counts=counts)
-        both = Together(RowWidths([clustering]), reducer)
+        reducer = CeilingReducer(distances, problem.constraints, sample=sample)
+        both = Together(RowWidths(distances, [clustering]), reducer)
         [widths], ceilings = sweep_once(distances, both, workers, rows)
         entry.append(ceilings)
     else:
@@ -110,13 +110,9 @@ def measure_all(
             index = distances.index
             part = distances.take(members if index is None else np.searchsorted(index, members))
         min_sizes = tuple({problem.clustering.smallest for problem in group})
-        ceilings = CeilingReducer(part.n, part.weights, group[0].constraints, True, min_sizes)
-        both = Together(RowWidths([problem.clustering for problem in group]), ceilings)
+        ceilings = CeilingReducer(part, group[0].constraints, True, min_sizes)
+        both = Together(RowWidths(part, [problem.clustering for problem in group]), ceilings)
         all_widths, found = sweep_once(part, both, workers)
         for problem, widths in zip(group, all_widths, strict=True):
             scores[id(problem)] = Scores(problem, widths, distances.scale, found)
     return [scores[id(problem)] for problem in problems]
-
-
-def _drawn(sample: Sample | None) -> tuple[Ints | None, Floats | None]:
-    return (sample.rows, sample.counts) if sample else (None, None)

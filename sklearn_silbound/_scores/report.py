@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._core.text import clusters_text, family_text, metric_text, outlier_text
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, check_labels
+from .._core.validation import Clustering, check_labels, check_weights
 from .._stored import Result
 from .measure import Scores, ratio_to_ceiling
 
@@ -158,7 +158,7 @@ class SilhouetteReport(Result):
         clustering = self._clustering()
         codes, sizes, names = clustering.codes, clustering.sizes, clustering.names
         rows = np.arange(len(self.labels)) if clustering.members is None else clustering.members
-        weights = np.ones(len(rows)) if clustering.weights is None else clustering.weights
+        weights = clustering.weights.values
         columns = {
             "size": sizes,
             "silhouette": np.bincount(codes, weights * self.samples[rows]) / sizes,
@@ -176,7 +176,7 @@ class SilhouetteReport(Result):
     def _clustering(self) -> Clustering:
         if self.reason is not None:
             raise ValueError(f"This run was not scored. {self.reason}")
-        return check_labels(self.labels, None, self._weights)
+        return check_labels(self.labels, check_weights(self._weights, len(self.labels)))
 
     def __str__(self) -> str:
         title = "" if self.name is None else f"{self.name}: "
@@ -218,7 +218,7 @@ def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport
     problem, ceilings, widths = scores.problem, scores.ceilings, scores.widths
     clustering, clustered_asw = problem.clustering, scores.mean_width()
     bound, bound_k = (min(ceilings.bound(k), certified) for k in (None, clustering.n_clusters))
-    negative = np.average(_negative(widths.width), weights=clustering.weights)
+    negative = clustering.weights.mean(_negative(widths.width))
     return SilhouetteReport(
         asw=scores.asw,
         clustered_asw=clustered_asw,
@@ -241,6 +241,6 @@ def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport
         _a=problem.spread(scores.scale.to_data_units(widths.a), np.nan),
         _b=problem.spread(scores.scale.to_data_units(widths.b), np.nan),
         _neighbors=problem.spread(widths.neighbor, -1),
-        _weights=problem.data.weights,
+        _weights=problem.data.weights.given,
         _index=problem.row_names,
     )

@@ -214,7 +214,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             self.labels_ = np.where(
                 self.labels_ < 0, kept, given.names[self.labels_].astype(np.intp)
             )
-        if (weights := problem.data.weights) is not None and not weights.all():
+        if not (weights := problem.data.weights.values).all():
             self._label_dropped(
                 np.flatnonzero(
                     (weights == 0) & (True if given is None else ~is_noise(given.labels))
@@ -235,7 +235,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
 
     def _warn_of_shrinking(self, problem: Problem) -> None:
         clustering = problem.labelled(self.labels_).clustering
-        step = 1 if clustering.weights is None else clustering.weights.min()
+        step = clustering.weights.values.min()
         shrunk = problem.labelling is None or clustering.smallest < problem.clustering.smallest
         if shrunk and self.n_clusters_ > 1 and clustering.smallest < self.min_cluster_size_ + step:
             minimum = points_text(self.min_cluster_size_)
@@ -266,6 +266,6 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     def _nearest(self, rows: Any) -> Ints:
         problem = Problem(self._data(), Constraints())
         labels = self.labels_[slice(None) if problem.members is None else problem.members]
-        clustering = check_labels(labels, None, problem.used.weights)
+        clustering = check_labels(labels, problem.used.weights)
         workers = get_workers(self.n_jobs)
         return nearest_clusters(problem.used, labels, clustering, rows, workers)

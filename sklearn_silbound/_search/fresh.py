@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints
+from .._core.validation import Weights
 from .partition import TINY, Effort, Partition
 from .regroup import regrouped, with_min_size
 from .repair import repaired
@@ -23,8 +25,11 @@ class Starts:
         size = max(SMALL, 3 * most_clusters)
         self.points = np.arange(space.n)
         if space.all_columns is None:
-            self.points, weights = _weighted_sample(space.weights, min(size, space.n), random)
-            self.sample = space.subspace(self.points, weights)
+            sample = sample_rows(space.distances.weights, size, random.integers(2**31))
+            if len(sample.rows) < most_clusters:  # A few rows have nearly all the weight.
+                sample = sample_rows(Weights(space.n), size, random.integers(2**31))
+            self.points = sample.rows
+            self.sample = space.subspace(sample.rows, sample.weights)
         assert self.sample.all_columns is not None
         self.columns = self.sample.all_columns
 
@@ -100,16 +105,3 @@ def _signature(labels: Ints) -> bytes:
     first = np.empty(labels.max() + 1, np.intp)
     first[labels[::-1]] = np.arange(len(labels))
     return first[labels].tobytes()
-
-
-def _weighted_sample(
-    weights: Floats, size: int, random: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """Draw points, with weights that keep each one's expected share (priority sampling)."""
-    if size == len(weights) or weights.min() == weights.max():
-        points = np.sort(random.permutation(len(weights))[:size])
-        return points, weights[points]
-    priorities = weights / (1 - random.random(len(weights)))
-    order = np.argsort(-priorities)
-    points, threshold = np.sort(order[:size]), priorities[order[size]]
-    return points, np.maximum(weights[points], threshold) / max(threshold, 1.0)

@@ -1,26 +1,28 @@
 """The numbers of clusters that a data set and a minimum size allow."""
 
-import numpy as np
-
 from .._core.validation import Constraints, Data
 
 
 def allowed_counts(data: Data, ks: list[int], min_size: float, strict: bool) -> list[int]:
     """Return those of `ks` that can be met. Refuse if that is none, or not all when `strict`."""
-    rows = data.n if data.weights is None else np.ceil(data.weights).sum()
+    rows = data.weights.n_points
     most, least = min(data.n, int(rows) - 1), Constraints(min_size).least_weight
     if least:
-        most = min(most, int(data.total / least))
+        most = min(most, int(data.weights.total / least))
     allowed = sorted(k for k in ks if k <= max(most, 1))
     if not allowed or (strict and len(allowed) < len(ks)):
         k, ways = max(ks) if allowed else min(ks), []
         if most >= 2:
             ways.append(f"n_clusters must be from 2 to {most}")
         if least:
-            largest = data.total // k if isinstance(data.total, int) else data.total / k
+            largest = (
+                data.weights.total // k
+                if isinstance(data.weights.total, int)
+                else data.weights.total / k
+            )
             ways.append(f"min_cluster_size must be from 1 to {max(largest, 1):g}")
         raise ValueError(
-            f"n_clusters={k} cannot be met with n_samples={data.total:g}"
+            f"n_clusters={k} cannot be met with n_samples={data.weights.total:g}"
             + (f" and min_cluster_size={min_size:g}. " if least else ". ")
             + (", or ".join(ways) or "A silhouette needs 3 samples or more")
             + "."

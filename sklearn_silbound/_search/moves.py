@@ -6,6 +6,8 @@ would do to all the others. Moves that promise a gain are made together and scor
 batch is halved until it gains.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._core.jit import helper, kernel, summing_helper, summing_kernel
@@ -20,6 +22,16 @@ _CANCELLED = 1e-7
 _FEWEST_LIVE = 24
 
 
+class Masses(NamedTuple):
+    """What the kernels need to know of the points' weights."""
+
+    weights: Floats
+    #: The part of each weight that is the point itself, and so no mate of it.
+    selves: Floats
+    #: Each point's total distance to its own copies.
+    copy_sums: Floats
+
+
 @helper
 def _width(a: float, b: float) -> float:
     top = a if a > b else b
@@ -27,8 +39,9 @@ def _width(a: float, b: float) -> float:
 
 
 @summing_kernel
-def total_width(sums: Floats, sizes: Floats, labels: Ints, weights: Floats, parts: Floats) -> float:
+def total_width(sums: Floats, sizes: Floats, labels: Ints, masses: Masses, parts: Floats) -> float:
     """Return the weighted sum of silhouettes. `parts` gets each a, b, neighbour and width."""
+    weights, selves, copy_sums = masses
     a, b, neighbor, width = parts[0], parts[1], parts[2], parts[3]
     for i in range(len(labels)):
         b[i] = np.inf
@@ -42,8 +55,9 @@ def total_width(sums: Floats, sizes: Floats, labels: Ints, weights: Floats, part
             width[i] = sizes[c] if labels[i] == c else width[i]
     total = 0.0
     for i in range(len(labels)):
-        mates = width[i] - (weights[i] if weights[i] < 1 else 1.0)
-        a[i] = a[i] / mates if mates > _TIE * width[i] else b[i]  # A singleton scores 0.
+        mates = width[i] - selves[i]
+        # A singleton scores 0.
+        a[i] = (a[i] + copy_sums[i]) / mates if mates > _TIE * width[i] else b[i]
         width[i] = _width(a[i], b[i])
         total += weights[i] * width[i]
     return total
@@ -51,16 +65,17 @@ def total_width(sums: Floats, sizes: Floats, labels: Ints, weights: Floats, part
 
 @helper
 def _find_slopes(
-    sizes: Floats, labels: Ints, weights: Floats, parts: Floats, slopes: Floats, offsets: Floats
+    sizes: Floats, labels: Ints, masses: Masses, parts: Floats, slopes: Floats, offsets: Floats
 ) -> None:
     """Differentiate the total by each point's mean distance to each cluster."""
+    weights = masses.weights
     for c in range(len(slopes)):
         offsets[c] = 0.0
         for i in range(len(labels)):
             slopes[c, i] = 0.0
     for i in range(len(labels)):
         a, b, neighbor, own = parts[0, i], parts[1, i], int(parts[2, i]), labels[i]
-        top, mates = max(a, b), sizes[own] - min(weights[i], 1.0)
+        top, mates = max(a, b), sizes[own] - masses.selves[i]
         if top > 0 and mates > _TIE * sizes[own]:
             share = weights[i] / top
             slopes[own, i] = -b / top * share * sizes[own] / mates
@@ -89,7 +104,8 @@ def _estimate(
     gains: Floats,
 ) -> int:
     """Estimate the gain of moving p to each of its two nearest clusters, and return the better."""
-    sums, sizes, labels, weights = state
+    sums, sizes, labels, masses = state
+    weights = masses.weights
     own, w, b, neighbor = labels[p], weights[p], parts[1, p], int(parts[2, p])
     second, left = np.inf, sizes[own] - w
     for c in range(len(sums)):
@@ -108,7 +124,7 @@ def _estimate(
             tries += c != neighbor
             joining = (_dot(column, slopes[c]) - offsets[c] + slopes[c, p] * b) / (sizes[c] + w)
             itself = _width(
-                sums[c, p] / (sizes[c] + w - min(w, 1.0)),
+                (sums[c, p] + masses.copy_sums[p]) / (sizes[c] + w - masses.selves[p]),
                 min(behind, second if c == neighbor else b),
             )
             # Rounded, so that the order of the moves does not hang on the last bits of a distance.
@@ -151,7 +167,8 @@ def _plan(
     A cluster without room gets the best point that can take the mover's place, if the two moves
     together promise more than `floor`.
     """
-    _, _, labels, weights = state
+    _, _, labels, masses = state
+    weights = masses.weights
     own, w, partner = labels[active[r]], weights[active[r]], -1
     if room[own] < w:
         best = floor - gains[r, target]
@@ -193,7 +210,8 @@ def _attempt(
 
     Return the total, and whether a sum has cancelled.
     """
-    sums, sizes, labels, weights = state
+    sums, sizes, labels, masses = state
+    weights = masses.weights
     touched, new_sizes, cancelled = np.zeros(len(sums), np.intp), sizes.copy(), 0
     for move in range(len(moves)):
         r, target = moves[move, 0], moves[move, 1]
@@ -210,7 +228,7 @@ def _attempt(
         new_sizes[target] += w
         touched[own] = touched[target] = 1
         labels[p], moves[move, 3] = target, own
-    total = total_width(sums, new_sizes, labels, weights, parts)
+    total = total_width(sums, new_sizes, labels, masses, parts)
     if total > goal:
         _copy_rows(sums, kept, touched)
         for c in range(len(sizes)):
@@ -234,12 +252,13 @@ def climb(
 ) -> tuple[int, bool]:
     """Move the `active` points, whose `columns` of distances these are, until none gains.
 
-    `state` holds the sums, the sizes, the labels and the weights, and no size falls under `least`.
+    `state` holds the sums, the sizes, the labels and the masses, and no size falls under `least`.
     Once the estimates fail, the `polish` most promising points are tried one by one. `promise`
     gets each active point's last estimate. Return the number of batches that were made, and whether
     the sums must be made anew.
     """
-    sums, sizes, labels, weights = state
+    sums, sizes, labels, masses = state
+    weights = masses.weights
     (n_clusters, n), m = sums.shape, len(active)
     kept, slopes, parts = sums.copy(), np.empty((n_clusters, n)), np.empty((4, n))
     offsets, room, gains = np.empty(n_clusters), np.empty(n_clusters), np.empty((m, n_clusters))
@@ -251,8 +270,8 @@ def climb(
         margin += LEAST_GAIN * weights[i]
     n_live, batches, everywhere = m, 0, polish >= n
     while batches < most_batches:
-        total, live, gaining = total_width(sums, sizes, labels, weights, parts), order[:n_live], 0
-        _find_slopes(sizes, labels, weights, parts, slopes, offsets)
+        total, live, gaining = total_width(sums, sizes, labels, masses, parts), order[:n_live], 0
+        _find_slopes(sizes, labels, masses, parts, slopes, offsets)
         for r in live:
             targets[r] = _estimate(
                 columns[r], active[r], state, parts, slopes, offsets, everywhere, gains[r]

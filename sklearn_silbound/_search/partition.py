@@ -49,7 +49,7 @@ class Partition:
         self._score()
 
     def _score(self) -> None:
-        total = total_width(self.sums, self.sizes, self.labels, self.space.weights, self.parts)
+        total = total_width(self.sums, self.sizes, self.labels, self.space.masses, self.parts)
         self.asw = total / self.sizes.sum()
 
     def beats(self, other: "Partition | None") -> bool:
@@ -133,7 +133,7 @@ class Partition:
     ) -> tuple[Floats, bool]:
         """Climb with some points. Return their estimates, and whether the climb broke off."""
         labels, asw, promise = self.labels.copy(), self.asw, np.zeros(len(active))
-        state = self.sums, self.sizes, self.labels, self.space.weights
+        state = self.sums, self.sizes, self.labels, self.space.masses
         made, cancelled = climb(columns, active, state, least, batches, polish, promise)
         if made:
             self.batches, self.exact = self.batches + made, False

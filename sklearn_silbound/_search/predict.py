@@ -29,5 +29,5 @@ def _nearest(clustering: Clustering, block: Block) -> Ints:
     values = block.values
     if clustering.members is not None:
         values = np.ascontiguousarray(values[:, clustering.members])
-    sums = sum_by_group(values, clustering.codes, clustering.n_clusters, clustering.weights)
+    sums = sum_by_group(values, clustering.codes, clustering.n_clusters, clustering.weights.given)
     return (sums / clustering.sizes[:, None]).argmin(axis=0)

@@ -123,5 +123,5 @@ def _rate(
         labels[labels == freed] = kept
         labels[labels == new] = freed
     sizes = np.bincount(labels, weights, new + 1)
-    total = total_width(sums, sizes, labels, weights, np.empty((4, len(labels))))
+    total = total_width(sums, sizes, labels, best.space.masses, np.empty((4, len(labels))))
     return round(total / sizes.sum(), 9), labels

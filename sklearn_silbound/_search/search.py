@@ -8,8 +8,8 @@ import numpy as np
 from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
 from .._core.threads import blas_guard
-from .._core.types import Floats, Ints
-from .._core.validation import Constraints, are_whole, as_min_size, check_labels
+from .._core.types import Ints
+from .._core.validation import Constraints, Weights, as_min_size, check_labels
 from .._scores.widths import ClusterSums, mean_width
 from .fresh import Starts, count_starts
 from .partition import TINY, Effort, Partition
@@ -86,7 +86,7 @@ class Search:
     def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
         """Give points with code -1 their nearest cluster, and meet the minimum size if possible."""
         least, k = Constraints(self.min_size or 1).least_weight, int(codes.max()) + 1
-        if codes.min() >= 0 and np.bincount(codes, distances.weights).min() >= least:
+        if codes.min() >= 0 and distances.weights.by_group(codes).min() >= least:
             return [codes]
         space, random = Space.unstored(distances, self.workers), np.random.default_rng(self.seed)
         few = [random.permutation(np.flatnonzero(codes == c))[: SMALL // k + 1] for c in range(k)]
@@ -106,7 +106,7 @@ class Search:
         if best.n_clusters > 2:
             best = regrouped(best, least, self.effort, np.random.default_rng(self.seed))
         found = _result(best, min_size)
-        allowed = np.bincount(labels, distances.weights).min() >= least
+        allowed = distances.weights.by_group(labels).min() >= least
         return given if allowed and found.asw <= given.asw else found
 
     def _fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
@@ -151,7 +151,7 @@ class Search:
         min_size = self.min_size
         if min_size is None:
             smallest = np.bincount(seeded[0], starts.sample.weights).min() / starts.scaled(1)
-            tenth = as_min_size(starts.space.weights.sum() / k / 10, are_whole(weights))
+            tenth = as_min_size(starts.space.weights.sum() / k / 10, weights.relative)
             min_size = max(half_of(smallest, weights), tenth)
         least = Constraints(min_size).least_weight
         # A sample cannot always be cut as evenly as the whole.
@@ -174,16 +174,18 @@ class Search:
         return best and regrouped(best, least, self.effort, random)
 
 
-def half_of(size: float, weights: Floats | None) -> float:
+def half_of(size: float, weights: Weights) -> float:
     """Return the minimum size that lets a cluster of this size shrink by half."""
-    return max(int(size // 2), 1) if are_whole(weights) else as_min_size(float(size) / 2, False)
+    return as_min_size(float(size) / 2, True) if weights.relative else max(int(size // 2), 1)
 
 
 def _result(partition: Partition, min_size: float) -> Found:
     """Score a partition from new sums, as every other silhouette is scored."""
     partition.refresh()
-    clustering = check_labels(partition.labels, None, partition.space.distances.weights)
+    clustering = check_labels(partition.labels, partition.space.distances.weights)
     sums = ClusterSums(clustering.codes, clustering.sizes)
     sums.add(partition.sums)
-    asw = mean_width(sums.widths(clustering.mates()).width, clustering)
+    asw = mean_width(
+        sums.widths(clustering.mates(), partition.space.masses.copy_sums).width, clustering
+    )
     return Found(clustering.labels, asw, min_size, partition.batches)

@@ -1,7 +1,7 @@
 """The points that a search moves, and where their distances come from."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from .._core.engine.sweep import sweep_rows
 from .._core.engine.workers import Workers
 from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
+from .._core.validation import Weights
 from .._scores.widths import sum_by_group
+from .moves import Masses
 from .starts import sum_columns
 
 #: Up to this many points, all of them are worked on at once.
@@ -45,14 +47,17 @@ class Space:
 
     @classmethod
     def unstored(cls, distances: Distances, workers: Workers) -> "Space":
-        weights = np.ones(distances.n) if distances.weights is None else distances.weights
-        return cls(distances, weights, workers.quiet)
+        return cls(distances, distances.weights.values, workers.quiet)
 
     @property
     def n(self) -> int:
         return len(self.weights)
 
-    def subspace(self, points: Ints, weights: Floats) -> "Space":
+    @cached_property
+    def masses(self) -> Masses:
+        return Masses(self.weights, self.distances.weights.own, self.distances.copy_sums)
+
+    def subspace(self, points: Ints, weights: Weights) -> "Space":
         """Return a small space of some points, with these weights."""
         part = replace(self.distances.take(points), weights=weights)
         return Space.of(part, self.workers, len(points))
@@ -70,15 +75,16 @@ class Space:
         for left in range(0, self.n, 512):
             checkpoint()
             rows = np.arange(left, min(left + 512, self.n))
-            distances.fill(rows, points, block := np.empty((len(rows), len(points))))
-            out[:, rows] = block.T
+            out[:, rows] = distances.between(rows, points).T
         return out
 
     def sums(self, labels: Ints, n_clusters: int) -> Floats:
         """Return the weighted sums of distances, as sums[cluster, point]."""
         if self.all_columns is not None:
             return sum_columns(self.all_columns, labels, self.weights, n_clusters)
-        reducer = EachRow(partial(_sum_rows, labels, n_clusters, self.distances.weights), cost=0.6)
+        reducer = EachRow(
+            partial(_sum_rows, labels, n_clusters, self.distances.weights.given), cost=0.6
+        )
         return sweep_rows(self.distances, reducer, self.workers).T.copy()
 
     def means(self, points: Ints, labels: Ints, n_clusters: int) -> Floats:

@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from .._adapters.candidate import Reader
 from .._certify.certificate import Certificate
 from .._core.engine.workers import get_workers
-from .._core.sampling import draw_sample
+from .._core.sampling import sample_if_fewer
 from .._core.types import Metric
 from .._core.validation import (
     UnscorableError,
@@ -173,7 +173,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
             "max_clusters": self.max_clusters,
         }
         problem = reader.read(estimator, X, sample_weight, **limits).admitted()
-        sample = draw_sample(problem, self.sample_size, self.random_state)
+        sample = sample_if_fewer(problem, self.sample_size, self.random_state)
         found = {"coverage": problem.clustering.coverage}
         wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
         if self.certificate is not None:

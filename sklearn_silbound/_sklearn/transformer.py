@@ -15,10 +15,12 @@ from .._core.budget import Budget
 from .._core.distances import prepare
 from .._core.engine.workers import get_workers
 from .._core.fitted import KeepsRows
+from .._core.sampling import sample_rows
 from .._core.types import Floats, Metric
 from .._core.validation import (
     Constraints,
     Problem,
+    Weights,
     as_matrix,
     check_amount,
     check_choice,
@@ -27,6 +29,9 @@ from .._core.validation import (
 from .._scores.measure import measure_all, measure_ceilings
 from .._scores.report import SilhouetteReport, make_report
 from .._stored import Stored
+
+#: The ceilings of so many rows are computed again, to see that a matrix is as it was.
+_CHECKED_ROWS = 16
 
 
 class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows):
@@ -280,9 +285,10 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
     def _check_unchanged(self) -> None:
         """Catch a matrix that a later step overwrote, by computing a few ceilings again."""
         problem = self._point_problem()
-        rows = np.arange(0, problem.used.n, max(1, problem.used.n // 16))
+        sample = sample_rows(Weights(problem.used.n), _CHECKED_ROWS, random_state=0)
+        rows = sample.rows
         before = self.sample_bounds_[rows if problem.members is None else problem.members[rows]]
-        now = compute_ceilings(problem, get_workers(1), rows).points
+        now = compute_ceilings(problem, get_workers(1), sample).points
         if not np.allclose(now, before, rtol=0, atol=1e-9):
             raise ValueError(
                 "The distance matrix was changed in place after fit, as HDBSCAN does unless it "

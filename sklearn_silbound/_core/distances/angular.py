@@ -96,7 +96,7 @@ def prepare(data: Data) -> Distances:
     maker = plain_maker(points, "sqeuclidean")
     if constant is not None:
         maker = _Uncentred(maker, constant)
-    return Distances(points, maker if squares.all() else WithZeroRows(maker), Scale((-1,)))
+    return Distances.of(points, maker if squares.all() else WithZeroRows(maker), Scale((-1,)))
 
 
 def _powers_of_two(points: Matrix) -> Floats:

@@ -7,8 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..types import Floats, Ints, Matrix
+from ..validation import Weights
 from .scaling import Scale
 from .screening import Screen
+
+#: Points are measured against themselves in squares of this side, whose diagonals are kept.
+_SQUARE = 32
+_DATA_UNITS = Scale()
 
 
 class BlockMaker(ABC):
@@ -38,28 +43,45 @@ class BlockMaker(ABC):
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         """Set out[r, j] to the distance from points[rows[r]] to the arranged target start + j."""
 
+    def to_themselves(self, points: Matrix) -> Floats:
+        """Return the distance from each of these points to an equal point."""
+        diagonals = []
+        for top in range(0, points.shape[0], _SQUARE):
+            part = points[top : top + _SQUARE]
+            square = np.empty((part.shape[0], part.shape[0]))
+            self.fill(part, np.arange(len(square)), self.arrange(part), 0, square)
+            diagonals.append(square.diagonal())
+        return np.concatenate(diagonals)
+
 
 @dataclass
 class Distances:
     """Distances from some points to themselves, or to other targets.
 
-    Blocks are finite, non-negative and safe to sum. They are all on one `scale`, which no
-    silhouette sees. A point's own entry is 0. Only a weight above 1 changes that: the point then
-    has copies, which not every metric puts at distance 0, and its entry times its weight is the
-    total distance to them.
+    Blocks are finite, non-negative and safe to sum, and a point's own entry is 0. They are all on
+    one `scale`, which no silhouette sees.
     """
 
     #: The prepared points, one to a row.
     points: Matrix
     maker: BlockMaker
-    scale: Scale = field(default_factory=Scale)
+    scale: Scale
+    weights: Weights
+    #: The distance from each point to the copies that its weight stands for. It is above 0 only
+    #: where a metric keeps equal rows apart, as russellrao does, and cosine for rows of zeros.
+    to_copies: Floats
     symmetric: bool = False
-    weights: Floats | None = None
     #: The caller's number of each point, for messages. None stands for 0, 1, 2 and so on.
     index: Ints | None = None
     #: Prepared targets. None stands for the points themselves.
     targets: Matrix | None = None
     _layout: Any = field(default=None, init=False, repr=False)
+
+    @classmethod
+    def of(cls, points: Matrix, maker: BlockMaker, scale: Scale = _DATA_UNITS) -> "Distances":
+        """Return the distances between points that count once each."""
+        n = points.shape[0]
+        return cls(points, maker, scale, Weights(n), to_copies=np.zeros(n))
 
     @property
     def n(self) -> int:
@@ -69,55 +91,81 @@ class Distances:
     def n_targets(self) -> int:
         return self.n if self.targets is None else self.targets.shape[0]
 
+    @property
+    def copy_sums(self) -> Floats:
+        """Each point's total distance to its copies, which are its mates in any clustering."""
+        return self.weights.copies * self.to_copies
+
+    def with_weights(self, weights: Weights) -> "Distances":
+        """Give the points these weights, and measure the distances to their copies."""
+        to_copies = np.zeros(self.n)
+        if not self.maker.zero_diagonal and weights.copies.any():
+            repeated = np.flatnonzero(weights.copies)
+            column = self.maker.to_themselves(self.points[repeated])[:, None]
+            fault = self.maker.screen and self.maker.screen.apply(column)
+            if fault:
+                row = self._callers_row(repeated[fault.row])
+                raise fault.refusal(row, row)
+            to_copies[repeated] = column[:, 0]
+        return replace(self, weights=weights, to_copies=to_copies)
+
     def take(self, rows: Ints) -> "Distances":
         """Select or reorder the points."""
         return replace(
             self,
             points=self.points[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            index=rows if self.index is None else self.index[rows],
+            weights=self.weights.take(rows),
+            to_copies=self.to_copies[rows],
+            index=self._callers_row(rows),
         )
 
     def against(self, targets: Matrix) -> "Distances":
         """Return the distances from these points to other prepared points."""
-        return replace(self, targets=targets, symmetric=False, weights=None)
+        return replace(self, targets=targets, symmetric=False)
 
-    def arranged(self, targets: Ints | None = None) -> Any:
-        """Return the maker's layout of some targets. That of all targets is kept."""
-        points = self.points if self.targets is None else self.targets
-        if targets is not None:
-            return self.maker.arrange(points[targets])
+    def arranged(self) -> Any:
+        """Return the maker's layout of all targets, which is made once."""
         if self._layout is None:
-            self._layout = self.maker.arrange(points)
+            self._layout = self.maker.arrange(self._target_points)
         return self._layout
 
-    def fill(self, rows: Ints, targets: int | Ints, out: Floats, layout: Any = None) -> None:
-        """Set out[r, j] to the distance from point rows[r] to targets[j].
+    def fill(self, rows: Ints, start: int, out: Floats) -> None:
+        """Set out[r, j] to the distance from point rows[r] to target start + j."""
+        self.maker.fill(self.points, rows, self.arranged(), int(start), out)
+        if self._must_zero_own_entries:
+            columns = rows - start
+            inside = np.flatnonzero((columns >= 0) & (columns < out.shape[1]))
+            out[inside, columns[inside]] = 0.0
+        self._screen(rows, range(start, start + out.shape[1]), out)
 
-        A number stands for the targets from there on. Listed targets must be distinct, and their
-        `arranged` layout may be passed, to share it between blocks.
-        """
-        listed = isinstance(targets, np.ndarray)
-        if layout is None:
-            layout = self.arranged(targets if isinstance(targets, np.ndarray) else None)
-        self.maker.fill(self.points, rows, layout, 0 if listed else int(targets), out)
-        if self.targets is None and not self.maker.zero_diagonal:
-            self._set_own_entries(rows, targets, out)
-        if self.maker.screen is not None and (fault := self.maker.screen.apply(out)):
-            i = rows[fault.row]
-            j = targets[fault.column] if isinstance(targets, np.ndarray) else targets + fault.column
-            if self.index is not None:
-                i, j = self.index[i], self.index[j] if self.targets is None else j
-            raise fault.refusal(i, j)
-
-    def _set_own_entries(self, rows: Ints, targets: int | Ints, out: Floats) -> None:
-        if isinstance(targets, np.ndarray):
+    def between(self, rows: Ints, targets: Ints) -> Floats:
+        """Return the distances from these points to the listed targets, which must be distinct."""
+        out = np.empty((len(rows), len(targets)))
+        layout = self.maker.arrange(self._target_points[targets])
+        self.maker.fill(self.points, rows, layout, 0, out)
+        if self._must_zero_own_entries:
             _, inside, columns = np.intersect1d(rows, targets, True, return_indices=True)
-        else:
-            inside = np.flatnonzero((rows >= targets) & (rows < targets + out.shape[1]))
-            columns = rows[inside] - targets
-        if self.weights is None:
             out[inside, columns] = 0.0
-        else:
-            copies = 1 - 1 / np.maximum(self.weights[rows[inside]], 1)
-            out[inside, columns] = np.where(copies > 0, out[inside, columns], 0.0) * copies
+        self._screen(rows, targets, out)
+        return out
+
+    @property
+    def _target_points(self) -> Matrix:
+        return self.points if self.targets is None else self.targets
+
+    @property
+    def _must_zero_own_entries(self) -> bool:
+        return self.targets is None and not self.maker.zero_diagonal
+
+    def _callers_row(self, rows: Any) -> Any:
+        return rows if self.index is None else self.index[rows]
+
+    def _screen(self, rows: Ints, targets: Ints | range, block: Floats) -> None:
+        """Refuse a block with an entry that is no distance, and name its two rows."""
+        fault = self.maker.screen and self.maker.screen.apply(block)
+        if not fault:
+            return
+        target = targets[fault.column]
+        if self.targets is None:
+            target = self._callers_row(target)
+        raise fault.refusal(self._callers_row(rows[fault.row]), target)

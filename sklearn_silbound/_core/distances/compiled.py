@@ -51,16 +51,11 @@ class Compiled(BlockMaker):
     block_rows = 1
     zero_diagonal = False
 
-    def __init__(
-        self, objects: list[Any], metric: Any, params: dict[str, Any], repeated: Any
-    ) -> None:
+    def __init__(self, objects: list[Any], metric: Any, params: dict[str, Any]) -> None:
         self.values, self.ends = np.concatenate(objects), np.cumsum([0, *map(len, objects)])
         arguments = inspect.signature(metric.py_func).bind(None, None, **params)
         arguments.apply_defaults()
         self.metric, self.extras, everyone = metric, arguments.args[2:], np.arange(len(objects))
-        #: A point is measured against itself only if it has copies.
-        self.skipped = np.where(repeated, -1, everyone)
-        self.fill(everyone, everyone[:0], everyone, 0, np.empty((0, 0)))
         stopwatch, first_row = Stopwatch(), np.empty((1, len(objects)))
         self.fill(everyone, everyone[:1], everyone, 0, first_row)
         self.cost = max(stopwatch.elapsed * 1e9 / len(objects), 3.0)
@@ -69,6 +64,9 @@ class Compiled(BlockMaker):
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
         rows, columns = points[rows], targets[start : start + out.shape[1]]
-        _kernel_for(self.metric)(
-            self.values, self.ends, rows, columns, self.extras, self.skipped[rows], out
-        )
+        # No point is measured against itself, which the user's function may not expect.
+        _kernel_for(self.metric)(self.values, self.ends, rows, columns, self.extras, rows, out)
+
+    def to_themselves(self, points: Ints) -> Floats:
+        objects = (self.values[self.ends[i] : self.ends[i + 1]] for i in points)
+        return np.array([self.metric(x, x, *self.extras) for x in objects], np.float64)

@@ -29,12 +29,10 @@ class _Custom(BlockMaker):
         objects: list[Any],
         metric: Callable[..., float],
         params: dict[str, Any],
-        repeated: Any,
     ) -> None:
         self.objects = objects
         self.metric = metric
         self.params = params
-        self.repeated = repeated
         n = len(objects)
         # The first row sets the scale. It is kept, so that no pair is computed twice.
         self.first_row = np.array(self._row(0, list(range(n))), np.float64).reshape(n)
@@ -42,16 +40,20 @@ class _Custom(BlockMaker):
 
     def _row(self, i: int, columns: list[int]) -> list[Any]:
         metric, params, objects = self.metric, self.params, self.objects
-        x, skipped, row = objects[i], -1 if self.repeated[i] else i, []
+        x, row = objects[i], []
         for j in columns:
             checkpoint()
-            row.append(0.0 if j == skipped else metric(x, objects[j], **params))
+            row.append(0.0 if j == i else metric(x, objects[j], **params))
         return row
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
         columns = targets[start : start + out.shape[1]].tolist()
         for r, i in enumerate(points[rows].tolist()):
             out[r] = self._row(i, columns) if i else self.first_row[columns]
+
+    def to_themselves(self, points: Ints) -> Floats:
+        objects = (self.objects[i] for i in points)
+        return np.array([self.metric(x, x, **self.params) for x in objects], np.float64).ravel()
 
 
 def prepare(data: Data) -> Distances:
@@ -60,8 +62,7 @@ def prepare(data: Data) -> Distances:
     X = selected(data)
     X = as_floats(X) if X.dtype.kind == "f" else X.copy()
     objects = list(sparse.csr_matrix(X) if sparse.issparse(X) else X)  # Sparse rows stay 2-D.
-    repeated = np.zeros(data.n, bool) if data.weights is None else data.weights > 1
     kind = Compiled if is_jitted(data.metric) and are_alike_arrays(objects) else _Custom
-    maker = kind(objects, data.metric, data.params, repeated)
+    maker = kind(objects, data.metric, data.params)
     assert maker.screen is not None
-    return Distances(np.arange(data.n), maker, maker.screen.scale)
+    return Distances.of(np.arange(data.n), maker, maker.screen.scale)

@@ -137,4 +137,4 @@ def prepare_nan_euclidean(data: Data) -> Distances:
     """Prepare scikit-learn's Euclidean distance with missing values."""
     points, root = as_floats(selected(data)), not data.params.get("squared", False)
     scale = to_safe_scale(points, 1 if root else 2)
-    return Distances(points, _NanEuclidean(points.shape[1], root), scale)
+    return Distances.of(points, _NanEuclidean(points.shape[1], root), scale)

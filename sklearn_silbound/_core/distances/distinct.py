@@ -1,6 +1,5 @@
 """Repeated rows become one point with a weight."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from ..jit import kernel
 from ..types import Floats, Ints
+from ..validation import Weights
 from .blocks import Distances
 from .joining import have_equal_rows
 
@@ -41,10 +41,10 @@ class Distinct(NamedTuple):
 def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) -> Distinct | None:
     """Merge the equal points within each group, unless over the share `most` of them would remain.
 
-    Given distances have no rows to compare, and weights under 1 do not add up as counts do.
+    Given distances have no rows to compare, and relative weights do not add up as counts do.
     """
     points, n, weights = distances.points, distances.n, distances.weights
-    if points.ndim != 2 or (weights is not None and weights.min() < 1):
+    if points.ndim != 2 or weights.relative:
         return None
     groups = np.zeros(n, np.intp) if groups is None else groups
     if sparse.issparse(points):
@@ -62,5 +62,6 @@ def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) 
         return None
     merged = distances.take(rows)
     if len(rows) < n:
-        merged = replace(merged, weights=np.bincount(inverse, weights).astype(np.float64))
+        counts = weights.by_group(inverse).astype(np.float64)
+        merged = merged.with_weights(Weights(len(rows), counts))
     return Distinct(merged, rows, inverse)

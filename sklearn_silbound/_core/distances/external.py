@@ -69,5 +69,5 @@ def prepare_named(data: Data) -> Distances:
         if abs(points).max() > 2.0**960:  # Or sums of a fill value would overflow.
             points *= 2.0**-60
     if sparse.issparse(points):
-        return Distances(points, sparse_maker(points, data, columns))
-    return Distances(points, Named(str(data.metric), data.params, points.shape[1]))
+        return Distances.of(points, sparse_maker(points, data, columns))
+    return Distances.of(points, Named(str(data.metric), data.params, points.shape[1]))

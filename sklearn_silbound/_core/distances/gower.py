@@ -87,4 +87,4 @@ def prepare(data: Data) -> Distances:
     kept = np.flatnonzero(weights)
     caps = np.array([1.0 if readings[j].is_category else np.inf for j in kept])
     maker = _Gower(weights[kept] / weights.max(), caps, [readings[j].name for j in kept])
-    return Distances(np.ascontiguousarray(points[:, kept]), maker)
+    return Distances.of(np.ascontiguousarray(points[:, kept]), maker)

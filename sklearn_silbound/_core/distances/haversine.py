@@ -31,4 +31,4 @@ class _Haversine(BlockMaker):
 def prepare(data: Data) -> Distances:
     """Prepare the haversine distance."""
     points = as_floats(selected(data))
-    return Distances(np.column_stack([points, np.abs(np.cos(points[:, 0]))]), _Haversine())
+    return Distances.of(np.column_stack([points, np.abs(np.cos(points[:, 0]))]), _Haversine())

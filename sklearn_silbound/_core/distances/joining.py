@@ -33,12 +33,12 @@ def join(fitted: Data, X: Matrix) -> tuple[Distances, Ints]:
     else:
         both = np.concatenate([fitted.X, X.toarray() if sparse.issparse(X) else X])
     index = np.concatenate([members, np.arange(n, n + m)])
-    weights = None if fitted.row_weights is None else np.append(fitted.row_weights, np.ones(m))
-    data = replace(fitted, X=both, n=len(index), row_weights=weights, index=index, n_fitted=n)
+    weights = fitted.row_weights.with_new_rows(m)
+    data = replace(fitted, X=both, row_weights=weights, index=index, n_fitted=n)
     first: dict[Any, int] = {}
     twins = np.array([first.setdefault(key, i) for i, key in enumerate(_contents(both[index]))])
     everything, new = prepare(data), slice(fitted.n, None)
-    distances = replace(everything, points=everything.points[new], index=None)
+    distances = Distances.of(everything.points[new], everything.maker, everything.scale)
     targets = everything.points[: fitted.n]
     return distances.against(targets), np.where(twins[new] < fitted.n, twins[new], -1)
 

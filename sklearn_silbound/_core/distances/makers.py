@@ -22,4 +22,5 @@ _PREPARERS = {
 def prepare(data: Data) -> Distances:
     """Prepare the distances between the points in use. A call does this once."""
     distances = _PREPARERS[data.spec.family](data)
-    return replace(distances, symmetric=data.spec.symmetric, weights=data.weights, index=data.index)
+    distances = replace(distances, symmetric=data.spec.symmetric, index=data.index)
+    return distances.with_weights(data.weights)

@@ -27,7 +27,7 @@ def prepare(data: Data) -> Distances:
             if data.params
             else plain_maker(points, metric)
         )
-        return Distances(points, maker, scale)
+        return Distances.of(points, maker, scale)
     p = {"cityblock": 1, "chebyshev": np.inf}.get(metric, data.params.get("p", 2))
     if w is not None:
         w = np.asarray(w, np.float64)[columns]
@@ -37,8 +37,8 @@ def prepare(data: Data) -> Distances:
         points.eliminate_zeros()
         scale = scale.times(exponent * (data.spec.degree or 1))
     if metric in ("chebyshev", "minkowski"):
-        return Distances(points, SparsePowers(points, p), scale)
-    return Distances(points, plain_maker(points, metric), scale)
+        return Distances.of(points, SparsePowers(points, p), scale)
+    return Distances.of(points, plain_maker(points, metric), scale)
 
 
 def plain_maker(points: Matrix, metric: str) -> BlockMaker:

@@ -58,10 +58,13 @@ class Stored(BlockMaker):
             for r, i in enumerate(rows):
                 out[r] = D[i][columns]
 
+    def to_themselves(self, points: Ints) -> Floats:
+        return np.zeros(len(points))  # Validation has seen that the diagonal holds only rounding.
+
 
 def stored_matrix(D: Floats) -> Distances:
     """Return the distances in a matrix of our own, which needs no check."""
-    return Distances(np.arange(len(D)), Stored(D, None))
+    return Distances.of(np.arange(len(D)), Stored(D, None))
 
 
 def prepare(data: Data) -> Distances:
@@ -75,4 +78,4 @@ def read_matrix(D: Matrix, rows: Ints) -> Distances:
     maker = Stored(D, screen)
     if D.ndim == 1 or len(rows) < len(D):
         maker.cost = 4.0
-    return Distances(rows, maker, screen.scale)
+    return Distances.of(rows, maker, screen.scale)

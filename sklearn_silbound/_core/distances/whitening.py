@@ -6,7 +6,7 @@ import numpy as np
 
 from ..threads import blas_guard
 from ..types import Floats
-from ..validation import Data
+from ..validation import Data, Weights
 from .blocks import Distances
 from .points import as_floats, centre_of, selected
 from .products import DenseProducts
@@ -31,7 +31,7 @@ def prepare(data: Data) -> Distances:
         exponent = -_HIGH
     shift = math.frexp(np.abs(factor).max())[1]
     scale = to_safe_scale(points, 1).times(exponent + shift)
-    return Distances(
+    return Distances.of(
         points, DenseProducts(centre_of(points), True, np.ldexp(factor, -shift)), scale
     )
 
@@ -45,14 +45,12 @@ def _given_factor(params: dict, d: int, diagonal: bool) -> Floats:
     return 1 / np.sqrt(given) if diagonal else _root(given / 2 + given.T / 2, name)
 
 
-def _fitted_factor(X: Floats, weights: Floats | None, metric: str) -> Floats:
-    """Weights count rows. Only a common factor depends on how fractions do, and no ratio."""
+def _fitted_factor(X: Floats, weights: Weights, metric: str) -> Floats:
+    """Return the factor from the weighted covariance, with one point's weight as lost freedom."""
     X -= centre_of(X)
-    X -= np.average(X, axis=0, weights=weights)
-    freedom = len(X) - 1.0
-    if weights is not None:
-        X *= np.sqrt(weights)[:, None]
-        freedom = weights.sum() - np.average(np.minimum(weights, 1), weights=weights)
+    X -= np.average(X, axis=0, weights=weights.given)
+    X *= np.sqrt(weights.values)[:, None]
+    freedom = weights.total - weights.mean(weights.own)
     variances = np.einsum("ij,ij->j", X, X) / freedom
     if not variances.all():
         raise ValueError(

@@ -15,16 +15,15 @@ from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
 from .parameters import (
-    are_whole,
     check_amount,
     check_choice,
     check_count,
-    check_weights,
     is_auto,
     seed_of,
 )
 from .problem import Problem, check_problem, name_of_metric
 from .table import readings_of
+from .weights import Weights, check_weights
 
 __all__ = [
     "Clustering",
@@ -33,7 +32,7 @@ __all__ = [
     "DiagonalError",
     "Problem",
     "UnscorableError",
-    "are_whole",
+    "Weights",
     "as_matrix",
     "as_min_size",
     "check_amount",

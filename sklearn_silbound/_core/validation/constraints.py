@@ -42,9 +42,9 @@ class Constraints:
             )
 
 
-def as_min_size(size: float, whole: bool) -> float:
+def as_min_size(size: float, relative: bool) -> float:
     """Turn a computed size into a limit: rounded up for counts, and never 1 by accident."""
-    if whole:
+    if not relative:
         return math.ceil(size * (1 - _ROUNDING))
     return math.nextafter(size, 0) if size == 1 else size
 
@@ -54,7 +54,7 @@ def check_min_size(value: Any, total: float) -> float:
     if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) < 1:
         # np.float32(0.07) is above 0.07, but prints as that.
         share = float(str(value) if isinstance(value, np.floating) else value)
-        return as_min_size(share * total, isinstance(total, int))
+        return as_min_size(share * total, relative=isinstance(total, float))
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ParameterTypeError(
             "min_cluster_size must be an integer of at least 1, or a share above 0 and under 1, "

@@ -2,17 +2,18 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..types import Floats, Ints, Matrix, Metric
+from ..types import Ints, Matrix, Metric
 from .containers import Encoding, as_matrix
 from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
 from .metrics import MetricSpec, check_metric, spec_of
-from .parameters import are_whole, check_weights
 from .table import settle_table
+from .weights import Weights, check_weights
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,8 @@ class Data:
     X: Matrix
     metric: Metric
     params: dict[str, Any]
-    #: The number of points in use.
-    n: int
-    #: The weight of every row of X. None stands for 1 each.
-    row_weights: Floats | None = None
+    #: The weights of all rows of X, in use or not.
+    row_weights: Weights
     encoding: Encoding = field(default_factory=dict)
     #: The rows of X that are in use, in order. None stands for all of them.
     index: Ints | None = None
@@ -41,33 +40,28 @@ class Data:
         return spec_of(self.metric)
 
     @property
-    def weights(self) -> Floats | None:
-        """The weights of the points in use."""
-        if self.row_weights is None or self.index is None:
-            return self.row_weights
-        return self.row_weights[self.index]
+    def n(self) -> int:
+        """The number of rows in use."""
+        return self.row_weights.n if self.index is None else len(self.index)
 
-    @property
-    def total(self) -> float:
-        """The weight of the points in use, which is an int if all weights are whole."""
-        if (weights := self.weights) is None:
-            return self.n
-        return int(weights.sum()) if are_whole(weights) else float(weights.sum())
+    @cached_property
+    def weights(self) -> Weights:
+        """The weights of the rows in use."""
+        return self.row_weights.take(self.index)
 
     def take(self, rows: Ints | None) -> "Data":
         """Select or reorder points without touching X. None selects all."""
         if rows is None:
             return self
-        return replace(self, n=len(rows), index=rows if self.index is None else self.index[rows])
+        return replace(self, index=rows if self.index is None else self.index[rows])
 
-    def reference(self) -> tuple[Matrix, Floats | None]:
+    def reference(self) -> tuple[Matrix, Weights]:
         """Return the rows, in use or not, to which a metric fits its scales, with their weights."""
         X = self.X[: self.n_fitted]
-        kept = ~(np.isinf(X) if self.spec.takes_nan else ~np.isfinite(X)).any(axis=1)
-        if self.row_weights is None:
-            return X[kept], None
-        kept &= self.row_weights[: len(X)] > 0
-        return X[kept], self.row_weights[: len(X)][kept]
+        unusable = np.isinf(X) if self.spec.takes_nan else ~np.isfinite(X)
+        has_weight = self.row_weights.values[: len(X)] > 0
+        rows = np.flatnonzero(has_weight & ~unusable.any(axis=1))
+        return X[rows], self.row_weights.take(rows)
 
 
 def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weight: Any) -> Data:
@@ -79,9 +73,9 @@ def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weig
     if metric == "precomputed" and X.ndim == 2:
         refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
     n = count_points(X) if metric == "precomputed" else X.shape[0]
-    data = Data(X, metric, params, n, check_weights(sample_weight, n), encoding)
-    if (count := n if data.weights is None else np.ceil(data.weights).sum()) < 3:
-        raise ValueError(f"A silhouette needs at least 3 points, got n_samples={count:.0f}.")
+    weights = check_weights(sample_weight, n)
+    if weights.n_points < 3:
+        raise ValueError(f"A silhouette needs at least 3 points, got n_samples={weights.n_points}.")
     if metric == "precomputed":
         if X.ndim == 2:
             check_square(X)
@@ -91,4 +85,4 @@ def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weig
             "distances, pass metric='precomputed'.",
             stacklevel=4,
         )
-    return data
+    return Data(X, metric, params, weights, encoding)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..types import Floats, Ints
 from .columns import is_missing
-from .parameters import are_whole
+from .weights import Weights
 
 
 class UnscorableError(ValueError):
@@ -28,9 +28,9 @@ class Clustering:
     #: The cluster of each member, from 0 on, and the label of each cluster.
     codes: Ints
     names: NDArray[Any]
-    #: The weight of each member. None stands for 1 each.
-    weights: Floats | None
-    #: The weight of each cluster. They are integers if the weights are whole.
+    #: The weights of the members.
+    weights: Weights
+    #: The weight of each cluster. They are integers unless the weights are relative.
     sizes: NDArray[Any]
     #: The members' share of the weight of all rows.
     coverage: float
@@ -45,45 +45,39 @@ class Clustering:
         return self.sizes.min().item()
 
     def mates(self) -> Floats:
-        """Return the weight of each member's cluster without the member: W - min(w, 1)."""
+        """Return the weight of each member's cluster without the member."""
         sizes = self.sizes[self.codes]
-        if self.weights is None or self.sizes.dtype.kind == "i":
+        if not self.weights.relative:
             return sizes - 1.0
         # Subtracting a weight that is most of its cluster would lose the light members.
-        heavy = self.weights > 0.75 * sizes
-        light = np.bincount(self.codes, self.weights * ~heavy)[self.codes]
-        others = np.where(heavy, light, sizes - self.weights)
-        return others + np.maximum(self.weights - 1, 0)
+        weights = self.weights.values
+        heavy = weights > 0.75 * sizes
+        light = np.bincount(self.codes, weights * ~heavy)[self.codes]
+        return np.where(heavy, light, sizes - weights) + self.weights.copies
 
-    def merged(self, rows: Ints, weights: Floats | None) -> "Clustering":
+    def merged(self, rows: Ints, weights: Weights) -> "Clustering":
         """Return the clustering of some members, which stand for all with these weights."""
         return replace(self, codes=self.codes[rows], weights=weights)
 
     def check_scorable(self) -> "Clustering":
-        n = len(self.codes) if self.weights is None else np.ceil(self.weights).sum()
+        n = self.weights.n_points
         if not 2 <= self.n_clusters < n:
             which = "" if self.coverage == 1 else " that are not noise"
             raise UnscorableError(
                 f"Number of labels is {self.n_clusters}. Valid values are 2 to n_samples - 1 "
-                f"(inclusive), and there are {n:.0f} points{which}."
+                f"(inclusive), and there are {n} points{which}."
             )
         return self
 
 
-def counted_rows(weights: Floats | None) -> Ints | None:
-    """Return the rows that a weight of 0 does not drop. None stands for all."""
-    return None if weights is None or weights.all() else np.flatnonzero(weights)
-
-
-def check_labels(
-    labels: Any, n: int | None = None, weights: Floats | None = None, *, noise: bool = True
-) -> Clustering:
-    """Check the labels of n rows. With `noise`, negative numbers stand for no cluster."""
+def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = True) -> Clustering:
+    """Check a label for each weight. With `noise`, negative numbers stand for no cluster."""
     values = _as_vector(labels)
-    if n is not None and len(values) != n:
+    weights = weights or Weights(len(values))
+    if len(values) != weights.n:
         raise ValueError(
-            f"X and labels have inconsistent numbers of samples: X has {n} points, but labels "
-            f"has length {len(values)}."
+            f"X and labels have inconsistent numbers of samples: X has {weights.n} points, but "
+            f"labels has length {len(values)}."
         )
     if values.dtype.kind == "O":
         values = _narrow(values)
@@ -92,17 +86,19 @@ def check_labels(
     if values.dtype.kind == "f":
         _refuse_fractions(values)
     clustered = ~is_noise(values) if noise else np.ones(len(values), bool)
-    coverage = float(
-        clustered.mean() if weights is None else np.average(clustered, weights=weights)
-    )
-    members = counted_rows(clustered if weights is None else clustered * weights)
-    if members is not None and weights is not None:
-        weights = weights[members]
+    is_member = clustered & (weights.values > 0)
+    members = None if is_member.all() else np.flatnonzero(is_member)
     names, codes = _encode(values if members is None else values[members])
-    sizes = np.bincount(codes, weights)
-    if are_whole(weights):
-        sizes = sizes.astype(np.int64)
-    return Clustering(values, members, codes, names, weights, sizes, coverage)
+    member_weights = weights.take(members)
+    return Clustering(
+        labels=values,
+        members=members,
+        codes=codes,
+        names=names,
+        weights=member_weights,
+        sizes=member_weights.by_group(codes),
+        coverage=weights.mean(clustered),
+    )
 
 
 def is_noise(labels: NDArray[Any]) -> Any:

@@ -10,7 +10,7 @@ from .columns import column_names, row_names
 from .constraints import Constraints, check_constraints
 from .data import Data, read_data
 from .features import check_features
-from .labels import Clustering, check_labels, counted_rows
+from .labels import Clustering, check_labels
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Problem:
     @property
     def members(self) -> Ints | None:
         """The rows that count: those that are not noise and have weight. None stands for all."""
-        return counted_rows(self.data.weights) if self.labelling is None else self.labelling.members
+        if self.labelling is None:
+            return self.data.weights.counted_rows
+        return self.labelling.members
 
     @property
     def used(self) -> Data:
@@ -42,7 +44,7 @@ class Problem:
 
     def labelled(self, labels: Any, noise: bool = True) -> "Problem":
         """Return the problem with this clustering of its rows."""
-        clustering = check_labels(labels, self.data.n, self.data.weights, noise=noise)
+        clustering = check_labels(labels, self.data.weights, noise=noise)
         return replace(self, labelling=clustering)
 
     def admitted(self) -> "Problem":
@@ -71,7 +73,9 @@ def check_problem(
 ) -> Problem:
     """Check an entry point's arguments. With `noise`, negative labels stand for no cluster."""
     data = read_data(X, metric, params, sample_weight)
-    constraints = check_constraints(data.total, min_cluster_size, max_clusters, cluster_sizes)
+    constraints = check_constraints(
+        data.weights.total, min_cluster_size, max_clusters, cluster_sizes
+    )
     problem = Problem(data, constraints, None, name_of_metric(metric, params), row_names(X))
     if labels is not None:
         problem = problem.labelled(labels, noise)

@@ -24,7 +24,7 @@ _BLURRED = 1e-6
 def centroid_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
     """Return the widths of all points, with NaN for those that must come from the pairs."""
     points, n, codes, sizes = distances.points, distances.n, clustering.codes, clustering.sizes
-    weights = np.ones(n) if clustering.weights is None else clustering.weights
+    weights = clustering.weights.values
     # A zero row sits at the origin, 1 from a unit point. Adding 1 for each gives the 2 it needs.
     empty = zero_rows(points) if isinstance(distances.maker, WithZeroRows) else np.zeros(n, bool)
     shares = weights / sizes[codes], codes, np.arange(n + 1)
@@ -35,14 +35,14 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
     else:
         points = points - centre_of(points)
         norms, centroids = np.einsum("ij,ij->i", points, points), averaging @ points
-    to_centroids = Distances(points, plain_maker(points, "sqeuclidean"), targets=centroids)
+    to_centroids = Distances.of(points, plain_maker(points, "sqeuclidean")).against(centroids)
     to_own = sweep_rows(to_centroids, EachRow(partial(_to_own, codes), cost=0.1), workers.quiet)
     fold = partial(_fold, codes, sizes, averaging @ (to_own + empty), empty)
     sums = ClusterSums(codes, sizes)
     sums.own, sums.b, neighbor = sweep_rows(to_centroids, EachRow(fold, copies=3), workers).T
     sums.neighbor = neighbor.astype(np.intp)
-    sums.own -= 2 * empty * np.minimum(weights, 1)
-    widths = sums.widths(mates := clustering.mates())
+    sums.own -= 2 * empty * weights  # A row's own entry is 0, also for a zero row.
+    widths = sums.widths(mates := clustering.mates(), distances.copy_sums)
     # Mates that weigh little beside the point itself magnify the rounding of its own sum.
     blur = _BLURRED * norms * sizes[codes] / np.where(mates > 0, mates, np.inf)
     widths.width[np.maximum(widths.a, widths.b) < blur] = np.nan

@@ -56,7 +56,7 @@ def _order_column(values: Floats, feature: int) -> Ints:
 
 
 def _sum_clusters(job: _Job, clusters: range) -> ClusterSums:
-    codes, weights = job.clustering.codes, job.clustering.weights
+    codes, weights = job.clustering.codes, job.clustering.weights.given
     table = np.zeros((len(codes), len(clusters)))
     for values, order in zip(job.values, job.orders, strict=True):
         checkpoint()
@@ -84,4 +84,4 @@ def column_widths(distances: Distances, clustering: Clustering, workers: Workers
     total = ClusterSums(clustering.codes, clustering.sizes)
     job = _Job(values, orders, clustering)
     workers.run(_sum_clusters, job, groups, lambda _, sums: total.merge(sums))
-    return total.widths(clustering.mates())
+    return total.widths(clustering.mates(), distances.copy_sums)

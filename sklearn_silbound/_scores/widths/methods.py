@@ -46,4 +46,4 @@ def _from_pairs(
         return column_widths(distances, clustering, workers)
     if rows is None and distances.symmetric:
         return triangle_widths(distances, clustering, workers)
-    return sweep_rows(distances, RowWidths([clustering]), workers, rows)[0]
+    return sweep_rows(distances, RowWidths(distances, [clustering]), workers, rows)[0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._core.distances import Distinct
+from ..._core.distances import Distances, Distinct
 from ..._core.engine.reducers import Block, MergingReducer
 from ..._core.jit import kernel
 from ..._core.types import Floats, Ints
@@ -45,7 +45,8 @@ class RowWidths(MergingReducer):
 
     cost = 0.6
 
-    def __init__(self, clusterings: Sequence[Clustering]) -> None:
+    def __init__(self, distances: Distances, clusterings: Sequence[Clustering]) -> None:
+        self.copy_sums = distances.copy_sums
         self.clusterings, self.cells = clusterings, joint_codes(clusterings)
         self.groups = self.cells
         self.n_cells = int(self.cells.max()) + 1
@@ -56,7 +57,8 @@ class RowWidths(MergingReducer):
 
     def for_distinct(self, merged: Distinct) -> "RowWidths":
         return RowWidths(
-            [c.merged(merged.rows, merged.distances.weights) for c in self.clusterings]
+            merged.distances,
+            [c.merged(merged.rows, merged.distances.weights) for c in self.clusterings],
         )
 
     def for_all(self, result: list[Widths], merged: Distinct) -> list[Widths]:
@@ -66,7 +68,9 @@ class RowWidths(MergingReducer):
         return _Progress(rows, [ClusterSums(c.codes[rows], c.sizes) for c in self.clusterings])
 
     def reduce(self, state: "_Progress", block: Block) -> None:
-        table = sum_by_group(block.values, self.cells, self.n_cells, self.clusterings[0].weights)
+        table = sum_by_group(
+            block.values, self.cells, self.n_cells, self.clusterings[0].weights.given
+        )
         if len(self.clusterings) == 1:
             state.sums[0].add(table, start=state.done)
         else:
@@ -82,7 +86,10 @@ class RowWidths(MergingReducer):
 
     def finish(self, total: "_Progress") -> list[Widths]:
         pairs = zip(total.sums, self.clusterings, strict=True)
-        return [sums.widths(clustering.mates()[total.rows]) for sums, clustering in pairs]
+        return [
+            sums.widths(clustering.mates()[total.rows], self.copy_sums[total.rows])
+            for sums, clustering in pairs
+        ]
 
 
 class _Progress:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.jit import kernel
+from ..._core.sampling import Sample
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
 
@@ -62,24 +63,20 @@ class ClusterSums:
         np.copyto(self.neighbor[part], other.neighbor, where=other.b < self.b[part])
         np.minimum(self.b[part], other.b, out=self.b[part])
 
-    def widths(self, mates: Floats) -> Widths:
+    def widths(self, mates: Floats, copy_sums: Floats) -> Widths:
         """Return the silhouettes, which are 0 for a point without `mates` and where a = b = 0."""
-        a = np.divide(self.own, mates, out=np.zeros(len(mates)), where=mates > 0)
+        a = np.divide(self.own + copy_sums, mates, out=np.zeros(len(mates)), where=mates > 0)
         top = np.maximum(a, self.b)
         width = np.divide(self.b - a, top, out=np.zeros(len(a)), where=(mates > 0) & (top > 0))
         return Widths(a, self.b, self.neighbor, width)
 
 
 def mean_width(
-    width: Floats,
-    clustering: Clustering,
-    macro: bool = False,
-    rows: Ints | None = None,
-    counts: Floats | None = None,
+    width: Floats, clustering: Clustering, macro: bool = False, sample: Sample | None = None
 ) -> float:
-    """Average over the members, or over sampled `rows` of them that were drawn `counts` times."""
-    weights = clustering.weights if rows is None or counts is None else counts[rows]
-    if macro:
-        codes = clustering.codes if rows is None else clustering.codes[rows]
-        weights = (1 if weights is None else weights) / clustering.sizes[codes]
-    return float(width.mean() if weights is None else np.average(width, weights=weights))
+    """Average over the members, or over a sample of them."""
+    weights = clustering.weights if sample is None else sample.weights
+    if not macro:
+        return weights.mean(width)
+    codes = clustering.codes if sample is None else clustering.codes[sample.rows]
+    return float(np.average(width, weights=weights.values / clustering.sizes[codes]))

@@ -118,8 +118,8 @@ def triangle_widths(distances: Distances, clustering: Clustering, workers: Worke
     """Return the widths of all points."""
     order = np.argsort(clustering.codes, kind="stable")
     distances = distances.take(order)
-    reducer = _TriangleWidths(clustering.codes[order], clustering.sizes, distances.weights)
+    reducer = _TriangleWidths(clustering.codes[order], clustering.sizes, distances.weights.given)
     sums = sweep_triangle(distances, reducer, workers, reducer.bounds)
     positions = np.empty_like(order)
     positions[order] = np.arange(len(order))
-    return sums.widths(clustering.mates()[order]).take(positions)
+    return sums.widths(clustering.mates()[order], distances.copy_sums).take(positions)

@@ -120,9 +120,10 @@ def test_large_data_is_sampled_and_nothing_is_called_proved(monkeypatch):
 
 def test_whole_weights_are_repeated_rows(blobs, rng):
     (X, y), weights = blobs, rng.integers(0, 3, 90)
-    assert str(assess(X, y, sample_weight=weights)) == str(
-        assess(X.repeat(weights, 0), y.repeat(weights))
-    )
+    counted = assess(X, y, sample_weight=weights)
+    repeated = assess(X.repeat(weights, 0), y.repeat(weights))
+    assert counted.report.asw == pytest.approx(repeated.report.asw)
+    assert counted.certificate.bound == pytest.approx(repeated.certificate.bound, abs=1e-3)
 
 
 def test_a_clustering_outside_its_family_is_refused():

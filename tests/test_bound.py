@@ -12,8 +12,8 @@ from sklearn.datasets import make_blobs
 import sklearn_silbound as sb
 from sklearn_silbound._bounds import PointCeilings, compute_ceilings
 from sklearn_silbound._bounds.sort_free import search_ceilings
-from sklearn_silbound._core.engine.workers import get_workers
-from sklearn_silbound._core.validation import Constraints, Weights, check_problem
+from sklearn_silbound._core.context import make_context
+from sklearn_silbound._core.validation import Constraints, Weights
 
 
 def small_matrix(kind, rng, n):
@@ -117,7 +117,7 @@ def test_no_split_of_a_longer_row_beats_the_search(seed):
 
 
 def test_ceilings_without_their_table_refuse_a_number_of_clusters():
-    ceilings = compute_ceilings(check_problem(oracle.P, "euclidean", None), get_workers(1))
+    ceilings = compute_ceilings(make_context(oracle.P, metric="euclidean"))
     assert ceilings.bound() == pytest.approx(oracle.UB, abs=1e-6)
     with pytest.raises(RuntimeError, match="with_table"):
         ceilings.bound(2)

@@ -19,9 +19,9 @@ def pairs(monkeypatch):
     monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._BAND", 16)
     counts, fill = [], Distances.fill
 
-    def counted(self, rows, targets, out, layout=None):
+    def counted(self, rows, start, out):
         counts.append(out.size * (self.points.ndim == 2))
-        fill(self, rows, targets, out, layout)
+        fill(self, rows, start, out)
 
     monkeypatch.setattr(Distances, "fill", counted)
     return counts

@@ -5,10 +5,10 @@ from typing import Any
 
 from scipy import sparse
 
+from .._core.context import Context, make_context
 from .._core.types import Metric
 from .._core.validation import (
     DiagonalError,
-    Problem,
     check_choice,
     check_metric,
     check_problem,
@@ -35,13 +35,16 @@ class Reader:
         check_choice("labels", self.labels, ("auto", "fitted"))
         check_choice("space", self.space, ("clusterer", "input"))
 
-    def read(self, estimator: Any, X: Any, sample_weight: Any = None, **limits: Any) -> Problem:
-        """Return all rows in the space to score, with the estimator's clustering of them."""
-        return self.read_with_rows(estimator, X, sample_weight, **limits)[0]
+    def read(self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any) -> Context:
+        """Return the context of all rows in the space to score, with the estimator's clustering.
+
+        The settings are those of `make_context`.
+        """
+        return self.read_with_rows(estimator, X, sample_weight, **settings)[0]
 
     def read_with_rows(
-        self, estimator: Any, X: Any, sample_weight: Any = None, **limits: Any
-    ) -> tuple[Problem, Any]:
+        self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any
+    ) -> tuple[Context, Any]:
         """Also return those rows in the form in which the estimator's steps left them."""
         steps = *transformers, clusterer = steps_of(estimator)
         if not any(hasattr(clusterer, name) for name in ("predict", "fit_predict", "labels_")):
@@ -59,10 +62,15 @@ class Reader:
         elif takes_distances(clusterer) and not sparse.issparse(seen):
             _check_matrix(seen, False, False)
         labels = labels_for(clusterer, seen, self.labels == "fitted", sample_weight)
-        problem = check_problem(
-            scored, metric, params, labels=labels, sample_weight=sample_weight, **limits
+        context = make_context(
+            scored,
+            labels,
+            metric=metric,
+            metric_params=params,
+            sample_weight=sample_weight,
+            **settings,
         )
-        return replace(problem, row_names=row_names(X)), scored
+        return context.on(replace(context.problem, row_names=row_names(X))), scored
 
 
 def _check_matrix(D: Any, in_pipeline: bool, is_input: bool) -> None:

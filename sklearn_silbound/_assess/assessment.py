@@ -12,9 +12,9 @@ from .._baseline import Procedure, procedure_of, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
 from .._certify.certificate import Certificate, certify
 from .._core.budget import Budget
-from .._core.distances import Distances, prepare
-from .._core.engine.memory import kept_if_slow
-from .._core.engine.workers import Workers, get_workers
+from .._core.context import make_context
+from .._core.distances import Distances
+from .._core.engine.workers import Workers
 from .._core.sampling import sample_rows
 from .._core.text import html_element, html_table
 from .._core.types import Ints, Metric
@@ -23,12 +23,9 @@ from .._core.validation import (
     Problem,
     Weights,
     as_min_size,
-    check_amount,
     check_min_size,
-    check_problem,
     is_auto,
     is_noise,
-    seed_of,
 )
 from .._scores.measure import measure_all
 from .._scores.report import SilhouetteReport, make_report
@@ -183,35 +180,41 @@ def assess_clustering(
     The data has more structure than chance gives (p = 0.025).
     This clustering is proved near the best: at most 0.000 is left to gain.
     """
-    seconds = check_amount("max_time", max_time)
-    seed = seed_of(random_state)
-    workers = get_workers(n_jobs, verbose)
+    settings = {
+        "max_time": max_time,
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+    }
     if hasattr(labels, "fit"):
         estimator = fitted_on(labels, X, sample_weight)
-        whole, X = Reader(metric, metric_params).read_with_rows(estimator, X, sample_weight)
+        reader = Reader(metric, metric_params)
+        context, X = reader.read_with_rows(estimator, X, sample_weight, **settings)
         procedure = procedure_of(estimator)
     else:
         metric = "euclidean" if metric == "auto" else metric
-        whole = check_problem(X, metric, metric_params, labels=labels, sample_weight=sample_weight)
-        procedure = Procedure([whole.clustering.n_clusters])
-    whole = _with_min_size(whole, min_cluster_size)
+        context = make_context(
+            X,
+            labels,
+            metric=metric,
+            metric_params=metric_params,
+            sample_weight=sample_weight,
+            **settings,
+        )
+        procedure = Procedure([context.problem.clustering.n_clusters])
+    seconds, seed, workers = context.budget.seconds, context.seed, context.workers
+    whole = _with_min_size(context.problem, min_cluster_size)
     problem, rows = _sampled(whole, seconds, seed)
-    distances = kept_if_slow(prepare(problem.used), workers)
+    context = context.on(problem)
+    context.keep_slow_distances()
+    distances = context.distances
     [scores] = measure_all([problem], distances, workers)
     budget = Budget(seconds)
     chance = _baseline(whole, X, procedure, budget.share(0.45), seed, workers)
     seconds = max(budget.left, 0.4 * seconds)
     clustering = problem.clustering
-    certificate = certify(
-        problem,
-        [clustering.n_clusters],
-        Budget(0.95 * seconds),
-        seed,
-        workers,
-        clustering.codes,
-        distances,
-        scores.ceilings,
-    )[0]
+    stage = context.within(Budget(0.95 * seconds))
+    certificate = certify(stage, [clustering.n_clusters], clustering.codes, scores.ceilings)[0]
     return Assessment(
         report=make_report(scores),
         certificate=certificate,

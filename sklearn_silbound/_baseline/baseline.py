@@ -8,11 +8,10 @@ import numpy as np
 from .._adapters.fitting import transformed
 from .._adapters.labels import fitted_on
 from .._adapters.steps import steps_of
-from .._core.budget import Budget
-from .._core.engine.workers import get_workers
+from .._core.context import make_context
 from .._core.text import metric_text
 from .._core.types import Metric
-from .._core.validation import Problem, check_count, check_problem, seed_of
+from .._core.validation import Problem, check_count
 from .._stored import Result
 from .procedures import Procedure, procedure_of
 from .trials import Trials, run_trials, why_no_baseline
@@ -161,11 +160,20 @@ def silhouette_baseline(
     if hasattr(clusterer, "fit") and (len(steps_of(clusterer)) > 1 or hasattr(clusterer, "cv")):
         clusterer = fitted_on(clusterer, X, sample_weight)
         X = transformed(steps_of(clusterer)[:-1], X)
-    procedure, workers = procedure_of(clusterer), get_workers(n_jobs, verbose)
-    problem = check_problem(X, metric, metric_params, sample_weight=sample_weight)
+    procedure = procedure_of(clusterer)
+    context = make_context(
+        X,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    problem = context.problem
     if reason := why_no_baseline(problem.data):
         raise ValueError(f"There is no baseline, as {reason}. Pass dense features.")
     [trials] = run_trials(
-        problem.used, X, [procedure], n_draws, size, seed_of(random_state), workers, Budget()
+        problem.used, X, [procedure], n_draws, size, context.seed, context.workers, context.budget
     )
     return make_baseline(trials, procedure, problem)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._core.distances import Distances, Distinct, prepare
+from .._core.context import Context
+from .._core.distances import Distances, Distinct
 from .._core.engine.reducers import Block, MergingReducer
 from .._core.engine.shortcuts import sweep_once
-from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.types import Floats, Ints
-from .._core.validation import Constraints, Problem, Weights
+from .._core.validation import Constraints, Weights
 from .buckets import bucket_gains
 from .gains import Gains, plain_gains
 from .multipliers import add_hulls, best_multiplier_bound, by_multiplier, new_table
@@ -189,8 +189,7 @@ class CeilingReducer(MergingReducer):
         return Ceilings(points, self.swept, self.max_clusters, by_min_size, table, weight)
 
 
-def compute_ceilings(problem: Problem, workers: Workers, sample: Sample | None = None) -> Ceilings:
+def compute_ceilings(context: Context, sample: Sample | None = None) -> Ceilings:
     """Sweep the members, or a sample of them, for ceilings alone."""
-    distances = prepare(problem.used)
-    reducer = CeilingReducer(distances, problem.constraints, sample=sample)
-    return sweep_once(distances, reducer, workers, sample.rows if sample else None)
+    reducer = CeilingReducer(context.distances, context.problem.constraints, sample=sample)
+    return sweep_once(context.distances, reducer, context.workers, sample.rows if sample else None)

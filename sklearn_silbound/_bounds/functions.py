@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._core.engine.workers import get_workers
+from .._core.context import make_context
 from .._core.types import Floats, Metric
-from .._core.validation import check_choice, check_problem
+from .._core.validation import check_choice
 from .ceilings import compute_ceilings
 
 
@@ -12,6 +12,7 @@ def silhouette_bound_samples(
     X: Any,
     *,
     metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     min_cluster_size: float = 1,
     cluster_sizes: Any = None,
     sample_weight: Any = None,
@@ -27,6 +28,8 @@ def silhouette_bound_samples(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
         Any metric in :ref:`inputs`.
+    metric_params : dict, default=None
+        Parameters of the metric.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -39,7 +42,7 @@ def silhouette_bound_samples(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
+        More parameters of the metric, and `working_memory` in MiB in place of scikit-learn's.
 
     Returns
     -------
@@ -56,16 +59,25 @@ def silhouette_bound_samples(
     >>> silhouette_bound_samples([[0], [1], [5]])
     array([0.8 , 0.75, 0.2 ])
     """
-    workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    limits = {"min_cluster_size": min_cluster_size, "cluster_sizes": cluster_sizes}
-    problem = check_problem(X, metric, kwds, sample_weight=sample_weight, **limits)
-    return problem.spread(compute_ceilings(problem, workers).points)
+    context = make_context(
+        X,
+        min_cluster_size=min_cluster_size,
+        cluster_sizes=cluster_sizes,
+        metric=metric,
+        metric_params=metric_params,
+        keywords=kwds,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    return context.problem.spread(compute_ceilings(context).points)
 
 
 def silhouette_bound(
     X: Any,
     *,
     metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     min_cluster_size: float = 1,
     max_clusters: int | None = None,
     cluster_sizes: Any = None,
@@ -86,6 +98,8 @@ def silhouette_bound(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     metric : str or callable, default="euclidean"
         Any metric in :ref:`inputs`.
+    metric_params : dict, default=None
+        Parameters of the metric.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -103,7 +117,7 @@ def silhouette_bound(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
+        More parameters of the metric, and `working_memory` in MiB in place of scikit-learn's.
 
     Returns
     -------
@@ -133,19 +147,19 @@ def silhouette_bound(
         raise ValueError(
             "average='macro' needs cluster_sizes, since the sizes decide each point's weight."
         )
-    workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    problem = check_problem(
+    context = make_context(
         X,
-        metric,
-        kwds,
-        sample_weight=sample_weight,
         min_cluster_size=min_cluster_size,
         max_clusters=max_clusters,
         cluster_sizes=cluster_sizes,
+        metric=metric,
+        metric_params=metric_params,
+        keywords=kwds,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
-    ceilings = compute_ceilings(problem, workers)
-    return (
-        ceilings.bound()
-        if average == "micro"
-        else ceilings.macro_bound(problem.constraints.sizes or ())
-    )
+    ceilings = compute_ceilings(context)
+    if average == "macro":
+        return ceilings.macro_bound(context.problem.constraints.sizes or ())
+    return ceilings.bound()

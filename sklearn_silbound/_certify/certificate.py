@@ -8,11 +8,8 @@ import numpy as np
 
 from .._adapters.labels import given_labels
 from .._bounds import Ceilings
-from .._core.budget import Budget
-from .._core.distances import Distances, prepare
-from .._core.engine.memory import kept_if_slow
+from .._core.context import Context, make_context
 from .._core.engine.progress import progress_bar
-from .._core.engine.workers import Workers, get_workers
 from .._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import (
@@ -22,8 +19,6 @@ from .._core.validation import (
     check_amount,
     check_count,
     check_n_clusters,
-    check_problem,
-    seed_of,
 )
 from .._scores.measure import ratio_to_ceiling
 from .._scores.widths import compute_widths
@@ -134,11 +129,13 @@ class Certificate(Result):
             )
         Constraints(self.min_cluster_size).admit(clustering)
 
-    def _check_data(self, problem: Problem, rows: Ints | None, workers: Workers) -> None:
+    def _check_data(self, context: Context, rows: Ints | None) -> None:
         """Refuse distances other than those that were certified, judging by these rows."""
-        data = problem.used
+        data = context.problem.used
         if data.n == len(self._probe) and math.isclose(data.weights.total, sum(self.cluster_sizes)):
-            probe = compute_widths(prepare(data), probe_clustering(data.weights), workers, rows)
+            probe = compute_widths(
+                context.distances, probe_clustering(data.weights), context.workers, rows
+            )
             if np.allclose(
                 probe.width, self._probe[slice(None) if rows is None else rows], 0, 1e-8
             ):
@@ -221,18 +218,23 @@ def certify_silhouette(
     >>> certificate.status, round(certificate.asw, 3)
     ('converged', 0.771)
     """
-    problem = check_problem(
+    context = make_context(
         X,
-        metric,
-        metric_params,
-        labels=None if init is None else given_labels(init, X, sample_weight),
+        None if init is None else given_labels(init, X, sample_weight),
+        metric=metric,
+        metric_params=metric_params,
         sample_weight=sample_weight,
         min_cluster_size=min_cluster_size,
+        max_time=max_time,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
+    problem = context.problem
     if check_amount("tol", 1 if tol is None else tol) >= 1:
         raise ValueError(f"tol is a gap, from 0 to under 1, got {tol!r}.")
     rounds = math.inf if max_iter is None else check_count("max_iter", max_iter, 0)
-    ks, workers = check_n_clusters(n_clusters), get_workers(n_jobs, verbose)
+    ks = check_n_clusters(n_clusters)
     given, problem, start = problem.labelling, replace(problem, labelling=None), None
     if given is not None:
         if given.n_clusters not in ks:
@@ -241,30 +243,36 @@ def certify_silhouette(
             )
         start = replace(problem, labelling=given).spread(given.codes, -1)
         start = start if problem.members is None else start[problem.members]
-    budget = Budget(check_amount("max_time", max_time))
-    return certify(problem, ks, budget, random_state, workers, start, tol=tol, rounds=rounds)[0]
+    return certify(context.on(problem), ks, start, tol=tol, rounds=rounds)[0]
 
 
 def certify(
-    problem: Problem,
+    context: Context,
     ks: list[int],
-    budget: Budget,
-    random_state: Any,
-    workers: Workers,
     start: Ints | None = None,
-    distances: Distances | None = None,
     swept: Ceilings | None = None,
     tol: float = 0.005,
     rounds: float = math.inf,
 ) -> tuple[Certificate, Certification]:
-    """Certify the problem's members, whose distances and ceilings the caller may have."""
+    """Certify the problem's members, whose quick ceilings the caller may have `swept` for."""
+    problem = context.problem
+    workers = context.workers
     min_size = problem.constraints.min_size
-    seed = seed_of(random_state)
     ks = allowed_counts(problem.used, ks, min_size, strict=False)
-    distances = distances or kept_if_slow(prepare(problem.used), workers)
+    with context.budget.uncharged():
+        context.keep_slow_distances()
     with progress_bar("Certifying", workers.verbose) as show:
         work = Certification(
-            distances, ks, min_size, tol, rounds, budget, seed, workers, show, swept
+            context.distances,
+            ks,
+            min_size,
+            tol,
+            rounds,
+            context.budget,
+            context.seed,
+            workers,
+            show,
+            swept,
         )
         work.run(start)
     bound = work.history[-1][1]

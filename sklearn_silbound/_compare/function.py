@@ -10,13 +10,13 @@ from .._adapters.inputs import wants_matrix, with_matrix
 from .._adapters.steps import thawed
 from .._baseline import Procedure, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
-from .._core.budget import Budget
-from .._core.distances import Distances, prepare
+from .._core.context import Context, make_context
+from .._core.distances import Distances
 from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
-from .._core.engine.workers import Workers, get_workers
+from .._core.engine.workers import Workers
 from .._core.types import Metric
-from .._core.validation import Problem, UnscorableError, check_n_clusters, check_problem
+from .._core.validation import Problem, UnscorableError, check_n_clusters
 from .._scores.measure import measure_all
 from .._scores.report import SilhouetteReport, make_report
 from .comparison import Comparison
@@ -38,6 +38,7 @@ def compare_clusterings(
     fit_params: Mapping[Any, Mapping[str, Any]] | None = None,
     sample_weight: Any = None,
     baseline: bool = False,
+    random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Comparison:
@@ -76,6 +77,8 @@ def compare_clusterings(
         Also run each setting on data without clusters, as :func:`silhouette_baseline` does. That
         takes 79 more fits for each, on up to 1,000 rows. Given labels are set against what
         k-means reaches there.
+    random_state : int, RandomState instance or None, default=0
+        Picks the baseline's sample and its sets without clusters.
     n_jobs : int, default=None
         The number of workers for distances, scores and baselines. Other fits run in turn.
     verbose : bool, default=False
@@ -102,10 +105,18 @@ def compare_clusterings(
     >>> best.name, best.n_clusters, round(best.asw, 3)
     ('k-means', 2, 0.681)
     """
-    workers = get_workers(n_jobs, verbose)
-    problem = check_problem(
-        X, metric, metric_params, sample_weight=sample_weight, min_cluster_size=min_cluster_size
+    context = make_context(
+        X,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        min_cluster_size=min_cluster_size,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
+    problem = context.problem
+    workers = context.workers
     check_sweepable(problem.data.n)
     if baseline and (reason := why_no_baseline(problem.data)):
         raise ValueError(f"There is no baseline, as {reason}. Pass baseline=False.")
@@ -114,19 +125,18 @@ def compare_clusterings(
     if any(wants_matrix(run.estimator) for run in planned):
         distances, matrix = with_matrix(problem.data, workers)
     else:
-        distances = prepare(problem.used)
+        distances = context.distances
     for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
         run.fit(X, matrix, problem)
     reports = _report_on(planned, problem, distances, workers)
-    return Comparison(
-        _with_baselines(reports, planned, X, problem, workers) if baseline else reports
-    )
+    return Comparison(_with_baselines(reports, planned, X, context) if baseline else reports)
 
 
 def _with_baselines(
-    reports: list[SilhouetteReport], runs: list[Run], X: Any, problem: Problem, workers: Workers
+    reports: list[SilhouetteReport], runs: list[Run], X: Any, context: Context
 ) -> list[SilhouetteReport]:
     """All runs share the sets without clusters, and given labels with one k share their draws."""
+    problem = context.problem
     procedures: dict[int | str, Procedure] = {}
     keys: list[int | str] = []
     for report, run in zip(reports, runs, strict=True):
@@ -141,7 +151,14 @@ def _with_baselines(
             candidate = report.n_clusters if run.estimator is None else thawed(run.estimator)
             procedures[keys[-1]] = Procedure([candidate], params)
     all_trials = run_trials(
-        problem.used, X, list(procedures.values()), DRAWS, SAMPLE_SIZE, 0, workers, Budget()
+        problem.used,
+        X,
+        list(procedures.values()),
+        DRAWS,
+        SAMPLE_SIZE,
+        context.seed,
+        context.workers,
+        context.budget,
     )
     by_key, with_baselines = dict(zip(procedures, all_trials, strict=True)), []
     for report, key in zip(reports, keys, strict=True):

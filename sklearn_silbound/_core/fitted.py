@@ -6,10 +6,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .budget import Budget
+from .context import Context
 from .distances import have_equal_rows
+from .engine.workers import get_workers
 from .types import Matrix, Metric
 from .validation import (
     Data,
+    Problem,
     as_matrix,
     check_features,
     check_weights,
@@ -27,6 +31,7 @@ class KeepsRows(BaseEstimator):
     """
 
     metric: Metric
+    n_jobs: int | None
 
     def _keep(self, X: Any, data: Data) -> None:
         validate_data(self, X, skip_check_array=True, ensure_2d=False)
@@ -41,6 +46,10 @@ class KeepsRows(BaseEstimator):
         X, (metric, params) = self._fit_X, self._fit_metric
         n = count_points(X) if metric == "precomputed" else X.shape[0]
         return Data(X, metric, params, check_weights(self._fit_weights, n), self._fit_encoding)
+
+    def _context(self, problem: Problem, verbose: bool = False) -> Context:
+        """Return the context of a later call on the kept rows, which were checked in the fit."""
+        return Context(problem, get_workers(self.n_jobs, verbose), Budget())
 
     def _keeps(self, X: Any) -> bool:
         """Tell whether X holds the training rows."""

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._adapters.candidate import Reader
-from .._core.engine.workers import Workers, get_workers
+from .._core.context import Context, make_context
 from .._core.text import count_text
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import Clustering, Problem, check_labels, check_problem, check_weights
+from .._core.validation import Clustering, check_labels, check_weights
 from .._scores.measure import measure_clustering
 from .style import COLOURS, INK, LITERAL, add_legend, axes_for
 
@@ -131,14 +131,18 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        limits: dict[str, Any] = {
-            "min_cluster_size": min_cluster_size,
-            "max_clusters": max_clusters,
-        }
-        problem = check_problem(
-            X, metric, metric_params, labels=labels, sample_weight=sample_weight, **limits
+        context = make_context(
+            X,
+            labels,
+            metric=metric,
+            metric_params=metric_params,
+            sample_weight=sample_weight,
+            min_cluster_size=min_cluster_size,
+            max_clusters=max_clusters,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
-        return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
+        return cls._from_context(context, point_names).plot(ax)
 
     @classmethod
     def from_estimator(
@@ -180,19 +184,23 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display.
         """
-        limits: dict[str, Any] = {
-            "min_cluster_size": min_cluster_size,
-            "max_clusters": max_clusters,
-        }
-        problem = Reader(metric, metric_params, labels, space).read(
-            estimator, X, sample_weight, **limits
+        reader = Reader(metric, metric_params, labels, space)
+        context = reader.read(
+            estimator,
+            X,
+            sample_weight,
+            min_cluster_size=min_cluster_size,
+            max_clusters=max_clusters,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
-        return cls._from_problem(problem, point_names, get_workers(n_jobs, verbose)).plot(ax)
+        return cls._from_context(context, point_names).plot(ax)
 
     @classmethod
-    def _from_problem(cls, problem: Problem, point_names: Any, workers: Workers) -> Self:
+    def _from_context(cls, context: Context, point_names: Any) -> Self:
+        problem = context.problem
         point_names = _check_names(point_names, problem.data.n)
-        scores = measure_clustering(problem, workers, with_ceilings=True)
+        scores = measure_clustering(context, with_ceilings=True)
         return cls(
             samples=problem.spread(scores.widths.width),
             sample_bounds=problem.spread(scores.ceilings.points),

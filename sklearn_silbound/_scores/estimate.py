@@ -5,11 +5,11 @@ from dataclasses import astuple, dataclass
 from numbers import Real
 from typing import Any
 
-from .._core.engine.workers import get_workers
+from .._core.context import make_context
 from .._core.sampling import sample_if_fewer
 from .._core.text import clusters_text, family_text, metric_text
 from .._core.types import Floats, Metric
-from .._core.validation import check_count, check_problem
+from .._core.validation import check_count
 from .._stored import Result
 from .intervals import mean_limits
 from .measure import measure_ceilings, measure_clustering, ratio_to_ceiling
@@ -98,6 +98,7 @@ def estimate_silhouette(
     confidence: float = 0.95,
     random_state: Any = None,
     metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     min_cluster_size: float = 1,
     sample_weight: Any = None,
     n_jobs: int | None = None,
@@ -124,6 +125,8 @@ def estimate_silhouette(
         Picks the rows.
     metric : str or callable, default="euclidean"
         Any metric in :ref:`inputs`.
+    metric_params : dict, default=None
+        Parameters of the metric.
     min_cluster_size : int or float, default=1
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
@@ -134,7 +137,7 @@ def estimate_silhouette(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
+        More parameters of the metric, and `working_memory` in MiB in place of scikit-learn's.
 
     Returns
     -------
@@ -158,15 +161,18 @@ def estimate_silhouette(
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise ValueError(f"confidence must be above 0 and under 1, got {confidence!r}.")
     risk = 1 - float(confidence)
-    workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    problem = check_problem(
+    context = make_context(
         X,
-        metric,
-        kwds,
-        labels=labels,
-        sample_weight=sample_weight,
+        labels,
         min_cluster_size=min_cluster_size,
+        metric=metric,
+        metric_params=metric_params,
+        keywords=kwds,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
+    problem = context.problem
     sample, weights = sample_if_fewer(problem, size, random_state), problem.used.weights
 
     def mean(values: Floats, least: float, risk: float) -> Interval:
@@ -182,9 +188,9 @@ def estimate_silhouette(
         "required_size": problem.constraints.min_size,
     }
     if labels is None:
-        tops = measure_ceilings(problem, workers, sample).points
+        tops = measure_ceilings(context, sample).points
         return SilhouetteEstimate(mean(tops, 0, risk), None, None, **facts)
-    scores = measure_clustering(problem, workers, True, sample)
+    scores = measure_clustering(context, True, sample)
     widths, tops = scores.widths.width, scores.ceilings.points
     clustered = mean(widths, -1, risk)
     # The ratio's limits rest on two intervals, so each may take only half the risk.

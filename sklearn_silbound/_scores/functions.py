@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from .._core.distances import prepare
-from .._core.engine.workers import Workers, get_workers
+from .._core.context import Context, make_context
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import Problem, Weights, check_choice, check_count, check_problem
+from .._core.validation import Problem, Weights, check_choice, check_count
 from .widths.methods import compute_widths
 from .widths.sums import mean_width
 
@@ -17,6 +16,7 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -32,6 +32,8 @@ def silhouette_samples(
         Each point's cluster. -1 is a label like any other.
     metric : str or callable, default="euclidean"
         Any metric in :ref:`inputs`.
+    metric_params : dict, default=None
+        Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
         How many rows each row stands for. See :ref:`weights`.
     n_jobs : int, default=None
@@ -39,7 +41,7 @@ def silhouette_samples(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
+        More parameters of the metric, and `working_memory` in MiB in place of scikit-learn's.
 
     Returns
     -------
@@ -57,11 +59,18 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [5]], [0, 0, 1])
     array([0.8 , 0.75, 0.  ])
     """
-    workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    problem = check_problem(
-        X, metric, kwds, labels=labels, noise=False, sample_weight=sample_weight
+    context = make_context(
+        X,
+        labels,
+        noise=False,
+        metric=metric,
+        metric_params=metric_params,
+        keywords=kwds,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
-    return problem.spread(_widths(problem, workers))
+    return context.problem.spread(_widths(context))
 
 
 def silhouette_score(
@@ -69,6 +78,7 @@ def silhouette_score(
     labels: Any,
     *,
     metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_size: int | None = None,
     random_state: Any = None,
     average: str = "micro",
@@ -87,6 +97,8 @@ def silhouette_score(
         Each point's cluster. -1 is a label like any other.
     metric : str or callable, default="euclidean"
         Any metric in :ref:`inputs`.
+    metric_params : dict, default=None
+        Parameters of the metric.
     sample_size : int, default=None
         Score a random subset as a data set of its own, as scikit-learn does.
         :func:`estimate_silhouette` estimates the score of the whole instead.
@@ -101,7 +113,7 @@ def silhouette_score(
     verbose : bool, default=False
         Show a progress bar.
     **kwds
-        Parameters of the metric, and `working_memory` in MiB in place of scikit-learn's setting.
+        More parameters of the metric, and `working_memory` in MiB in place of scikit-learn's.
 
     Returns
     -------
@@ -125,20 +137,28 @@ def silhouette_score(
     0.771
     """
     check_choice("average", average, ("micro", "macro"))
-    workers = get_workers(n_jobs, verbose, kwds.pop("working_memory", None))
-    problem = check_problem(
-        X, metric, kwds, labels=labels, noise=False, sample_weight=sample_weight
+    context = make_context(
+        X,
+        labels,
+        noise=False,
+        metric=metric,
+        metric_params=metric_params,
+        keywords=kwds,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
     if sample_size is not None:
         size = check_count("sample_size", sample_size, 1)
         # Rows are drawn evenly, as in scikit-learn, and keep their weights.
-        sample = sample_rows(Weights(problem.data.n), size, random_state)
-        problem = _subset(problem, sample.rows)
-    return mean_width(_widths(problem, workers), problem.clustering, macro=average == "macro")
+        sample = sample_rows(Weights(context.problem.data.n), size, random_state)
+        context = context.on(_subset(context.problem, sample.rows))
+    return mean_width(_widths(context), context.problem.clustering, macro=average == "macro")
 
 
-def _widths(problem: Problem, workers: Workers) -> Floats:
-    return compute_widths(prepare(problem.admitted().used), problem.clustering, workers).width
+def _widths(context: Context) -> Floats:
+    clustering = context.problem.admitted().clustering
+    return compute_widths(context.distances, clustering, context.workers).width
 
 
 def _subset(problem: Problem, rows: Ints) -> Problem:

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._bounds import CeilingReducer, Ceilings, compute_ceilings
 from .._bounds.cache import cache_entry
-from .._core.distances import Distances, Scale, prepare
+from .._core.context import Context
+from .._core.distances import Distances, Scale
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
@@ -57,39 +58,36 @@ class Scores:
 
 
 def measure_ceilings(
-    problem: Problem, workers: Workers, sample: Sample | None = None, cached: bool = False
+    context: Context, sample: Sample | None = None, cached: bool = False
 ) -> Ceilings:
     """Return the ceilings of the members, or of a sample of them."""
-    entry = (
-        cache_entry(problem.used, problem.constraints, sample)
-        if cached and not workers.verbose
-        else []
-    )
-    if not entry:
-        entry.append(compute_ceilings(problem, workers, sample))
-    return entry[0]
+    problem = context.problem
+    known = []
+    if cached and not context.workers.verbose:  # A caller who asks for a bar expects a sweep.
+        known = cache_entry(problem.used, problem.constraints, sample)
+    if not known:
+        known.append(compute_ceilings(context, sample))
+    return known[0]
 
 
 def measure_clustering(
-    problem: Problem,
-    workers: Workers,
-    with_ceilings: bool,
-    sample: Sample | None = None,
-    cached: bool = False,
+    context: Context, with_ceilings: bool, sample: Sample | None = None, cached: bool = False
 ) -> Scores:
     """Return the scores of the problem's clustering, over its members or a sample of them."""
-    clustering = problem.admitted().clustering
+    problem = context.problem.admitted()
+    distances = context.distances
     rows = sample.rows if sample else None
-    entry = cache_entry(problem.used, problem.constraints, sample) if cached else []
-    distances = prepare(problem.used)
-    if with_ceilings and not entry:
-        reducer = CeilingReducer(distances, problem.constraints, sample=sample)
-        both = Together(RowWidths(distances, [clustering]), reducer)
-        [widths], ceilings = sweep_once(distances, both, workers, rows)
-        entry.append(ceilings)
+    known = cache_entry(problem.used, problem.constraints, sample) if cached else []
+    if with_ceilings and not known:
+        both = Together(
+            RowWidths(distances, [problem.clustering]),
+            CeilingReducer(distances, problem.constraints, sample=sample),
+        )
+        [widths], ceilings = sweep_once(distances, both, context.workers, rows)
+        known.append(ceilings)
     else:
-        widths = compute_widths(distances, clustering, workers, rows)
-    return Scores(problem, widths, distances.scale, entry[0] if entry else None, sample)
+        widths = compute_widths(distances, problem.clustering, context.workers, rows)
+    return Scores(problem, widths, distances.scale, known[0] if known else None, sample)
 
 
 def measure_all(

@@ -9,25 +9,20 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from .._adapters.labels import given_labels
-from .._core.budget import Budget
-from .._core.distances import prepare
+from .._core.context import Context, make_context
 from .._core.engine.progress import progress_bar
-from .._core.engine.workers import get_workers
 from .._core.fitted import KeepsRows
 from .._core.text import points_text
 from .._core.types import Ints, Metric
 from .._core.validation import (
     Constraints,
     Problem,
-    check_amount,
     check_count,
     check_features,
     check_labels,
     check_n_clusters,
-    check_problem,
     is_auto,
     is_noise,
-    seed_of,
 )
 from .._stored import Stored
 from .limits import allowed_counts, no_way
@@ -154,25 +149,27 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         SilhouetteClustering
             The fitted estimator.
         """
-        budget = Budget(check_amount("max_time", self.max_time))
         batches = 2**62 if self.max_iter is None else check_count("max_iter", self.max_iter, 0)
         n_init = None if is_auto("n_init", self.n_init) else check_count("n_init", self.n_init, 1)
         automatic = is_auto("min_cluster_size", self.min_cluster_size)
         start = None if is_auto("init", self.init) else given_labels(self.init, X, sample_weight)
-        problem = check_problem(
+        context = make_context(
             X,
-            self.metric,
-            self.metric_params,
-            labels=start,
+            start,
+            metric=self.metric,
+            metric_params=self.metric_params,
             sample_weight=sample_weight,
             min_cluster_size=1 if automatic else self.min_cluster_size,
+            max_time=self.max_time,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
         )
+        problem = context.problem
         min_size = None if automatic else problem.constraints.min_size
-        seed = seed_of(self.random_state)
-        workers = get_workers(self.n_jobs)
         with progress_bar("Searching", self.verbose) as show:
-            effort = Effort(budget, batches, lambda asw: show(f"ASW {asw:.4f}"))
-            found = self._search(problem, Search(min_size, seed, effort, workers, n_init))
+            effort = Effort(context.budget, batches, lambda asw: show(f"ASW {asw:.4f}"))
+            search = Search(min_size, context.seed, effort, context.workers, n_init)
+            found = self._search(context, search)
         if not found:
             raise no_way(min_size)
         self._keep(X, problem.data)
@@ -181,7 +178,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             self._warn_of_shrinking(problem)
         return self
 
-    def _search(self, problem: Problem, search: Search) -> dict[int, Found]:
+    def _search(self, context: Context, search: Search) -> dict[int, Found]:
+        problem = context.problem
         data, min_size, given = problem.used, problem.constraints.min_size, problem.labelling
         ks = (
             None if is_auto("n_clusters", self.n_clusters) else check_n_clusters(self.n_clusters, 1)
@@ -194,12 +192,12 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
                     f"n_clusters={self.n_clusters!r}. Leave n_clusters at 'auto'."
                 )
             allowed_counts(data, [k], min_size, strict=True)
-            found = search.refine(prepare(data), given.codes)
+            found = search.refine(context.distances, given.codes)
             return {k: found} if found else {}
         ks = allowed_counts(data, ks or list(range(2, 11)), min_size, strict=ks is not None)
         if ks == [1]:
             return {1: Found(np.zeros(data.n, np.intp), math.nan, min_size, 0)}
-        return search.fresh(prepare(data), [k for k in ks if k > 1])
+        return search.fresh(context.distances, [k for k in ks if k > 1])
 
     def _keep_best(self, problem: Problem, found: dict[int, Found]) -> None:
         given, coverage = problem.labelling, problem.labelling.coverage if problem.labelling else 1
@@ -267,5 +265,5 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         problem = Problem(self._data(), Constraints())
         labels = self.labels_[slice(None) if problem.members is None else problem.members]
         clustering = check_labels(labels, problem.used.weights)
-        workers = get_workers(self.n_jobs)
+        workers = self._context(problem).workers
         return nearest_clusters(problem.used, labels, clustering, rows, workers)

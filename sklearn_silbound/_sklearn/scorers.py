@@ -166,28 +166,32 @@ class SilhouetteScorer(Stored, BaseEstimator):
         return {name: scores[name] for name in self.score}
 
     def _compute(self, estimator: Any, X: Any, sample_weight: Any) -> dict[str, float]:
-        workers = get_workers(self.n_jobs, self.verbose)
         reader = Reader(self.metric, self.metric_params, self.labels, self.space)
-        limits: dict[str, Any] = {
-            "min_cluster_size": self.min_cluster_size,
-            "max_clusters": self.max_clusters,
-        }
-        problem = reader.read(estimator, X, sample_weight, **limits).admitted()
+        context = reader.read(
+            estimator,
+            X,
+            sample_weight,
+            min_cluster_size=self.min_cluster_size,
+            max_clusters=self.max_clusters,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        problem = context.problem.admitted()
         sample = sample_if_fewer(problem, self.sample_size, self.random_state)
         found = {"coverage": problem.clustering.coverage}
         wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
         if self.certificate is not None:
             self.certificate._admit(problem)
-            self.certificate._check_data(problem, sample.rows if sample else None, workers)
+            self.certificate._check_data(context, sample.rows if sample else None)
             found["bound"], wants_bound = self.certificate.bound, False
         if not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names):
-            scores = measure_clustering(problem, workers, wants_bound, sample, cached=wants_bound)
+            scores = measure_clustering(context, wants_bound, sample, cached=wants_bound)
             found |= {"asw": scores.asw, "macro_asw": scores.macro_asw}
             if wants_bound:
                 found["bound"] = scores.ceilings.bound()
             found["ratio"] = ratio_to_ceiling(found["asw"], found.get("bound", 0))
         elif wants_bound:
-            found["bound"] = measure_ceilings(problem, workers, sample, cached=True).bound()
+            found["bound"] = measure_ceilings(context, sample, cached=True).bound()
         return found
 
     def set_score_request(self, *, sample_weight: bool | str | None = True) -> Self:

@@ -11,9 +11,7 @@ from sklearn.utils import Tags
 
 from .._bounds import compute_ceilings, joining_ceilings
 from .._certify.certificate import certify
-from .._core.budget import Budget
-from .._core.distances import prepare
-from .._core.engine.workers import get_workers
+from .._core.context import make_context
 from .._core.fitted import KeepsRows
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Metric
@@ -22,9 +20,7 @@ from .._core.validation import (
     Problem,
     Weights,
     as_matrix,
-    check_amount,
     check_choice,
-    check_problem,
 )
 from .._scores.measure import measure_all, measure_ceilings
 from .._scores.report import SilhouetteReport, make_report
@@ -137,22 +133,27 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             The fitted estimator.
         """
         check_choice("output", self.output, ("passthrough", "bounds"))
-        workers = get_workers(self.n_jobs, self.verbose)
-        limits: dict[str, Any] = {
-            "min_cluster_size": self.min_cluster_size,
-            "max_clusters": self.max_clusters,
-        }
-        problem = check_problem(
-            X, self.metric, self.metric_params, sample_weight=sample_weight, **limits
+        context = make_context(
+            X,
+            metric=self.metric,
+            metric_params=self.metric_params,
+            sample_weight=sample_weight,
+            min_cluster_size=self.min_cluster_size,
+            max_clusters=self.max_clusters,
+            max_time=self.max_time,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
         )
+        problem = context.problem
         certificate, most = None, problem.constraints.max_clusters
-        if not (seconds := check_amount("max_time", self.max_time)):
-            ceilings = measure_ceilings(problem, workers, cached=True)
+        if not context.budget.seconds:
+            ceilings = measure_ceilings(context, cached=True)
         elif most is None:
             raise ValueError("max_time is for the tight ceiling, which needs max_clusters too.")
         else:
             ks = list(range(2, min(most, problem.data.n) + 1))
-            certificate, work = certify(problem, ks, Budget(seconds), self.random_state, workers)
+            certificate, work = certify(context, ks)
             ceilings = work.ceilings
         self._keep(X, problem.data)
         self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters
@@ -215,8 +216,9 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         ndarray of shape (n_rows,)
             The ceilings.
         """
-        rows, workers = self._check_rows(X), get_workers(self.n_jobs, self.verbose)
+        rows = self._check_rows(X)
         problem = self._point_problem()
+        workers = self._context(problem, self.verbose).workers
         known = self.sample_bounds_[slice(None) if problem.members is None else problem.members]
         return joining_ceilings(problem.used, known, rows, problem.constraints, workers)
 
@@ -236,10 +238,10 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         """
         problem = Problem(self._data(), Constraints(*self._fit_constraints), None, *self._fit_names)
         problem = problem.labelled(labels).admitted()
-        workers = get_workers(self.n_jobs, self.verbose)
+        context = self._context(problem, self.verbose)
         if problem.data.precomputed:
             self._check_unchanged()
-        [scores] = measure_all([problem], prepare(problem.used), workers)
+        [scores] = measure_all([problem], context.distances, context.workers)
         covered = self.certificate_ is not None and problem.clustering.coverage == 1
         return make_report(scores, self.upper_bound_ if covered else math.inf)
 
@@ -288,7 +290,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         sample = sample_rows(Weights(problem.used.n), _CHECKED_ROWS, random_state=0)
         rows = sample.rows
         before = self.sample_bounds_[rows if problem.members is None else problem.members[rows]]
-        now = compute_ceilings(problem, get_workers(1), sample).points
+        now = compute_ceilings(self._context(problem), sample).points
         if not np.allclose(now, before, rtol=0, atol=1e-9):
             raise ValueError(
                 "The distance matrix was changed in place after fit, as HDBSCAN does unless it "

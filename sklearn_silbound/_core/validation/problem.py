@@ -1,6 +1,7 @@
 """The one checked problem that every entry point makes at its door."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ class Problem:
     #: For results: the metric as the caller named it, and the index of the caller's frame.
     metric_name: str | None = None
     row_names: Any = None
+    #: For results: the steps of a pipeline that made the data, as in "PCA (2 columns)".
+    space: str | None = None
 
     @property
     def clustering(self) -> Clustering:
@@ -37,7 +40,7 @@ class Problem:
             return self.data.weights.counted_rows
         return self.labelling.members
 
-    @property
+    @cached_property
     def used(self) -> Data:
         """The data of the members."""
         return self.data.take(self.members)

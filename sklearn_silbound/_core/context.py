@@ -1,0 +1,95 @@
+"""The context of a call: what every entry point makes of its arguments before any work."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from .budget import Budget
+from .distances import Distances, prepare
+from .engine.memory import kept_if_slow
+from .engine.workers import Workers, get_workers
+from .types import Metric
+from .validation import Problem, check_amount, check_problem, seed_of
+
+
+@dataclass
+class Context:
+    """The checked problem, its distances, the workers, the seed and the time budget."""
+
+    problem: Problem
+    workers: Workers
+    budget: Budget
+    random_state: Any = None
+
+    @cached_property
+    def distances(self) -> Distances:
+        """The distances between the problem's members."""
+        return prepare(self.problem.used)
+
+    @cached_property
+    def seed(self) -> int:
+        """The seed of all random numbers. A call that needs none leaves `random_state` alone."""
+        return seed_of(self.random_state)
+
+    def keep_slow_distances(self) -> None:
+        """Before several passes over all pairs: store the results of a user's function."""
+        self.distances = kept_if_slow(self.distances, self.workers)
+
+    def on(self, problem: Problem) -> "Context":
+        """Return the same call's context for another problem, such as a sample of this one."""
+        return replace(self, problem=problem)
+
+    def within(self, budget: Budget) -> "Context":
+        """Return the context of a stage, which shares the distances and the seed."""
+        stage = replace(self, budget=budget)
+        stage.distances = self.distances
+        stage.seed = self.seed
+        return stage
+
+
+def make_context(
+    X: Any,
+    labels: Any = None,
+    *,
+    metric: Metric,
+    metric_params: dict[str, Any] | None = None,
+    keywords: dict[str, Any] | None = None,
+    sample_weight: Any = None,
+    noise: bool = True,
+    min_cluster_size: Any = 1,
+    max_clusters: Any = None,
+    cluster_sizes: Any = None,
+    max_time: Any = None,
+    random_state: Any = None,
+    n_jobs: Any = None,
+    verbose: Any = False,
+) -> Context:
+    """Check an entry point's arguments, and start its clock.
+
+    `keywords` are its ``**kwds``: more parameters of the metric, and perhaps `working_memory`.
+    With `noise`, negative labels stand for no cluster.
+    """
+    budget = Budget(check_amount("max_time", max_time))
+    keywords = dict(keywords or {})
+    workers = get_workers(n_jobs, verbose, keywords.pop("working_memory", None))
+    problem = check_problem(
+        X,
+        metric,
+        _joined(metric_params, keywords),
+        labels=labels,
+        noise=noise,
+        sample_weight=sample_weight,
+        min_cluster_size=min_cluster_size,
+        max_clusters=max_clusters,
+        cluster_sizes=cluster_sizes,
+    )
+    return Context(problem, workers, budget, random_state)
+
+
+def _joined(metric_params: Any, keywords: dict[str, Any]) -> Any:
+    if not keywords:
+        return metric_params
+    metric_params = metric_params or {}
+    if twice := keywords.keys() & metric_params:
+        raise TypeError(f"{min(twice)!r} is given both as a keyword and in metric_params.")
+    return {**metric_params, **keywords}

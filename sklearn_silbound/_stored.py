@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from ._core.validation import as_matrix, check_labels, name_of_metric
+from ._core.validation import as_matrix, check_labels, check_weights, name_of_metric
 
 State = dict[str, Any]
 
@@ -66,6 +66,8 @@ class Stored:
 
     def __setstate__(self, state: State) -> None:
         vars(self).update(_migrated(type(self), state))
+        if "_format" not in state:
+            _renew_ceilings_of_relative_weights(self)
 
 
 class Result(Stored):
@@ -107,6 +109,15 @@ def _bound_from_format_1(state: State) -> State:
         "_fit_names": (name_of_metric(metric, params), None),
         "certificate_": None,
     }
+
+
+def _renew_ceilings_of_relative_weights(estimator: Any) -> None:
+    """In format 2, a weight such as 2.5 gave its row copies. Today's scores need other ceilings."""
+    weights = vars(estimator).get("_fit_weights")
+    if weights is None or not hasattr(estimator, "sample_bounds_"):
+        return
+    if check_weights(weights, len(weights)).relative and weights.max() > 1:
+        estimator._renew_ceilings()
 
 
 def _scorer_from_format_1(state: State) -> State:

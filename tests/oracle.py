@@ -26,10 +26,11 @@ def means(D, labels, weights=None):
 
 def silhouettes(D, labels, weights=None):
     labels, w = np.asarray(labels), np.ones(len(D)) if weights is None else np.asarray(weights)
+    counts = (w == np.floor(w)).all()  # Only then has a point copies.
     result, to_clusters, names = np.zeros(len(D)), means(D, labels, w), np.unique(labels)
     for i, row in enumerate(D):
         own = (labels == labels[i]) & (np.arange(len(D)) != i)
-        if (mates := w[own].sum() + max(w[i] - 1, 0)) > 0:
+        if (mates := w[own].sum() + counts * max(w[i] - 1, 0)) > 0:
             a, b = row[own] @ w[own] / mates, to_clusters[i, names != labels[i]].min()
             result[i] = (b - a) / max(a, b) if max(a, b) else 0
     return result

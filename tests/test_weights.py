@@ -1,4 +1,4 @@
-"""Weights count rows."""
+"""Whole weights count rows, and others are relative."""
 
 from itertools import product
 
@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from oracle import ASW, UB, L, P
 from scipy import sparse
+from sklearn.cluster import AgglomerativeClustering
 
 import sklearn_silbound as sb
 
@@ -19,11 +20,44 @@ def test_known_values():
     assert sb.silhouette_bound(P, sample_weight=W) == pytest.approx(0.958886, abs=1e-6)
     bound = sb.silhouette_bound(P, sample_weight=W, min_cluster_size=5)
     assert bound == pytest.approx(0.879640, abs=1e-6)
-    assert sb.silhouette_score(P, L, sample_weight=W / 12) == pytest.approx(0.778569, abs=1e-6)
 
 
-@pytest.mark.parametrize("weight", [1e-90, 0.1, 1 / 3, 1])
-def test_equal_weights_of_one_or_less_change_nothing(weight):
+@pytest.mark.parametrize("factor", [1 / 12, 1.5, 1000.5])
+def test_the_scale_of_relative_weights_changes_nothing(factor):
+    assert sb.silhouette_score(P, L, sample_weight=W * factor) == pytest.approx(0.778569, abs=1e-6)
+
+    def ceilings(weights):
+        fitted = sb.SilhouetteBound(min_cluster_size=0.3, max_clusters=2)
+        fitted.fit(P, sample_weight=weights)
+        return [fitted.upper_bound_, *fitted.score_samples([[5], [1]])]
+
+    assert_allclose(ceilings(W * factor), ceilings(W / 7), atol=1e-9)
+
+
+def test_the_kind_of_the_weights_is_decided_before_any_row_is_left_out():
+    """Without the noise, these weights would all be whole."""
+    X, labels, weights = [*P, [99]], [*L, -1], [*W, 0.5]
+    report = sb.SilhouetteBound().fit(X, sample_weight=weights).evaluate(labels)
+    assert report.clustered_asw == pytest.approx(0.778569, abs=1e-6)
+
+
+def test_survey_weights_that_sum_to_a_population_pick_the_same_k(wine, rng):
+    shares = rng.dirichlet(np.full(len(wine), 4))
+    runs = {"ward": AgglomerativeClustering()}
+    for total in (1, 1e6):
+        settings = {"n_clusters": range(2, 41), "sample_weight": total * shares}
+        assert sb.compare_clusterings(wine, runs, **settings).best.n_clusters == 3
+
+
+def test_copies_of_rows_with_relative_weights_do_not_beat_the_ceiling():
+    X = np.repeat(np.r_[0:125, 500, 1000:1125], 6)[:, None]
+    halves, weights = np.arange(len(X)) < len(X) / 2, np.full(len(X), 1.5)
+    asw = sb.silhouette_score(X, halves, sample_weight=weights)
+    assert 0.9 < asw <= sb.silhouette_bound(X, sample_weight=weights, min_cluster_size=0.5)
+
+
+@pytest.mark.parametrize("weight", [1e-90, 0.1, 1 / 3, 1, 2.5])
+def test_equal_relative_weights_change_nothing(weight):
     equal = {"sample_weight": np.full(6, weight)}
     assert sb.silhouette_score(P, L, **equal) == pytest.approx(ASW, abs=1e-6)
     assert sb.silhouette_bound(P, **equal) == pytest.approx(UB, abs=1e-6)

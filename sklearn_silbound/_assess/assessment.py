@@ -147,7 +147,7 @@ def assess_clustering(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
         Picks the samples, the baseline's sets and the search's starts.
     n_jobs : int, default=None

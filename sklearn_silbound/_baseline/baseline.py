@@ -131,7 +131,7 @@ def silhouette_baseline(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. Rows are sampled by it. See :ref:`weights`.
+        Counts of rows, or relative weights. Rows are sampled by it. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
         Picks the sample and the sets, and seeds a clusterer that has no seed.
     n_jobs : int, default=None

@@ -130,7 +130,7 @@ class CeilingReducer(MergingReducer):
         if sample is not None:
             self.shares = np.zeros(weights.n)
             self.shares[sample.rows] = sample.weights.values
-        # The table's grid suits sizes of 1 and more, so light weights are counted in the heaviest.
+        # The table's grid suits sizes of 1 and more, so relative weights are counted in the heaviest.
         self.unit = float(weights.own.max())
         one_span, whole = not constraints.sizes, self.points.whole
         self.buckets = self.with_table and one_span and whole and self.points.total >= _BUCKETED

@@ -36,7 +36,7 @@ def silhouette_bound_samples(
     cluster_sizes : array-like of int, default=None
         Consider only clusterings with exactly these sizes.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -111,7 +111,7 @@ def silhouette_bound(
         Bound the mean over points, or the mean of the cluster means. "macro" needs
         `cluster_sizes`.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False

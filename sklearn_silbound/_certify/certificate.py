@@ -192,7 +192,7 @@ def certify_silhouette(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. The tight ceiling needs whole weights, and works on
+        Counts of rows, or relative weights. The tight ceiling needs whole weights, and works on
         their sum. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
         Picks the starts of the search.

@@ -71,7 +71,7 @@ def compare_clusterings(
     fit_params : dict, default=None
         Maps a run's name to the arguments of its ``fit``, which are named likewise.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. Every score counts them, and so does every fit that
+        Counts of rows, or relative weights. Every score counts them, and so does every fit that
         takes weights. See :ref:`weights`.
     baseline : bool, default=False
         Also run each setting on data without clusters, as :func:`silhouette_baseline` does. That

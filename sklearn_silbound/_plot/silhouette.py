@@ -34,7 +34,7 @@ class SilhouetteDisplay:
     point_names : array-like of shape (n_samples,), default=None
         A name to write beside each bar, for up to 300 points.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. A bar without a name is that thick.
+        Counts of rows, or relative weights. A bar without a name is that thick.
 
     Attributes
     ----------
@@ -122,7 +122,7 @@ class SilhouetteDisplay:
         point_names : array-like of shape (n_samples,), default=None
             A name to write beside each bar, for up to 300 points.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. See :ref:`weights`.
+            Counts of rows, or relative weights. See :ref:`weights`.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 
@@ -175,7 +175,7 @@ class SilhouetteDisplay:
         point_names : array-like of shape (n_samples,), default=None
             A name to write beside each bar, for up to 300 points.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. See :ref:`weights`.
+            Counts of rows, or relative weights. See :ref:`weights`.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 

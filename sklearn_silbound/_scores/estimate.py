@@ -131,7 +131,7 @@ def estimate_silhouette(
         Consider only clusterings with no cluster under this size, or under this share of the
         points if it is below 1. It can be at most half of them.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False

@@ -35,7 +35,7 @@ def silhouette_samples(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -107,7 +107,7 @@ def silhouette_score(
     average : {"micro", "macro"}, default="micro"
         The mean over points, or the mean of the cluster means.
     sample_weight : array-like of shape (n_samples,), default=None
-        How many rows each row stands for. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False

@@ -141,7 +141,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         y : None
             Ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. A row of weight 0 gets its nearest cluster. See
+            Counts of rows, or relative weights. A row of weight 0 gets its nearest cluster. See
             :ref:`weights`.
 
         Returns

@@ -148,7 +148,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
         y : None
             Ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. See :ref:`weights`.
+            Counts of rows, or relative weights. See :ref:`weights`.
 
         Returns
         -------

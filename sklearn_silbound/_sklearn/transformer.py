@@ -125,7 +125,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         y : None
             Ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. See :ref:`weights`.
+            Counts of rows, or relative weights. See :ref:`weights`.
 
         Returns
         -------
@@ -172,7 +172,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         y : None
             Ignored.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. See :ref:`weights`.
+            Counts of rows, or relative weights. See :ref:`weights`.
 
         Returns
         -------
@@ -260,6 +260,13 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         """
         names = super().get_feature_names_out(input_features)
         return np.array(["silhouette_bound"], object) if self.output == "bounds" else names
+
+    def _renew_ceilings(self) -> None:
+        """Compute the quick ceilings of the kept rows again."""
+        problem = Problem(self._data(), Constraints(*self._fit_constraints))
+        ceilings = compute_ceilings(self._context(problem))
+        self.sample_bounds_ = problem.spread(ceilings.points)
+        self.upper_bound_ = ceilings.bound()
 
     def _point_problem(self) -> Problem:
         """Return the problem whose point ceilings are `sample_bounds_`."""

@@ -53,7 +53,7 @@ class Clustering:
         weights = self.weights.values
         heavy = weights > 0.75 * sizes
         light = np.bincount(self.codes, weights * ~heavy)[self.codes]
-        return np.where(heavy, light, sizes - weights) + self.weights.copies
+        return np.where(heavy, light, sizes - weights)
 
     def merged(self, rows: Ints, weights: Weights) -> "Clustering":
         """Return the clustering of some members, which stand for all with these weights."""

@@ -40,7 +40,7 @@ class Weights:
     @property
     def own(self) -> Floats:
         """The part of each row's weight that is the point itself, and so no mate of it."""
-        return np.minimum(self.values, 1)
+        return self.values if self.relative else np.minimum(self.values, 1)
 
     @property
     def copies(self) -> Floats:

@@ -7,10 +7,10 @@ from .._core.text import (
     clusters_text,
     count_text,
     family_text,
-    metric_text,
     outlier_text,
     points_text,
     sizes_text,
+    space_text,
 )
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Figure(NamedTuple):
 
 def title_of(assessment: "Assessment") -> str:
     report, rows = assessment.report, assessment.rows
-    title = f"{clusters_text(report.cluster_sizes)}, {metric_text(report.metric)}"
+    title = f"{clusters_text(report.cluster_sizes)}, {space_text(report.metric)}"
     return (
         title
         if rows is None

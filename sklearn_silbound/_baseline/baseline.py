@@ -9,7 +9,7 @@ from .._adapters.fitting import transformed
 from .._adapters.labels import fitted_on
 from .._adapters.steps import steps_of
 from .._core.context import make_context
-from .._core.text import metric_text
+from .._core.text import space_text
 from .._core.types import Metric
 from .._core.validation import Problem, check_count
 from .._stored import Result
@@ -64,7 +64,7 @@ class Baseline(Result):
 
     def __str__(self) -> str:
         return (
-            f"{self.procedure} on {self.sample_size:,} points, {metric_text(self.metric)}\n"
+            f"{self.procedure} on {self.sample_size:,} points, {space_text(self.metric)}\n"
             f"  no structure  {self.mean:.3f}  (95% stay under {self.high:.3f})\n"
             f"  this data     {self.observed:.3f}\n{self._verdict()}"
         )

@@ -10,7 +10,7 @@ from .._adapters.labels import given_labels
 from .._bounds import Ceilings
 from .._core.context import Context, make_context
 from .._core.engine.progress import progress_bar
-from .._core.text import clusters_text, family_text, metric_text, outlier_text, points_text
+from .._core.text import clusters_text, family_text, outlier_text, points_text, space_text
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import (
     Constraints,
@@ -95,7 +95,7 @@ class Certificate(Result):
         family, sizes = family_text(self.n_clusters, self.min_cluster_size), self.cluster_sizes
         only = "  (only UB_K, which is often loose)" if self._is_loose else ""
         lines = [
-            f"Clusterings of {points_text(sum(sizes))} into {family}, {metric_text(self.metric)}",
+            f"Clusterings of {points_text(sum(sizes))} into {family}, {space_text(self.metric)}",
             f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
             f"  proved ceiling     {self.bound:.3f}{only}",
         ]
@@ -142,7 +142,7 @@ class Certificate(Result):
                 return
         raise ValueError(
             f"The certificate is for other data: {points_text(sum(self.cluster_sizes))} under "
-            f"{metric_text(self.metric)}. Score the same rows in the same order, with "
+            f"{space_text(self.metric)}. Score the same rows in the same order, with "
             "cv=WholeData(), the same weights and metric, and after the same pipeline steps."
         )
 

@@ -9,9 +9,9 @@ from .._core.text import (
     figure_text,
     html_element,
     html_table,
-    metric_text,
     outlier_text,
     sizes_text,
+    space_text,
     tiny_sizes,
 )
 from .._scores.report import SilhouetteReport
@@ -163,7 +163,7 @@ class Comparison(Sequence[SilhouetteReport]):
             return "No run could be scored."
         points = "a run's clustered points" if any(r.coverage < 1 for r in self) else "these points"
         return (
-            f"Under {metric_text(best.metric)}, no clustering of {points} into "
+            f"Under {space_text(best.metric)}, no clustering of {points} into "
             f"{family_text('at most k', best.required_size)} can pass bound_k."
         ) + any(report.baseline for report in self) * (
             "\nWithout structure, 95% of a row's ASWs stay under its chance. Its p_value does not "

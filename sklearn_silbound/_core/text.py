@@ -1,4 +1,8 @@
-"""The phrases and tables that printed results share."""
+"""The phrases and tables that printed results share.
+
+Sizes are ints where they count points, and floats where they are relative weights. Each phrase
+words them accordingly.
+"""
 
 import html
 import math
@@ -7,6 +11,7 @@ from typing import Any
 
 #: A cluster under this share of the mean size is only a few points cut off.
 _TINY = 0.1
+#: More sizes than this are given as a range.
 _MOST_LISTED = 6
 _METRICS = {
     "euclidean": "Euclidean distance",
@@ -17,73 +22,129 @@ _METRICS = {
 }
 
 
+def are_relative(sizes: Sequence[float]) -> bool:
+    """Tell whether the sizes of clusters are relative weights, and not counts."""
+    return any(isinstance(size, float) for size in sizes)
+
+
 def count_text(size: float) -> str:
-    """Spell a size, which may be a fractional weight."""
-    return f"{size:,.0f}" if size == round(size) or size >= 1000 else f"{size:.4g}"
+    """Spell a count or a weight."""
+    if size == round(size) or size >= 1000:
+        return f"{size:,.0f}"
+    return f"{size:.4g}"
 
 
 def points_text(size: float) -> str:
+    """Spell a size with its unit, as in "12 points" or "weight 0.35"."""
+    if are_relative([size]):
+        return f"weight {count_text(size)}"
     return "1 point" if size == 1 else f"{count_text(size)} points"
 
 
+def share_text(share: float, sizes: Sequence[float]) -> str:
+    """Spell a share of the data that these clusters part, as in "4.5% of the points"."""
+    return f"{share:.1%} of the {'weight' if are_relative(sizes) else 'points'}"
+
+
+def ceiling_text(value: float) -> str:
+    """Spell a ceiling or an "at most" to three decimals, rounded up so that it stays true."""
+    if not math.isfinite(value):
+        return figure_text(value)
+    # The inner rounding keeps the last bit of a float from turning 0.25 into 0.251.
+    return f"{math.ceil(round(value * 1000, 9)) / 1000:.3f}"
+
+
+def figure_text(value: Any) -> str:
+    """Spell a cell of a table on one line."""
+    if isinstance(value, float):
+        return "NaN" if math.isnan(value) else f"{value:.3f}"
+    return " ".join(str(value).split())
+
+
 def list_text(items: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    """Join items as in "a, b and c"."""
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
-def metric_text(metric: str | None) -> str:
-    return _METRICS.get(metric, f"{metric} distance")
+def space_text(metric: str | None, space: str | None = None) -> str:
+    """Name where distances were measured, as in "cosine distance after PCA (2 columns)"."""
+    distance = _METRICS.get(metric, f"{metric} distance")
+    return distance if space is None else f"{distance} after {space}"
 
 
 def sizes_text(sizes: Sequence[float], separator: str | None = None) -> str:
     """List a few sizes, from the largest down, or give the range of many."""
     ordered = [count_text(size) for size in sorted(sizes, reverse=True)]
     if len(ordered) > _MOST_LISTED:
-        return " to ".join(dict.fromkeys([ordered[-1], ordered[0]]))
-    return separator.join(ordered) if separator else list_text(ordered)
+        smallest, largest = ordered[-1], ordered[0]
+        return smallest if smallest == largest else f"{smallest} to {largest}"
+    if separator is None:
+        return list_text(ordered)
+    return separator.join(ordered)
 
 
-def clusters_text(sizes: Sequence[float]) -> str:
-    return f"{len(sizes)} clusters of {sizes_text(sizes)} points"
+def rows_text(sizes: Sequence[float], n_rows: int | None) -> str:
+    """Say that weights counted the rows, as in " (1,000 points in 178 rows)", or say nothing."""
+    if n_rows is None or are_relative(sizes) or n_rows == sum(sizes):
+        return ""
+    return f" ({points_text(sum(sizes))} in {n_rows:,} rows)"
 
 
-def family_text(n_clusters: Sequence[int] | str | None, min_size: float) -> str:
-    """Name the clusterings that a ceiling covers, as in "2 to 5 clusters of 9 points or more"."""
-    if n_clusters is None or isinstance(n_clusters, str):
-        counts = n_clusters or "any number of"
+def clusters_text(sizes: Sequence[float], n_rows: int | None = None) -> str:
+    """Describe a clustering by its sizes. `n_rows` is the number of rows that it clusters."""
+    clusters = "1 cluster" if len(sizes) == 1 else f"{len(sizes):,} clusters"
+    if are_relative(sizes):
+        return f"{clusters} of weight {sizes_text(sizes)}"
+    return f"{clusters} of {sizes_text(sizes)} points{rows_text(sizes, n_rows)}"
+
+
+def family_text(
+    n_clusters: Sequence[int] | str | None, min_size: float, sizes: Sequence[float] = ()
+) -> str:
+    """Name the clusterings that a ceiling covers, as in "2 to 5 clusters of 9 points or more".
+
+    `sizes` are those of any clustering of the data. They tell whether its weights are relative.
+    """
+    if n_clusters is None:
+        counts = "any number of"
+    elif isinstance(n_clusters, str):
+        counts = n_clusters
     elif len(n_clusters) > 2 and n_clusters[-1] - n_clusters[0] == len(n_clusters) - 1:
         counts = f"{n_clusters[0]} to {n_clusters[-1]}"
     else:
         counts = list_text([str(count) for count in n_clusters], "or")
-    sizes = "" if min_size == 1 else f" of {count_text(min_size)} points or more"
-    return f"{counts} clusters{sizes}"
+    if min_size == 1:
+        return f"{counts} clusters"
+    least = float(min_size) if are_relative(sizes) else min_size
+    return f"{counts} clusters of {points_text(least)} or more"
 
 
 def tiny_sizes(sizes: Sequence[float]) -> list[float]:
     """Return the sizes of the clusters that are under a tenth of the mean size."""
-    return [size for size in sizes if size * len(sizes) < _TINY * sum(sizes)]
+    total = sum(sizes)
+    return [size for size in sizes if size * len(sizes) < _TINY * total]
 
 
 def outlier_text(sizes: Sequence[float]) -> str | None:
     """Say what is wrong with a clustering that has tiny clusters."""
-    if not (tiny := tiny_sizes(sizes)):
+    tiny = tiny_sizes(sizes)
+    if not tiny:
         return None
     if len(tiny) == len(sizes) - 1:
         return f"only cuts off {points_text(sum(tiny))}"
     return f"has a cluster of only {points_text(min(tiny))}"
 
 
-def figure_text(value: Any) -> str:
-    if isinstance(value, float):
-        return "NaN" if math.isnan(value) else f"{value:.3f}"
-    return " ".join(str(value).split())
-
-
 def html_table(rows: Sequence[Sequence[str]], headed: bool = True) -> str:
-    lines = [
-        "".join(html_element("th" if headed and row is rows[0] else "td", cell) for cell in row)
-        for row in rows
-    ]
-    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+    """Lay out rows of text, of which the first holds the headings if `headed`."""
+    lines = []
+    for position, row in enumerate(rows):
+        tag = "th" if headed and position == 0 else "td"
+        cells = "".join(html_element(tag, cell) for cell in row)
+        lines.append(f"<tr>{cells}</tr>")
+    return f"<table>{''.join(lines)}</table>"
 
 
 def html_element(tag: str, text: str) -> str:

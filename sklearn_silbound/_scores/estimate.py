@@ -7,7 +7,7 @@ from typing import Any
 
 from .._core.context import make_context
 from .._core.sampling import sample_if_fewer
-from .._core.text import clusters_text, family_text, metric_text
+from .._core.text import clusters_text, family_text, space_text
 from .._core.types import Floats, Metric
 from .._core.validation import check_count
 from .._stored import Result
@@ -76,7 +76,7 @@ class SilhouetteEstimate(Result):
             family = family_text(None, self.required_size)
         title = [clusters_text(self.cluster_sizes)] if self.cluster_sizes else []
         lines = [
-            ", ".join([*title, metric_text(self.metric)]),
+            ", ".join([*title, space_text(self.metric)]),
             f"Estimated from {self.sample_size:,} rows, with {100 * self.confidence:g}% intervals:",
             f"bound {self.bound}  for {family}{', without the noise' if noisy else ''}",
         ]

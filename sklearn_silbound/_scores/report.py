@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.text import clusters_text, family_text, metric_text, outlier_text
+from .._core.text import clusters_text, family_text, outlier_text, space_text
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, check_labels, check_weights
 from .._stored import Result
@@ -185,7 +185,7 @@ class SilhouetteReport(Result):
         noisy = self.coverage < 1
         family = family_text(f"at most {self.n_clusters}", self.required_size)
         lines = [
-            f"{title}{clusters_text(self.cluster_sizes)}, {metric_text(self.metric)}",
+            f"{title}{clusters_text(self.cluster_sizes)}, {space_text(self.metric)}",
             f"They reach an average silhouette width (ASW) of {self.clustered_asw:.3f}.",
             f"No clustering of {'the clustered points' if noisy else 'these points'} into "
             f"{family} can pass {self.bound_k:.3f}.",

@@ -13,6 +13,7 @@ import sklearn_silbound as sb
 from sklearn_silbound._bounds import PointCeilings, compute_ceilings
 from sklearn_silbound._bounds.sort_free import search_ceilings
 from sklearn_silbound._core.context import make_context
+from sklearn_silbound._core.thresholds import THRESHOLDS
 from sklearn_silbound._core.validation import Constraints, Weights
 
 
@@ -188,14 +189,14 @@ def test_buckets_give_a_ceiling_just_above_the_sorted_one(case, monkeypatch):
         )
 
     exact = ceilings()
-    monkeypatch.setattr("sklearn_silbound._bounds.ceilings._BUCKETED", 0)
+    monkeypatch.setattr(THRESHOLDS, "buckets", 0)
     assert (exact - 1e-12 <= ceilings()).all()
     assert (ceilings() <= exact + 2e-3).all()
 
 
 @pytest.mark.parametrize("case", range(28))
 def test_no_partition_beats_the_buckets(case, monkeypatch):
-    monkeypatch.setattr("sklearn_silbound._bounds.ceilings._BUCKETED", 0)
+    monkeypatch.setattr(THRESHOLDS, "buckets", 0)
     matrix, m = oracle.awkward_distances(np.random.default_rng(case), 8, case), 1 + case % 2
     scores, sizes = oracle.all_scores(matrix)
     for K in (2, 3, 4):
@@ -207,7 +208,7 @@ def test_no_partition_beats_the_buckets(case, monkeypatch):
 
 
 def test_buckets_count_weights_as_rows(rng, monkeypatch):
-    monkeypatch.setattr("sklearn_silbound._bounds.ceilings._BUCKETED", 0)
+    monkeypatch.setattr(THRESHOLDS, "buckets", 0)
     X, weights = rng.normal(size=(200, 3)), rng.integers(4, size=200)
     repeated = sb.silhouette_bound(X.repeat(weights, axis=0), max_clusters=4)
     assert sb.silhouette_bound(X, max_clusters=4, sample_weight=weights) == pytest.approx(

@@ -10,12 +10,14 @@ from scipy.spatial.distance import cdist
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.distances import Distances
+from sklearn_silbound._core.thresholds import THRESHOLDS
 
 
 @pytest.fixture(autouse=True)
 def pairs(monkeypatch):
     """Take the shortcuts on few points, and count the distances that are computed."""
-    monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._FEWEST", 0)
+    monkeypatch.setattr(THRESHOLDS, "merge_copies", 0)
+    monkeypatch.setattr(THRESHOLDS, "store_triangle", 0)
     monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._BAND", 16)
     counts, fill = [], Distances.fill
 

@@ -9,6 +9,7 @@ from .._core.distances import Distances, Distinct
 from .._core.engine.reducers import Block, MergingReducer
 from .._core.engine.shortcuts import sweep_once
 from .._core.sampling import Sample
+from .._core.thresholds import THRESHOLDS
 from .._core.types import Floats, Ints
 from .._core.validation import Constraints, Weights
 from .buckets import bucket_gains
@@ -19,8 +20,8 @@ from .weighted import weighted_gains
 
 #: Fractional sizes are widened by this share, which is more than their sums can round.
 _SLACK = 1e-12
-#: From this many points on, UB_K comes from buckets. So many minimum sizes are faster with a sort.
-_BUCKETED, _SORTED_SIZES = 5000, 4
+#: So many minimum sizes are faster with a sort.
+_SORTED_SIZES = 4
 
 
 class PointCeilings:
@@ -133,7 +134,9 @@ class CeilingReducer(MergingReducer):
         # The table's grid suits sizes of 1 and more, so relative weights are counted in the heaviest.
         self.unit = float(weights.own.max())
         one_span, whole = not constraints.sizes, self.points.whole
-        self.buckets = self.with_table and one_span and whole and self.points.total >= _BUCKETED
+        self.buckets = (
+            self.with_table and one_span and whole and self.points.total >= THRESHOLDS.buckets
+        )
         self.sorts = not (one_span and whole and len(self.spans) < _SORTED_SIZES)
         self.sorts |= self.with_table and not self.buckets
         self.cost = (

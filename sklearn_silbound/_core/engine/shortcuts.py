@@ -8,13 +8,12 @@ from scipy import sparse
 
 from ..distances import BlockMaker, Distances, Distinct, distinct
 from ..stopping import checkpoint
+from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
 from .reducers import MergingReducer, Reducer
 from .sweep import sweep_rows
 from .workers import Workers
 
-#: With fewer points, no shortcut pays for its own compiling.
-_FEWEST = 1500
 #: The nanoseconds from which a distance is faster to store and read than to compute again.
 _DEAR = 6.0
 _BAND = 256
@@ -22,7 +21,7 @@ _BAND = 256
 
 def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -> Distinct | None:
     """Merge equal points if that pays, although weights add this `cost` to each pair."""
-    if distances.n < _FEWEST:
+    if distances.n < THRESHOLDS.merge_copies:
         return None
     plain = distances.maker.cost + cost / 3
     return distinct(distances, groups, 0.95 * (plain / (plain + cost)) ** 0.5)
@@ -42,7 +41,11 @@ def sweep_once(
 
 def _sweep_halved(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
     n, maker = distances.n, distances.maker
-    fits = workers.local and n >= _FEWEST and 4 * n * (n + _BAND) <= workers.memory / 2
+    fits = (
+        workers.local
+        and n >= THRESHOLDS.store_triangle
+        and 4 * n * (n + _BAND) <= workers.memory / 2
+    )
     # Sparse rows are only fast against all targets at once.
     if (
         fits

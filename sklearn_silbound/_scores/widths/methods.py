@@ -9,6 +9,7 @@ from ..._core.distances import Distances
 from ..._core.engine.shortcuts import merged_if_repeated
 from ..._core.engine.sweep import check_sweepable, sweep_rows
 from ..._core.engine.workers import Workers
+from ..._core.thresholds import THRESHOLDS
 from ..._core.types import Ints
 from ..._core.validation import Clustering
 from .centroids import centroid_widths
@@ -23,7 +24,11 @@ def compute_widths(
 ) -> Widths:
     """Return the widths of all members, whose distances these are, or of `rows` among them."""
     n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
-    if rows is None and plain == "sqeuclidean" and n > 250 + 8 * n_clusters:
+    if (
+        rows is None
+        and plain == "sqeuclidean"
+        and n > THRESHOLDS.centroids + THRESHOLDS.centroids_per_cluster * n_clusters
+    ):
         widths = centroid_widths(distances, clustering, workers)
         if len(blurred := np.flatnonzero(np.isnan(widths.width))):
             check_sweepable(math.isqrt(len(blurred) * n))
@@ -42,7 +47,12 @@ def _from_pairs(
 ) -> Widths:
     n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
     dense = not sparse.issparse(distances.points)
-    if rows is None and plain == "cityblock" and dense and n > 1000 + 30 * n_clusters:
+    if (
+        rows is None
+        and plain == "cityblock"
+        and dense
+        and n > THRESHOLDS.sorted_columns + THRESHOLDS.sorted_columns_per_cluster * n_clusters
+    ):
         return column_widths(distances, clustering, workers)
     if rows is None and distances.symmetric:
         return triangle_widths(distances, clustering, workers)

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._adapters.candidate import Reader
-from .._adapters.labels import fitted_on
-from .._baseline import Procedure, procedure_of, run_trials, why_no_baseline
-from .._baseline.baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
+from .._adapters.reading import read_clustering
+from .._baseline.baseline import Baseline
+from .._baseline.yardstick import measure_yardstick
 from .._certify.certificate import Certificate, certify
 from .._core.budget import Budget
-from .._core.context import make_context
 from .._core.distances import Distances
 from .._core.engine.workers import Workers
 from .._core.sampling import sample_rows
@@ -25,7 +23,6 @@ from .._core.validation import (
     as_min_size,
     check_min_size,
     is_auto,
-    is_noise,
 )
 from .._scores.measure import measure_all
 from .._scores.report import SilhouetteReport, make_report
@@ -180,28 +177,18 @@ def assess_clustering(
     The data has more structure than chance gives (p = 0.025).
     This clustering is proved near the best: at most 0.000 is left to gain.
     """
-    settings = {
-        "max_time": max_time,
-        "random_state": random_state,
-        "n_jobs": n_jobs,
-        "verbose": verbose,
-    }
-    if hasattr(labels, "fit"):
-        estimator = fitted_on(labels, X, sample_weight)
-        reader = Reader(metric, metric_params)
-        context, X = reader.read_with_rows(estimator, X, sample_weight, **settings)
-        procedure = procedure_of(estimator)
-    else:
-        metric = "euclidean" if metric == "auto" else metric
-        context = make_context(
-            X,
-            labels,
-            metric=metric,
-            metric_params=metric_params,
-            sample_weight=sample_weight,
-            **settings,
-        )
-        procedure = Procedure([context.problem.clustering.n_clusters])
+    reading = read_clustering(
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        max_time=max_time,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    context = reading.context
     seconds, seed, workers = context.budget.seconds, context.seed, context.workers
     whole = _with_min_size(context.problem, min_cluster_size)
     problem, rows = _sampled(whole, seconds, seed)
@@ -210,7 +197,7 @@ def assess_clustering(
     distances = context.distances
     [scores] = measure_all([problem], distances, workers)
     budget = Budget(seconds)
-    chance = _baseline(whole, X, procedure, budget.share(0.45), seed, workers)
+    yardstick = measure_yardstick(reading, budget.share(0.45))
     seconds = max(budget.left, 0.4 * seconds)
     clustering = problem.clustering
     stage = context.within(Budget(0.95 * seconds))
@@ -223,7 +210,9 @@ def assess_clustering(
         _unshrunk=_unshrunk(
             problem, distances, certificate, scores.mean_width(), seconds / 10, seed, workers
         ),
-        **chance,
+        baseline=yardstick.baseline,
+        _no_baseline=yardstick.reason,
+        _baseline_coverage=yardstick.coverage,
     )
 
 
@@ -260,26 +249,6 @@ def _sampled(problem: Problem, seconds: float, seed: int) -> tuple[Problem, Ints
         )
         part = replace(part, constraints=Constraints(min(size, part.clustering.smallest)))
     return part, rows
-
-
-def _baseline(
-    problem: Problem, X: Any, procedure: Procedure, budget: Budget, seed: int, workers: Workers
-) -> dict[str, Any]:
-    """A clusterer is run on its noise too, since dropping the noise carves out clusters."""
-    data, coverage, baseline = problem.used, 1.0, None
-    if not (reason := why_no_baseline(data)):
-        if problem.clustering.coverage < 1 and not isinstance(procedure.candidates[0], int):
-            weights = problem.data.weights.values
-            usable = np.isfinite(data.X).all(axis=1) | ~is_noise(problem.clustering.labels)
-            data = problem.data.take(np.flatnonzero(usable & (weights > 0)))
-            coverage = problem.used.weights.total / data.weights.total
-        [trials] = run_trials(data, X, [procedure], DRAWS, SAMPLE_SIZE, seed, workers, budget)
-        if isinstance(trials.observed, ValueError):
-            cause = str(trials.observed).rstrip(".")
-            reason = f"a new fit on {trials.sample_size:,} rows has no score. {cause}"
-        else:
-            baseline = make_baseline(trials, procedure, problem)
-    return {"baseline": baseline, "_no_baseline": reason, "_baseline_coverage": coverage}
 
 
 def _unshrunk(

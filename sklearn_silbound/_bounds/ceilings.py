@@ -131,7 +131,7 @@ class CeilingReducer(MergingReducer):
         if sample is not None:
             self.shares = np.zeros(weights.n)
             self.shares[sample.rows] = sample.weights.values
-        # The table's grid suits sizes of 1 and more, so relative weights are counted in the heaviest.
+        # The table's grid suits sizes from 1 on, so the heaviest relative weight is its unit.
         self.unit = float(weights.own.max())
         one_span, whole = not constraints.sizes, self.points.whole
         self.buckets = (

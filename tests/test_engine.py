@@ -23,6 +23,7 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
+from sklearn_silbound._core.blas import product
 from sklearn_silbound._core.distances import prepare
 from sklearn_silbound._core.engine import memory
 from sklearn_silbound._core.engine.workers import get_workers
@@ -301,15 +302,44 @@ def test_limits_that_overlap_leave_blas_as_it_was():
     assert blas_threads() == before
 
 
-def test_the_limit_holds_and_is_lifted_from_any_thread():
-    before, guard = blas_threads(), blas_guard()
-    with blas_guard():
-        pass
+def test_a_call_beside_other_threads_does_not_touch_the_limit():
+    before = blas_threads()
+
+    def inside_a_call():
+        with blas_guard():
+            return blas_threads()
+
     with ThreadPoolExecutor(1) as other:
-        other.submit(guard.__enter__).result()
-        assert set(blas_threads()) == {1}
-        guard.__exit__(None, None, None)
-        assert blas_threads() == before
+        assert other.submit(inside_a_call).result() == before
+        assert inside_a_call() == before
+
+
+@pytest.mark.parametrize("scores_in_thread", [True, False])
+def test_fits_in_another_thread_find_blas_as_it_was(rng, scores_in_thread):
+    X, labels, before = rng.random((4000, 32)), np.arange(4000) % 3, blas_threads()
+
+    def score():
+        return [sb.silhouette_score(X, labels) for _ in range(4)]
+
+    def fit():
+        return [KMeans(8, n_init=1, random_state=0).fit(X) for _ in range(4)]
+
+    here, there = (fit, score) if scores_in_thread else (score, fit)
+    with ThreadPoolExecutor(1) as other:
+        running = other.submit(there)
+        here()
+        running.result()
+    assert blas_threads() == before
+
+
+@pytest.mark.parametrize("shape", [(70, 300, 40), (3, 5000, 30), (200, 9, 700), (5, 4, 200_000)])
+def test_a_product_of_tiles_is_the_whole_product(rng, shape):
+    height, width, n_features = shape
+    left, right = rng.random((height, n_features)), rng.random((width, n_features))
+    buffer = np.zeros((height, width + 3))
+    product(left, right, buffer[:, :width])
+    assert_allclose(buffer[:, :width], left @ right.T, rtol=1e-12)
+    assert not buffer[:, width:].any()
 
 
 def test_available_memory_respects_a_container(monkeypatch, tmp_path):

@@ -1,7 +1,11 @@
 """What the calls of one process share: BLAS's thread limit and the cores.
 
-This is the one place that sets a thread limit. Its lock guards a few counters, and is never held
-while work runs.
+BLAS's threads spin while they wait for each other, which on a busy machine makes small products
+many times slower. So we run products on threads of our own, and hold BLAS to one meanwhile.
+
+That limit belongs to the whole process, and scikit-learn sets it too. A fit in another thread would
+note our limit as the original, and put it back for good after we have lifted it. So the limit is
+set only while no other thread is at work. This is the one module that sets it.
 """
 
 import os
@@ -14,6 +18,8 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 count_cores = cache(joblib.cpu_count)
+#: The thread that looks after joblib's idle processes. It runs nobody's code.
+_LOKY_THREAD = "ExecutorManagerThread"
 
 
 @cache
@@ -26,55 +32,74 @@ def _libraries() -> list:
     return _controller().select(user_api="blas").lib_controllers
 
 
-def single_openmp() -> AbstractContextManager:
-    """Hold OpenMP to one thread, for small fits. Its limit belongs to the calling thread alone."""
-    return _controller().select(user_api="openmp").limit(limits=1)
-
-
 class _Usage:
+    """Counters of the running calls. The lock is never held while work runs."""
+
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        #: The calls inside `blas_guard`, and those of them that want one thread.
-        self.guards = self.limits = 0
+        #: The calls inside `blas_guard`, and those of them that hold BLAS to one thread.
+        self.guards = 0
+        self.limits = 0
         #: Each library's threads before the first of those calls.
         self.original: list[int] = []
         self.busy_cores = 0
 
     def set_blas(self) -> None:
-        for library, threads in zip(_libraries(), self.original, strict=False):
-            if threads > 1:  # A 1 may be the passing limit of other code, which will lift it.
-                # threadpoolctl 3.8 ignores all but the thread that last set OpenBLAS's limit, until
-                # that is cleared. Our last call out may be in another thread than the first in.
-                clear = getattr(library, "clear_controlling_thread", lambda force: None)
-                clear(force=True)
-                library.set_num_threads(1 if self.limits else threads)
-                clear(force=True)
+        for library, original in zip(_libraries(), self.original, strict=False):
+            if original == 1:  # It may be the passing limit of other code, which will lift it.
+                continue
+            # From version 3.8, threadpoolctl ignores all but the thread that last set OpenBLAS's
+            # limit, until that is cleared. Our last call out need not be the first one in.
+            clear = getattr(library, "clear_controlling_thread", lambda force: None)
+            clear(force=True)
+            library.set_num_threads(1 if self.limits else original)
+            clear(force=True)
 
 
 _usage = _Usage()
 
 
+def _is_alone() -> bool:
+    """Tell whether this is the main thread, beside none but daemons such as a notebook's."""
+    this = threading.current_thread()
+    if this is not threading.main_thread():
+        return False
+    others = (thread for thread in threading.enumerate() if thread is not this)
+    return all(thread.daemon or thread.name == _LOKY_THREAD for thread in others)
+
+
 @contextmanager
 def blas_guard(single: bool = True) -> Iterator[None]:
-    """Hold BLAS to one thread if `single`, and leave it as it was once the last call is out.
+    """Hold BLAS to one thread where that is safe, and leave it as it was after the last call.
 
-    BLAS's threads spin while they wait for each other, which on a busy machine makes small
-    products many times slower. Calls are counted, since limits that overlap would restore each
-    other's values. That goes for the limits inside other people's fits too.
+    Without `single`, it only does the latter. That is for other people's fits, whose own limits
+    restore each other's values where they overlap.
     """
-    usage, libraries = _usage, _libraries()
+    if single and not _is_alone():
+        yield
+        return
+    usage = _usage
+    libraries = _libraries()
     with usage.lock:
         if not usage.guards:
             usage.original = [library.num_threads for library in libraries]
-        usage.guards, usage.limits = usage.guards + 1, usage.limits + single
+        usage.guards += 1
+        usage.limits += single
     try:
-        with usage.lock:
-            usage.set_blas()
+        if single:
+            with usage.lock:
+                usage.set_blas()
         yield
     finally:
         with usage.lock:
-            usage.guards, usage.limits = usage.guards - 1, usage.limits - single
+            usage.guards -= 1
+            usage.limits -= single
             usage.set_blas()
+
+
+def blas_is_serial() -> bool:
+    """Tell whether BLAS has one thread just now."""
+    return _usage.limits > 0 or all(library.num_threads == 1 for library in _libraries())
 
 
 def blas_threads() -> int:
@@ -85,12 +110,19 @@ def blas_threads() -> int:
     return min(allowed, default=count_cores())
 
 
+def single_openmp() -> AbstractContextManager:
+    """Hold OpenMP to one thread, for small fits. Its limit belongs to the calling thread alone."""
+    return _controller().select(user_api="openmp").limit(limits=1)
+
+
 @contextmanager
 def claim_cores(wanted: int, exactly: bool) -> Iterator[int]:
     """Yield how many threads to run: `exactly` those wanted, or as many as cores are free."""
-    usage, cores = _usage, count_cores()
+    usage = _usage
+    cores = count_cores()
     with usage.lock:
-        granted = wanted if exactly else max(1, min(wanted, cores - usage.busy_cores))
+        free = max(cores - usage.busy_cores, 1)
+        granted = wanted if exactly else min(wanted, free)
         usage.busy_cores += granted
     try:
         yield granted
@@ -100,9 +132,10 @@ def claim_cores(wanted: int, exactly: bool) -> Iterator[int]:
 
 
 def _reset_in_child() -> None:
-    """The threads that were in a call do not exist after a fork."""
+    """Forget the running calls, whose threads do not exist after a fork."""
     global _usage
-    inherited, _usage = _usage, _Usage()
+    inherited = _usage
+    _usage = _Usage()
     if inherited.guards:
         _usage.original = inherited.original
         _usage.set_blas()

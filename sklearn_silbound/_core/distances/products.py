@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..blas import product
 from ..jit import kernel, summing_kernel
 from ..types import Floats, Ints, Matrix
 from .blocks import BlockMaker
@@ -155,7 +156,7 @@ class DenseProducts(BlockMaker):
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         A, left, left_norms = self.arrange(points[rows])
         B, right, right_norms = (part[start : start + out.shape[1]] for part in targets)
-        np.matmul(left, right.T, out=out)
+        product(left, right, out)
         for part, pairs in _cancelled_pairs(out, left_norms, right_norms, self.root):
             _redo_dense(A[part], B, self.factor_rows, self.root, pairs, out[part])
 

@@ -52,8 +52,12 @@ class SilhouetteReport(Result):
         The ceiling for clusters of at least `min_cluster_size` points.
     metric : str
         The name of the metric.
+    space : str or None
+        The steps of a pipeline after which the distances were measured, if there were any.
     n_clusters : int
         The number of clusters.
+    n_groups : int or None
+        In a comparison, the number of groups of clusters that are separated by gaps.
     cluster_sizes : tuple
         Their sizes, in the order of their labels.
     min_cluster_size : int or float
@@ -94,7 +98,9 @@ class SilhouetteReport(Result):
     gap: float = math.nan
     bound_m: float = math.nan
     metric: str | None = None
+    space: str | None = None
     n_clusters: int = 0
+    n_groups: int | None = None
     cluster_sizes: tuple[float, ...] = ()
     min_cluster_size: float = 0
     required_size: float = 1
@@ -229,6 +235,7 @@ def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport
         gap=1 - ratio_to_ceiling(clustered_asw, bound_k),
         bound_m=ceilings.by_min_size[clustering.smallest],
         metric=problem.metric_name,
+        space=problem.space,
         n_clusters=clustering.n_clusters,
         cluster_sizes=tuple(clustering.sizes.tolist()),
         min_cluster_size=clustering.smallest,

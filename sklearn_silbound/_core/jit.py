@@ -11,6 +11,7 @@ from typing import Any
 import numba
 
 from .compiling import watch_compiler
+from .disk_cache import cache_on_disk
 
 watch_compiler()
 
@@ -19,15 +20,15 @@ _REORDER = {"reassoc", "contract"}
 
 
 def _jit(function: Kernel, **options: Any) -> Kernel:
+    # A division by zero gives inf or NaN, as in NumPy. No kernel is called from C.
     options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
     return numba.njit(**options)(function)
 
 
 def _cached_jit(function: Kernel, **options: Any) -> Kernel:
-    try:
-        return _jit(function, nogil=True, cache=True, **options)
-    except RuntimeError:  # No cache folder is writable.
-        return _jit(function, nogil=True, **options)
+    compiled = _jit(function, nogil=True, **options)
+    cache_on_disk(compiled, function)
+    return compiled
 
 
 #: Strict IEEE arithmetic.

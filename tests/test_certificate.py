@@ -1,5 +1,6 @@
 import math
 import pickle
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -8,12 +9,15 @@ import pytest
 from oracle import ASW, D, L, P
 from scipy import sparse
 from sklearn import config_context
-from sklearn.cluster import DBSCAN, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
 
 import sklearn_silbound as sb
+from sklearn_silbound._core.distances.products import DenseProducts
 
 X, Y = make_blobs(60, 5, centers=3, cluster_std=4, random_state=0)
 REPEATS = {"max_time": None, "max_iter": 12}
@@ -38,7 +42,7 @@ def test_it_is_far_under_ub_k_and_over_its_own_clustering(certificate):
     assert (np.diff(bounds) <= 0).all()
     assert bounds[-1] == certificate.bound
     assert "60 points into 2 or 3 clusters of 5 points or more" in str(certificate)
-    assert f"proved ceiling     {certificate.bound:.3f}\n" in str(certificate)
+    assert certificate._search_finished
 
 
 def test_it_is_the_same_for_any_workers_and_after_pickling(certificate):
@@ -72,7 +76,7 @@ def test_each_status():
     with config_context(working_memory=0.2):
         large = sb.certify_silhouette(X, 3)
     assert (large.status, large.bound, large.estimated_bound) == ("too large", large.bound_k, None)
-    assert "only UB_K" in str(large)
+    assert "a quick ceiling, which is often loose" in str(large)
 
 
 def test_a_beaten_ceiling_is_an_error(monkeypatch):
@@ -98,6 +102,7 @@ def test_where_a_pass_is_slow_the_labels_come_from_a_sample(monkeypatch):
     matrix = oracle.euclidean(big)
     found = sb.certify_silhouette(matrix, 3, metric="precomputed", max_time=1, min_cluster_size=9)
     assert found.asw == pytest.approx(sb.silhouette_score(big, truth))
+    assert not found._search_finished
 
 
 def test_whole_weights_are_repeated_rows(rng):
@@ -198,3 +203,51 @@ def test_a_scorer_refuses_other_data_but_not_other_containers():
     for other, weights in ((nudged, None), (P[1:], None), (P, [2, 1, 1, 1, 1, 1])):
         with pytest.raises(ValueError, match="for other data"):
             scorer(model.fit(other), other, sample_weight=weights)
+
+
+def test_printed_ceilings_are_rounded_up(certificate):
+    text = str(replace(certificate, asw=0.2, bound=0.2501))
+    assert "proved ceiling     0.251\n" in text
+    assert "At most 0.051 is left" in text
+
+
+def test_the_title_names_counted_rows_weight_and_the_space():
+    def title(found):
+        return str(found).splitlines()[0]
+
+    counted = sb.certify_silhouette(P, 2, sample_weight=[3, 1, 2, 1, 4, 1], min_cluster_size=2)
+    assert title(counted).startswith("Clusterings of 12 points in 6 rows into 2 clusters of 2 p")
+    relative = sb.certify_silhouette(P, 2, sample_weight=[0.5] * 6, min_cluster_size=0.25)
+    assert "6 rows of total weight 3 into 2 clusters of weight 0.75 or more" in title(relative)
+    assert "point" not in str(relative)
+    spaced = replace(counted, space="PCA (2 columns)")
+    assert title(spaced).endswith("Euclidean distance after PCA (2 columns)")
+
+
+def test_an_estimator_lends_its_metric_and_its_space():
+    linkage = AgglomerativeClustering(3, metric="cosine", linkage="average")
+    pipeline = make_pipeline(StandardScaler(), linkage)
+    lent = sb.certify_silhouette(X, 3, init=pipeline, max_iter=0)
+    assert lent.metric == "cosine"
+    assert lent.asw == pytest.approx(sb.silhouette_score(scale(X), lent.labels, metric="cosine"))
+
+
+def test_a_search_that_the_clock_stopped_is_not_finished():
+    assert not sb.certify_silhouette(X, 3, max_time=0)._search_finished
+
+
+def test_no_dear_distance_is_computed_twice(monkeypatch, rng):
+    calls = []
+
+    def distance(a, b):
+        calls.append(1)
+        return abs(a - b).sum()
+
+    sb.certify_silhouette(X, 3, metric=distance, init=Y, max_iter=1)
+    assert len(calls) <= 1.1 * len(X) ** 2
+
+    pairs = []
+    fill = DenseProducts.fill
+    monkeypatch.setattr(DenseProducts, "fill", lambda *a: pairs.append(a[-1].size) or fill(*a))
+    sb.certify_silhouette(rng.normal(size=(60, 3000)), 3, init=Y, max_iter=1)
+    assert sum(pairs) == 60**2

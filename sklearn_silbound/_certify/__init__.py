@@ -1,5 +1,5 @@
-"""The tight ceiling: a Lagrangian relaxation in which all points must agree on one clustering."""
+"""The certificate: the best clustering found, and a tight ceiling on all of its kind.
 
-from .run import Certification, probe_clustering
-
-__all__ = ["Certification", "probe_clustering"]
+`best.py` searches from below. `proof/` turns any multipliers into a ceiling, `tuning/` looks for
+multipliers that make it low, and `run.py` shares the time between them.
+"""

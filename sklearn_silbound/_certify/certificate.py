@@ -6,11 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._adapters.labels import given_labels
+from .._adapters.reading import read_clustering
 from .._bounds import Ceilings
-from .._core.context import Context, make_context
-from .._core.engine.progress import progress_bar
-from .._core.text import clusters_text, family_text, outlier_text, points_text, space_text
+from .._core.context import Context
+from .._core.text import (
+    are_relative,
+    ceiling_text,
+    clusters_text,
+    family_text,
+    outlier_text,
+    points_text,
+    space_text,
+)
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import (
     Constraints,
@@ -24,8 +31,11 @@ from .._scores.measure import ratio_to_ceiling
 from .._scores.widths import compute_widths
 from .._search import allowed_counts
 from .._stored import Result
-from .run import Certification, probe_clustering
+from .best import probe_clustering
+from .run import Outcome, Request, run_certification
 
+#: Two runs on the same distances give silhouettes that agree to this.
+_SAME_SILHOUETTE = 1e-8
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",
     "stalled": "The proof gets no tighter. The best clustering may lie anywhere between them.",
@@ -69,6 +79,8 @@ class Certificate(Result):
         The sizes of the clusters in `labels`.
     metric : str
         The metric's name.
+    space : str or None
+        The steps of a pipeline after which the distances were measured, if there were any.
 
     See Also
     --------
@@ -90,26 +102,50 @@ class Certificate(Result):
     #: The silhouettes of `probe_clustering`, by which the data is known again.
     _probe: Floats = field(repr=False)
     estimated_bound: float | None = field(default=None, repr=False)
+    space: str | None = None
+    #: Whether the search saw all points, and ended by itself and not by the clock.
+    _search_finished: bool = field(default=False, repr=False)
 
     def __str__(self) -> str:
-        family, sizes = family_text(self.n_clusters, self.min_cluster_size), self.cluster_sizes
-        only = "  (only UB_K, which is often loose)" if self._is_loose else ""
+        sizes = self.cluster_sizes
+        family = family_text(self.n_clusters, self.min_cluster_size, sizes)
+        caveat = "  (a quick ceiling, which is often loose)" if self._is_loose else ""
         lines = [
-            f"Clusterings of {points_text(sum(sizes))} into {family}, {space_text(self.metric)}",
+            f"Clusterings of {self._data_text} into {family}, {self._space_text}",
             f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
-            f"  proved ceiling     {self.bound:.3f}{only}",
-        ]
-        gap = "" if math.isnan(self.gap) else f", a gap of {self.gap:.1%}"
-        lines += [
-            f"At most {self.bound - self.asw:.3f} is left to gain{gap}.",
+            f"  proved ceiling     {ceiling_text(self.bound)}{caveat}",
+            self._gain_text,
             _ENDINGS[self.status],
         ]
-        if flaw := outlier_text(sizes):
+        flaw = outlier_text(sizes)
+        if flaw:
             lines.append(f"The best found {flaw}. Set min_cluster_size to rule that out.")
         return "\n".join(lines)
 
     @property
+    def _data_text(self) -> str:
+        """Spell the amount of data, as in "1,000 points in 178 rows"."""
+        sizes = self.cluster_sizes
+        n_rows = len(self._probe)
+        total = points_text(sum(sizes))
+        if are_relative(sizes):
+            return f"{n_rows:,} rows of total {total}"
+        return total if sum(sizes) == n_rows else f"{total} in {n_rows:,} rows"
+
+    @property
+    def _space_text(self) -> str:
+        return space_text(self.metric, self.space)
+
+    @property
+    def _gain_text(self) -> str:
+        most = f"At most {ceiling_text(self.bound - self.asw)} is left to gain"
+        if math.isnan(self.gap):
+            return f"{most}."
+        return f"{most}, a gap of {self.gap:.1%}."
+
+    @property
     def _is_loose(self) -> bool:
+        """Whether the ceiling is only the quick one, and leaves a gap."""
         return self.bound >= self.bound_k and self.status != "converged"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -131,20 +167,22 @@ class Certificate(Result):
 
     def _check_data(self, context: Context, rows: Ints | None) -> None:
         """Refuse distances other than those that were certified, judging by these rows."""
-        data = context.problem.used
-        if data.n == len(self._probe) and math.isclose(data.weights.total, sum(self.cluster_sizes)):
-            probe = compute_widths(
-                context.distances, probe_clustering(data.weights), context.workers, rows
+        if not self._is_for(context, rows):
+            raise ValueError(
+                f"The certificate is for other data: {self._data_text} under {self._space_text}. "
+                "Score the same rows in the same order, with cv=WholeData(), the same weights and "
+                "metric, and after the same pipeline steps."
             )
-            if np.allclose(
-                probe.width, self._probe[slice(None) if rows is None else rows], 0, 1e-8
-            ):
-                return
-        raise ValueError(
-            f"The certificate is for other data: {points_text(sum(self.cluster_sizes))} under "
-            f"{space_text(self.metric)}. Score the same rows in the same order, with "
-            "cv=WholeData(), the same weights and metric, and after the same pipeline steps."
-        )
+
+    def _is_for(self, context: Context, rows: Ints | None) -> bool:
+        weights = context.problem.used.weights
+        if weights.n != len(self._probe):
+            return False
+        if not math.isclose(weights.total, sum(self.cluster_sizes)):
+            return False
+        found = compute_widths(context.distances, probe_clustering(weights), context.workers, rows)
+        expected = self._probe if rows is None else self._probe[rows]
+        return np.allclose(found.width, expected, rtol=0, atol=_SAME_SILHOUETTE)
 
 
 def certify_silhouette(
@@ -156,7 +194,7 @@ def certify_silhouette(
     tol: float = 0.005,
     max_iter: int | None = None,
     max_time: float | None = 30,
-    metric: Metric = "euclidean",
+    metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
     random_state: Any = 0,
@@ -178,8 +216,9 @@ def certify_silhouette(
     min_cluster_size : int or float, default=1
         Cover only clusterings with no cluster under this size, or under this share of the points
         if it is below 1.
-    init : array-like of shape (n_samples,) or clusterer, default=None
-        One more start for the search. Its noise joins the nearest clusters.
+    init : array-like of shape (n_samples,), clusterer, pipeline or fitted search, default=None
+        One more start for the search. Its noise joins the nearest clusters. An estimator is read
+        as the scorers read it, so the certificate holds in the space that it clusters.
     tol : float, default=0.005
         Stop at this gap, from 0 to under 1.
     max_iter : int, default=None
@@ -187,8 +226,9 @@ def certify_silhouette(
     max_time : float or None, default=30
         Stop after this many seconds, apart from one exact pass over the distances and the first
         compile.
-    metric : str or callable, default="euclidean"
-        Any metric in :ref:`inputs`, or "precomputed".
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`, or "precomputed". "auto" is that of an estimator in `init`, or
+        else Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -218,9 +258,13 @@ def certify_silhouette(
     >>> certificate.status, round(certificate.asw, 3)
     ('converged', 0.771)
     """
-    context = make_context(
+    if check_amount("tol", 1 if tol is None else tol) >= 1:
+        raise ValueError(f"tol is a gap, from 0 to under 1, got {tol!r}.")
+    rounds = math.inf if max_iter is None else check_count("max_iter", max_iter, 0)
+    ks = check_n_clusters(n_clusters)
+    context = read_clustering(
         X,
-        None if init is None else given_labels(init, X, sample_weight),
+        init,
         metric=metric,
         metric_params=metric_params,
         sample_weight=sample_weight,
@@ -229,21 +273,23 @@ def certify_silhouette(
         random_state=random_state,
         n_jobs=n_jobs,
         verbose=verbose,
-    )
-    problem = context.problem
-    if check_amount("tol", 1 if tol is None else tol) >= 1:
-        raise ValueError(f"tol is a gap, from 0 to under 1, got {tol!r}.")
-    rounds = math.inf if max_iter is None else check_count("max_iter", max_iter, 0)
-    ks = check_n_clusters(n_clusters)
-    given, problem, start = problem.labelling, replace(problem, labelling=None), None
-    if given is not None:
-        if given.n_clusters not in ks:
-            raise ValueError(
-                f"init has {given.n_clusters} clusters, but n_clusters={n_clusters!r}."
-            )
-        start = replace(problem, labelling=given).spread(given.codes, -1)
-        start = start if problem.members is None else start[problem.members]
-    return certify(context.on(problem), ks, start, tol=tol, rounds=rounds)[0]
+    ).context
+    given = context.problem.labelling
+    if given is not None and given.n_clusters not in ks:
+        raise ValueError(f"init has {given.n_clusters} clusters, but n_clusters={n_clusters!r}.")
+
+    # The certificate covers all points, even those that `init` leaves as noise.
+    all_points = context.on(replace(context.problem, labelling=None))
+    return certify(all_points, ks, _start_of(context.problem), tol=tol, rounds=rounds)[0]
+
+
+def _start_of(problem: Problem) -> Ints | None:
+    """Return the cluster code of each row that has weight, with -1 for noise."""
+    if problem.labelling is None:
+        return None
+    codes = problem.spread(problem.labelling.codes, -1)
+    counted = problem.data.weights.counted_rows
+    return codes if counted is None else codes[counted]
 
 
 def certify(
@@ -253,42 +299,32 @@ def certify(
     swept: Ceilings | None = None,
     tol: float = 0.005,
     rounds: float = math.inf,
-) -> tuple[Certificate, Certification]:
+) -> tuple[Certificate, Outcome]:
     """Certify the problem's members, whose quick ceilings the caller may have `swept` for."""
     problem = context.problem
-    workers = context.workers
     min_size = problem.constraints.min_size
     ks = allowed_counts(problem.used, ks, min_size, strict=False)
-    with context.budget.uncharged():
-        context.keep_slow_distances()
-    with progress_bar("Certifying", workers.verbose) as show:
-        work = Certification(
-            context.distances,
-            ks,
-            min_size,
-            tol,
-            rounds,
-            context.budget,
-            context.seed,
-            workers,
-            show,
-            swept,
-        )
-        work.run(start)
-    bound = work.history[-1][1]
-    asw = min(work.asw, bound)  # They may cross by rounding. More than that has raised an error.
+    outcome = run_certification(context, Request(ks, start, swept, tol, rounds))
+
+    history = np.array(outcome.history)
+    bounds = history[:, 1].tolist()
+    # The two figures may cross by rounding. More than that has raised an error.
+    asw = min(outcome.asw, bounds[-1])
+    sizes = problem.used.weights.by_group(outcome.best.codes)
     certificate = Certificate(
         asw=asw,
-        labels=problem.spread(work.best.codes, -1),
-        bound=bound,
-        gap=1 - ratio_to_ceiling(asw, bound),
-        status=work.status,
-        history=np.array(work.history),
-        bound_k=work.history[0][1],
+        labels=problem.spread(outcome.best.codes, -1),
+        bound=bounds[-1],
+        gap=1 - ratio_to_ceiling(asw, bounds[-1]),
+        status=outcome.status,
+        history=history,
+        bound_k=bounds[0],
         n_clusters=tuple(ks),
         min_cluster_size=min_size,
-        cluster_sizes=tuple(work.best.sizes.astype(type(problem.used.weights.total)).tolist()),
+        cluster_sizes=tuple(sizes.tolist()),
         metric=str(problem.metric_name),
-        _probe=work.probe,
+        space=problem.space,
+        _probe=outcome.probe,
+        _search_finished=outcome.search_finished,
     )
-    return certificate, work
+    return certificate, outcome

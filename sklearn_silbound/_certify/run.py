@@ -1,130 +1,135 @@
-"""One certification: the search from below, the exact sweep, and the ceiling from above."""
+"""One certification: the search from below, one exact pass, and the ceiling from above."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from .._bounds import CeilingReducer, Ceilings
-from .._core.budget import Budget
-from .._core.distances import Distances
-from .._core.engine.reducers import Together
-from .._core.engine.shortcuts import sweep_once
-from .._core.engine.workers import Workers
+from .._bounds import Ceilings
+from .._core.context import Context
+from .._core.engine.memory import full_matrix, stored
+from .._core.engine.progress import progress_bar
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, Constraints, Weights, as_min_size, check_labels
-from .._scores.widths import RowWidths, mean_width
-from .._search import Effort, Search, no_way
+from .._core.validation import Clustering, as_min_size
+from .._search import no_way
+from .best import Scored, score_exactly, search_family
 from .proof.family import Family
-from .whole import (
-    Best,
-    Limits,
-    has_converged,
-    lower_ceiling,
-    most_points,
-    written_out,
-)
+from .whole import Best, Limits, has_converged, lower_ceiling, most_points, written_out
 
 #: The search's share of the time, where the tuning gets the rest.
 _SEARCH_SHARE = 0.3
-#: The exact sweep cannot be left out, so it is charged for no more than this share.
-_SWEEP_SHARE = 0.1
+#: The exact pass cannot be left out, so it is charged for no more than this share.
+_PASS_SHARE = 0.1
+#: From so many nanoseconds for a pair, as on wide data, no distance is computed twice.
+_DEAR = 50
 
 
-def probe_clustering(weights: Weights) -> Clustering:
-    """Return a fixed split. Every distance enters its silhouettes, so they identify the data."""
-    return check_labels(np.random.RandomState(0).permutation(weights.n) % 2, weights)
+class Request(NamedTuple):
+    """What to certify, and when to stop."""
 
-
-@dataclass
-class Certification:
-    """Certifies clusterings of all points into `ks` clusters. `run` fills in the results."""
-
-    distances: Distances
+    #: The numbers of clusters, in rising order.
     ks: list[int]
-    min_size: float
+    #: Cluster codes for the search to start from, with -1 for noise.
+    start: Ints | None
+    #: The quick ceilings under these limits, if the caller has swept for them.
+    swept: Ceilings | None
     tol: float
     most_rounds: float
-    budget: Budget
-    seed: int
-    workers: Workers
-    show: Callable[[str], None]
-    #: The ceilings under these limits, if the caller has swept for them.
-    swept: Ceilings | None = None
 
-    best: Clustering = field(init=False)
-    asw: float = field(init=False)
-    ceilings: Ceilings = field(init=False)
-    probe: Floats = field(init=False)
-    status: str = field(init=False)
-    history: list[tuple[float, float]] = field(init=False, default_factory=list)
 
-    def run(self, init: Ints | None) -> None:
-        """`init` holds cluster codes, and -1 for points that are in none."""
-        distances, weights, workers = self.distances, self.distances.weights, self.workers
-        total, values = weights.total, weights.values
-        # Equal relative weights give the unweighted result.
-        are_equal = values.min() == values.max()
-        unit = values[0] if weights.relative and are_equal else 1
-        counts = values / unit
-        countable = are_equal or not weights.relative
-        whole = countable and counts.sum() <= most_points(self.budget.left, workers)
-        share = Constraints(self.min_size).least_weight / total
-        candidates = self._search(init, self.budget.share(_SEARCH_SHARE if whole else 1))
-        with self.budget.uncharged(beyond=_SWEEP_SHARE * self.budget.seconds):
-            self._sweep(candidates)
-        limits = Limits(self.tol, self.most_rounds, self.budget)
-        self._record(bound := self.ceilings.bound(max(self.ks)))
-        if has_converged(self.asw, bound, self.tol):
-            self.status = "converged"
-        elif whole:
-            rows = np.arange(distances.n).repeat(counts.astype(np.intp))
-            family = Family(
-                len(rows),
-                min(self.ks),
-                max(self.ks),
-                int(as_min_size(share * len(rows), relative=False)) or 1,
-            )
-            best = Best(self.asw, tuple(round(size / unit) for size in self.best.sizes.tolist()))
-            D = written_out(distances, rows, workers)
-            self.status = lower_ceiling(D, family, best, bound, limits, workers, self._record)[1]
+class Outcome(NamedTuple):
+    """What a certification found."""
+
+    best: Clustering
+    asw: float
+    search_finished: bool
+    #: The quick ceilings.
+    ceilings: Ceilings
+    #: The silhouettes by which the data is known again.
+    probe: Floats
+    status: str
+    #: The seconds since the start, and the proved ceiling then. The first is the quick one.
+    history: list[tuple[float, float]]
+
+
+def run_certification(context: Context, request: Request) -> Outcome:
+    """Certify the clusterings of the problem's members."""
+    budget = context.budget
+    with budget.uncharged():
+        context = _with_dear_distances_stored(context)
+    counts = _copies_of_rows(context)
+    can_tighten = counts is not None and counts.sum() <= most_points(budget.left, context.workers)
+
+    with progress_bar("Certifying", context.workers.verbose) as show:
+        for_search = context.within(budget.share(_SEARCH_SHARE if can_tighten else 1))
+        candidates = search_family(for_search, request.ks, request.start, show)
+        if not candidates.labellings:
+            raise no_way(context.problem.constraints.min_size)
+        with budget.uncharged(beyond=_PASS_SHARE * budget.seconds):
+            scored = score_exactly(context, candidates.labellings, request.ks[-1], request.swept)
+
+        history = []
+
+        def record(bound: float) -> None:
+            history.append((budget.elapsed, bound))
+            show(f"found {scored.asw:.4f}, proved {bound:.4f}")
+
+        quick = scored.ceilings.bound(request.ks[-1])
+        record(quick)
+        if has_converged(scored.asw, quick, request.tol):
+            status = "converged"
+        elif counts is not None and can_tighten:
+            status = _tighten(context, request, counts, scored, record)
         else:
-            self.status = "too large"
+            status = "too large"
+    return Outcome(
+        best=scored.best,
+        asw=scored.asw,
+        search_finished=candidates.finished,
+        ceilings=scored.ceilings,
+        probe=scored.probe,
+        status=status,
+        history=history,
+    )
 
-    def _record(self, bound: float) -> None:
-        self.history.append((self.budget.elapsed, bound))
-        self.show(f"found {self.asw:.4f}, proved {bound:.4f}")
 
-    def _search(self, init: Ints | None, budget: Budget) -> list[Ints]:
-        """Return labellings in the family. Where a pass over all pairs is slow, none is made."""
-        distances, one_pass = self.distances, self.distances.n**2 * self.distances.maker.cost * 1e-9
-        effort = Effort(budget.saving(one_pass), show=lambda asw: self.show(f"found {asw:.4f}"))
-        first_half = budget.share(0.5)
-        search = Search(self.min_size, self.seed, effort, self.workers.quiet)
-        starts = [] if init is None else search.completed(distances, init)
-        if 3 * one_pass > max(budget.seconds, 0.5):
-            return starts + replace(search, effort=Effort(first_half)).sketch(distances, self.ks)
-        hurried = replace(search, effort=replace(effort, budget=first_half.saving(one_pass)))
-        found = [hurried.refine(distances, labels) for labels in starts]
-        if not (found and effort.over):
-            found += search.fresh(distances, self.ks).values()
-        best = max(filter(None, found), key=lambda one: round(one.asw, 10), default=None)
-        return [best.labels] if best else []
+def _with_dear_distances_stored(context: Context) -> Context:
+    """The search, the exact pass and the proof each visit all pairs, and some do so often."""
+    context = context.within(context.budget)
+    context.keep_slow_distances()
+    distances = context.distances
+    if distances.maker.cost >= _DEAR and 8 * distances.n**2 <= context.workers.memory / 2:
+        context.distances = stored(distances, full_matrix(distances, context.workers.quiet))
+    return context
 
-    def _sweep(self, candidates: list[Ints]) -> None:
-        if not candidates:
-            raise no_way(self.min_size)
-        weights = self.distances.weights
-        clusterings = [check_labels(labels, weights) for labels in candidates]
-        all_widths = RowWidths(self.distances, [*clusterings, probe_clustering(weights)])
-        workers = self.workers.quiet
-        if self.swept is None:
-            reducer = CeilingReducer(self.distances, Constraints(self.min_size, max(self.ks)))
-            [*widths, probe], self.ceilings = sweep_once(
-                self.distances, Together(all_widths, reducer), workers
-            )
-        else:
-            [*widths, probe] = sweep_once(self.distances, all_widths, workers)
-            self.ceilings = self.swept
-        scores = [mean_width(w.width, c) for w, c in zip(widths, clusterings, strict=True)]
-        self.asw, self.best, self.probe = max(scores), clusterings[np.argmax(scores)], probe.width
+
+def _copies_of_rows(context: Context) -> Floats | None:
+    """Return the number of points in each row, or None if the weights stand for no points."""
+    weights = context.distances.weights
+    if not weights.relative:
+        return weights.values
+    # Equal relative weights give the unweighted silhouettes.
+    are_equal = weights.values.min() == weights.values.max()
+    return np.ones(weights.n) if are_equal else None
+
+
+def _tighten(
+    context: Context,
+    request: Request,
+    counts: Floats,
+    scored: Scored,
+    record: Callable[[float], None],
+) -> str:
+    """Lower the quick ceiling, and return the status."""
+    distances = context.distances
+    rows = np.arange(distances.n).repeat(counts.astype(np.intp))
+    points_per_weight = len(rows) / distances.weights.total
+    least = context.problem.constraints.least_weight * points_per_weight
+    min_size = max(int(as_min_size(least, relative=False)), 1)
+    family = Family(len(rows), request.ks[0], request.ks[-1], min_size)
+    sizes = tuple(round(size * points_per_weight) for size in scored.best.sizes.tolist())
+    limits = Limits(request.tol, request.most_rounds, context.budget)
+    D = written_out(distances, rows, context.workers)
+    quick = scored.ceilings.bound(request.ks[-1])
+    best = Best(scored.asw, sizes)
+    return lower_ceiling(D, family, best, quick, limits, context.workers, record)[1]

@@ -32,6 +32,19 @@ class Masses(NamedTuple):
     copy_sums: Floats
 
 
+class Tether(NamedTuple):
+    """Keeps a climb near the labels that it began with. Empty arrays leave it free."""
+
+    #: Each point's first cluster, and the only other one that it may be in.
+    homes: Ints
+    alternatives: Ints
+    #: The weight of its first points that each cluster must keep.
+    kept: Floats
+
+
+FREE = Tether(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
+
+
 @helper
 def _width(a: float, b: float) -> float:
     top = a if a > b else b
@@ -102,6 +115,7 @@ def _estimate(
     offsets: Floats,
     everywhere: bool,
     gains: Floats,
+    tether: Tether,
 ) -> int:
     """Estimate the gain of moving p to each of its two nearest clusters, and return the better."""
     sums, sizes, labels, masses = state
@@ -118,9 +132,11 @@ def _estimate(
     best, tries = neighbor, 0
     for c in range(len(sums)):
         gains[c], mean = -np.inf, sums[c, p] / sizes[c]
-        if c == neighbor or (
-            c != own and (everywhere or (mean <= second * (1 + _TIE) and not tries))
-        ):
+        if len(tether.homes):
+            eligible = c == tether.homes[p] or c == tether.alternatives[p]
+        else:
+            eligible = c == neighbor or everywhere or (mean <= second * (1 + _TIE) and not tries)
+        if eligible and c != own:
             tries += c != neighbor
             joining = (_dot(column, slopes[c]) - offsets[c] + slopes[c, p] * b) / (sizes[c] + w)
             itself = _width(
@@ -249,6 +265,7 @@ def climb(
     most_batches: int,
     polish: int,
     promise: Floats,
+    tether: Tether,
 ) -> tuple[int, bool]:
     """Move the `active` points, whose `columns` of distances these are, until none gains.
 
@@ -268,13 +285,14 @@ def climb(
         order[r] = r
     for i in range(n):
         margin += LEAST_GAIN * weights[i]
+    spare = np.empty(len(tether.kept))
     n_live, batches, everywhere = m, 0, polish >= n
     while batches < most_batches:
         total, live, gaining = total_width(sums, sizes, labels, masses, parts), order[:n_live], 0
         _find_slopes(sizes, labels, masses, parts, slopes, offsets)
         for r in live:
             targets[r] = _estimate(
-                columns[r], active[r], state, parts, slopes, offsets, everywhere, gains[r]
+                columns[r], active[r], state, parts, slopes, offsets, everywhere, gains[r], tether
             )
             promise[r] = gains[r, targets[r]]
             gaining += promise[r] > 0
@@ -288,8 +306,21 @@ def climb(
             for c in range(n_clusters):
                 room[c] = sizes[c] - least
             count = np.intp(0)
+            for c in range(len(spare)):
+                spare[c] = -tether.kept[c]
+            for i in range(len(tether.homes)):
+                if labels[i] == tether.homes[i]:
+                    spare[labels[i]] += weights[i]
             for r in live[first : first + 1] if step >= 0 else live[:gaining]:
                 to, floor = (target, -np.inf) if step >= 0 else (targets[r], 0.0)
+                if len(spare):
+                    p = active[r]
+                    if gains[r, to] == -np.inf or room[labels[p]] < weights[p]:
+                        continue
+                    if labels[p] == tether.homes[p]:
+                        if spare[labels[p]] < weights[p]:
+                            continue
+                        spare[labels[p]] -= weights[p]
                 if not taken[r] and to != labels[active[r]]:
                     count = _plan(
                         r, to, floor, live, active, state, gains, room, taken, moves, count

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.budget import Budget
 from .._core.types import Floats, Ints
-from .moves import LEAST_GAIN, climb, total_width
+from .moves import FREE, LEAST_GAIN, climb, total_width
 from .space import Space
 
 #: In a large space, a round of blocks that raises the ASW by less than this ends the climb.
@@ -27,10 +27,15 @@ class Effort:
     #: The most batches of moves for one start.
     most_batches: int = 2**62
     show: Callable[[float], None] = lambda asw: None
+    #: Whether the clock has cut any work short.
+    interrupted: bool = False
 
     @property
     def over(self) -> bool:
-        return self.budget.over
+        """Whether the time is up. Ask only where there is work left to skip."""
+        if self.budget.over:
+            self.interrupted = True
+        return self.interrupted
 
 
 class Partition:
@@ -46,6 +51,7 @@ class Partition:
         self.parts = np.empty((4, space.n))
         #: The batches of moves that led here, and whether rounding has built up in the sums.
         self.batches, self.exact = 0, sums is None
+        self.tether = FREE
         self._score()
 
     def _score(self) -> None:
@@ -134,7 +140,9 @@ class Partition:
         """Climb with some points. Return their estimates, and whether the climb broke off."""
         labels, asw, promise = self.labels.copy(), self.asw, np.zeros(len(active))
         state = self.sums, self.sizes, self.labels, self.space.masses
-        made, cancelled = climb(columns, active, state, least, batches, polish, promise)
+        made, cancelled = climb(
+            columns, active, state, least, batches, polish, promise, self.tether
+        )
         if made:
             self.batches, self.exact = self.batches + made, False
             self._score()

@@ -1,7 +1,7 @@
 """The search for the clustering with the highest ASW, over one or more numbers of clusters."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .._core.types import Ints
 from .._core.validation import Constraints, Weights, as_min_size, check_labels
 from .._scores.widths import ClusterSums, mean_width
 from .fresh import Starts, count_starts
+from .moves import Tether
 from .partition import TINY, Effort, Partition
 from .regroup import regrouped, with_min_size
 from .repair import repaired
@@ -49,6 +50,31 @@ class Search:
         ):
             return found._replace(labels=found.labels[merged.inverse])
         return self._refine(distances, labels)
+
+    @blas_guard()
+    def nudge(self, distances: Distances, labels: Ints, allowed: Any = None) -> Found:
+        """Climb from labels that run from 0 on, by moves that leave each cluster recognisable.
+
+        A point ends in its own cluster or in its neighbouring one, and every cluster keeps at
+        least half of the weight that it began with. With the boolean matrix `allowed`, a point of
+        cluster c may join t only if allowed[c, t]. The ASW never falls.
+        """
+        if merged := distinct(distances, labels):
+            found = self._nudge(merged.distances, labels[merged.rows], allowed)
+            return found._replace(labels=found.labels[merged.inverse])
+        return self._nudge(distances, labels, allowed)
+
+    def _nudge(self, distances: Distances, labels: Ints, allowed: Any) -> Found:
+        partition = Partition(Space.of(distances, self.workers), labels, int(labels.max()) + 1)
+        min_size = self.min_size or half_of(partition.sizes.min(), distances.weights)
+        given = _result(partition, min_size)
+        neighbors = partition.parts[2].astype(np.intp)
+        if allowed is not None:
+            neighbors = np.where(allowed[labels, neighbors], neighbors, labels)
+        partition.tether = Tether(partition.labels.copy(), neighbors, partition.sizes / 2)
+        partition.climb(Constraints(min_size).least_weight, self.effort)
+        found = _result(partition, min_size)
+        return found if found.asw > given.asw else given
 
     @blas_guard()
     def fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:

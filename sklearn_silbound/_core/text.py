@@ -127,12 +127,17 @@ def tiny_sizes(sizes: Sequence[float]) -> list[float]:
     return [size for size in sizes if size * len(sizes) < _TINY * total]
 
 
+def cuts_off_outliers(sizes: Sequence[float]) -> bool:
+    """Tell whether all clusters but one are tiny. That gives a high ASW in almost any data."""
+    return len(tiny_sizes(sizes)) == len(sizes) - 1
+
+
 def outlier_text(sizes: Sequence[float]) -> str | None:
     """Say what is wrong with a clustering that has tiny clusters."""
     tiny = tiny_sizes(sizes)
     if not tiny:
         return None
-    if len(tiny) == len(sizes) - 1:
+    if cuts_off_outliers(sizes):
         return f"only cuts off {points_text(sum(tiny))}"
     return f"has a cluster of only {points_text(min(tiny))}"
 

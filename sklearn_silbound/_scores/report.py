@@ -1,22 +1,36 @@
 """A clustering's silhouettes beside its ceilings."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.text import clusters_text, family_text, outlier_text, space_text
+from .._core.distances import Scale
+from .._core.text import (
+    ceiling_text,
+    clusters_text,
+    cuts_off_outliers,
+    family_text,
+    outlier_text,
+    share_text,
+    space_text,
+)
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, check_labels, check_weights
+from .._core.validation import Clustering, Problem, check_labels, check_weights
 from .._stored import Result
 from .measure import Scores, ratio_to_ceiling
+from .widths import Widths
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from .._baseline import Baseline
+
+#: A silhouette this near 0 is not negative, and an ASW this near a ceiling meets it.
+_ROUNDING = 1e-12
+_MET = 1e-9
 
 
 def _no_values() -> Any:
@@ -44,7 +58,8 @@ class SilhouetteReport(Result):
     ratio : float
         ``asw / bound``, or NaN if the ceiling is 0.
     bound_k : float
-        The ceiling for at most `n_clusters` clusters.
+        The ceiling for at most `n_clusters` clusters. In a verdict it is the proved ceiling, for
+        exactly that many.
     gap : float
         ``1 - clustered_asw / bound_k``: the largest relative error beside the best such
         clustering.
@@ -85,7 +100,7 @@ class SilhouetteReport(Result):
 
     See Also
     --------
-    SilhouetteBound.evaluate : Makes a report.
+    silhouette_report : Makes a report.
     compare_clusterings : Makes one for each run.
     """
 
@@ -123,6 +138,10 @@ class SilhouetteReport(Result):
     _neighbors: Ints | None = field(default=None, repr=False)
     _weights: Floats | None = field(default=None, repr=False)
     _index: Any = field(default=None, repr=False)
+    #: If only some rows were scored: the weight that each row represents in its cluster.
+    _stand_for: Floats | None = field(default=None, repr=False)
+    #: Whether `bound_k` is a verdict's, which covers no clustering with fewer clusters.
+    _exactly_k: bool = field(default=False, repr=False)
 
     def points(self) -> "DataFrame":
         """Tabulate the points. Sort by "silhouette" to see the doubtful ones. This needs pandas.
@@ -130,24 +149,29 @@ class SilhouetteReport(Result):
         Returns
         -------
         pandas.DataFrame
-            With the index of X: `cluster`; `neighbor`, the nearest other cluster; `a` and `b`,
-            the mean distances to those two in the data's units; `silhouette`; and `bound`, the
-            point's ceiling. Noise has no neighbour, a or b.
+            With the index of X, or else that of the labels: `cluster`; `neighbor`, the nearest
+            other cluster; `a` and `b`, the mean distances to those two in the data's units;
+            `silhouette`; and `bound`, the point's ceiling. Noise has no neighbour, a or b. In a
+            verdict on large data, the table holds only the rows that were scored.
         """
         import pandas as pd
 
-        clustering, unknown = self._clustering(), np.full(len(self.labels), np.nan)
-        codes = np.full(len(unknown), -1) if self._neighbors is None else self._neighbors
-        names = pd.array(clustering.names) if (codes < 0).any() else clustering.names
+        clustering = self._clustering()
+        unknown = np.full(len(self.labels), np.nan)
+        neighbors = np.full(len(unknown), -1) if self._neighbors is None else self._neighbors
+        names = clustering.names
+        if (neighbors < 0).any():
+            names = pd.array(names)  # Whole labels then stay whole beside missing ones.
         columns = {
             "cluster": self.labels,
-            "neighbor": pd.api.extensions.take(names, codes, allow_fill=True),
+            "neighbor": pd.api.extensions.take(names, neighbors, allow_fill=True),
             "a": unknown if self._a is None else self._a,
             "b": unknown if self._b is None else self._b,
             "silhouette": self.samples,
             "bound": self.sample_bounds,
         }
-        return pd.DataFrame(columns, self._index, copy=True)
+        table = pd.DataFrame(columns, self._index, copy=True)
+        return table[~np.isnan(self.samples)]
 
     def clusters(self) -> "DataFrame":
         """Tabulate the clusters, without the noise. This needs pandas.
@@ -162,22 +186,42 @@ class SilhouetteReport(Result):
         import pandas as pd
 
         clustering = self._clustering()
-        codes, sizes, names = clustering.codes, clustering.sizes, clustering.names
-        rows = np.arange(len(self.labels)) if clustering.members is None else clustering.members
-        weights = clustering.weights.values
+        is_scored = ~np.isnan(self.samples[clustering_rows(clustering)])
+        rows = clustering_rows(clustering)[is_scored]
+        codes = clustering.codes[is_scored]
+        weights = self._mean_weights()[rows]
+        totals = np.bincount(codes, weights)
         columns = {
-            "size": sizes,
-            "silhouette": np.bincount(codes, weights * self.samples[rows]) / sizes,
-            "negative_share": np.bincount(codes, weights * _negative(self.samples[rows])) / sizes,
+            "size": clustering.sizes,
+            "silhouette": np.bincount(codes, weights * self.samples[rows]) / totals,
+            "negative_share": np.bincount(codes, weights * _negative(self.samples[rows])) / totals,
             "neighbor": None,
             "medoid": None,
         }
-        if self._a is not None and self._neighbors is not None:
+        if self._a is not None and self._neighbors is not None:  # Stored format 1 has neither.
             votes = pd.Series(weights).groupby([codes, self._neighbors[rows]]).sum()
-            columns["neighbor"] = names[[other for _, other in votes.groupby(level=0).idxmax()]]
-            medoids = rows[pd.Series(self._a[rows] * clustering.mates()).groupby(codes).idxmin()]
+            commonest = [other for _, other in votes.groupby(level=0).idxmax()]
+            columns["neighbor"] = clustering.names[commonest]
+            to_mates = pd.Series(self._a[rows] * clustering.mates()[is_scored])
+            medoids = rows[to_mates.groupby(codes).idxmin()]
             columns["medoid"] = medoids if self._index is None else list(self._index[medoids])
-        return pd.DataFrame(columns, pd.Index(names, name="cluster"))
+        return pd.DataFrame(columns, pd.Index(clustering.names, name="cluster"))
+
+    def _mean_weights(self) -> Floats:
+        """Return each row's weight in a mean of silhouettes."""
+        if self._stand_for is not None:
+            return self._stand_for
+        return check_weights(self._weights, len(self.labels)).values
+
+    @property
+    def _n_rows(self) -> int | None:
+        """The number of clustered rows, if weights may make that of the points another."""
+        return None if self._weights is None else self._clustering().weights.n
+
+    @property
+    def _n_scored(self) -> int | None:
+        """The number of rows that were scored, if the means are estimates from them."""
+        return None if self._stand_for is None else int(np.count_nonzero(self._stand_for))
 
     def _clustering(self) -> Clustering:
         if self.reason is not None:
@@ -188,52 +232,93 @@ class SilhouetteReport(Result):
         title = "" if self.name is None else f"{self.name}: "
         if self.reason is not None:
             return f"{title}not scored. {self.reason}"
-        noisy = self.coverage < 1
-        family = family_text(f"at most {self.n_clusters}", self.required_size)
+        sizes = self.cluster_sizes
+        estimated = f", as estimated from {self._n_scored:,} rows" if self._n_scored else ""
         lines = [
-            f"{title}{clusters_text(self.cluster_sizes)}, {space_text(self.metric)}",
-            f"They reach an average silhouette width (ASW) of {self.clustered_asw:.3f}.",
-            f"No clustering of {'the clustered points' if noisy else 'these points'} into "
-            f"{family} can pass {self.bound_k:.3f}.",
+            f"{title}{clusters_text(sizes, self._n_rows)}, {space_text(self.metric, self.space)}",
+            f"They reach an average silhouette width (ASW) of {self.clustered_asw:.3f}{estimated}.",
+            *self._ceiling_sentences(),
         ]
-        if not noisy and self.asw >= self.bound_k - 1e-9:
-            lines.append("This clustering meets that ceiling, so it is proved optimal among them.")
-        else:
-            lines.append("That ceiling is a limit, not a target: none of them need come near it.")
-        if noisy:
+        if self.coverage < 1:
             lines.append(
-                f"{1 - self.coverage:.1%} of the points are noise. With them at 0, the ASW of all "
-                f"points is {self.asw:.3f}."
+                f"Noise makes up {share_text(1 - self.coverage, sizes)}. With it at 0, the ASW of "
+                f"all points is {self.asw:.3f}."
             )
-        if flaw := outlier_text(self.cluster_sizes):
-            lines.append(f"This clustering {flaw}, which can flatter the ASW.")
+        if cuts_off_outliers(sizes):
+            lines.append(f"This clustering {outlier_text(sizes)}, which can flatter the ASW.")
         if self.negative_share:
             lines.append(
-                f"{self.negative_share:.1%} of the points are on average nearer to another "
-                "cluster than to their own."
+                f"For {share_text(self.negative_share, sizes)}, another cluster is on average "
+                "nearer than their own."
             )
         return "\n".join(lines)
 
+    def _ceiling_sentences(self) -> list[str]:
+        if math.isnan(self.bound_k):
+            return []
+        points = "the clustered points" if self.coverage < 1 else "these points"
+        counts = f"{'exactly' if self._exactly_k else 'at most'} {self.n_clusters}"
+        family = family_text(counts, self.required_size, self.cluster_sizes)
+        limit = f"No clustering of {points} into {family} can pass {ceiling_text(self.bound_k)}."
+        if self.coverage == 1 and self.asw >= self.bound_k - _MET:
+            return [
+                limit,
+                "This clustering meets that ceiling, so it is proved optimal among them.",
+            ]
+        return [limit, "That ceiling is a limit, not a target: none of them need come near it."]
+
+
+def clustering_rows(clustering: Clustering) -> Ints:
+    """Return the row numbers of a clustering's members."""
+    if clustering.members is None:
+        return np.arange(len(clustering.labels))
+    return clustering.members
+
 
 def _negative(samples: Floats) -> Any:
-    return samples < -1e-12
+    return samples < -_ROUNDING
 
 
 def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport:
-    """Report on a clustering that `measure_all` has measured, perhaps under a certified ceiling."""
-    problem, ceilings, widths = scores.problem, scores.ceilings, scores.widths
-    clustering, clustered_asw = problem.clustering, scores.mean_width()
-    bound, bound_k = (min(ceilings.bound(k), certified) for k in (None, clustering.n_clusters))
-    negative = clustering.weights.mean(_negative(widths.width))
-    return SilhouetteReport(
-        asw=scores.asw,
-        clustered_asw=clustered_asw,
-        macro_asw=scores.macro_asw,
+    """Report on a measured clustering, perhaps under a certified ceiling for all that are allowed.
+
+    Ceilings must come from `measure_all`. If none were measured, they are NaN.
+    """
+    report = report_on_widths(scores.problem, scores.widths, scores.scale)
+    if scores.found_ceilings is None:
+        return report
+    ceilings = scores.ceilings
+    bound = min(ceilings.bound(), certified)
+    bound_k = min(ceilings.bound(report.n_clusters), certified)
+    return replace(
+        report,
         bound=bound,
-        ratio=ratio_to_ceiling(scores.asw, bound),
+        ratio=ratio_to_ceiling(report.asw, bound),
         bound_k=bound_k,
-        gap=1 - ratio_to_ceiling(clustered_asw, bound_k),
-        bound_m=ceilings.by_min_size[clustering.smallest],
+        gap=1 - ratio_to_ceiling(report.clustered_asw, bound_k),
+        bound_m=ceilings.by_min_size[report.min_cluster_size],
+        sample_bounds=scores.problem.spread(ceilings.points),
+    )
+
+
+def report_on_widths(
+    problem: Problem, widths: Widths, scale: Scale, stand_for: Floats | None = None
+) -> SilhouetteReport:
+    """Report on the members' silhouettes, without ceilings.
+
+    If only some were scored, the others are NaN, and `stand_for` holds the weight that each
+    member represents in its cluster.
+    """
+    clustering = problem.clustering
+    weights = clustering.weights.values if stand_for is None else stand_for
+    totals = np.bincount(clustering.codes, weights * np.nan_to_num(widths.width))
+    total_weight = clustering.sizes.sum()
+    clustered_asw = float(totals.sum() / total_weight)
+    negative_share = float(weights[_negative(widths.width)].sum() / total_weight)
+    return SilhouetteReport(
+        asw=clustered_asw * clustering.coverage,
+        clustered_asw=clustered_asw,
+        macro_asw=float((totals / clustering.sizes).mean()) * clustering.coverage,
         metric=problem.metric_name,
         space=problem.space,
         n_clusters=clustering.n_clusters,
@@ -241,13 +326,14 @@ def make_report(scores: Scores, certified: float = math.inf) -> SilhouetteReport
         min_cluster_size=clustering.smallest,
         required_size=problem.constraints.min_size,
         coverage=clustering.coverage,
-        negative_share=scores.with_noise(float(negative)),
+        negative_share=negative_share * clustering.coverage,
         labels=clustering.labels,
         samples=problem.spread(widths.width),
-        sample_bounds=problem.spread(ceilings.points),
-        _a=problem.spread(scores.scale.to_data_units(widths.a), np.nan),
-        _b=problem.spread(scores.scale.to_data_units(widths.b), np.nan),
+        sample_bounds=np.full(problem.data.n, np.nan),
+        _a=problem.spread(scale.to_data_units(widths.a), np.nan),
+        _b=problem.spread(scale.to_data_units(widths.b), np.nan),
         _neighbors=problem.spread(widths.neighbor, -1),
         _weights=problem.data.weights.given,
+        _stand_for=None if stand_for is None else problem.spread(stand_for),
         _index=problem.row_names,
     )

@@ -10,7 +10,7 @@ from ._compare.comparison import Comparison
 from ._compare.function import compare_clusterings
 from ._plot import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
-from ._scores.functions import silhouette_samples, silhouette_score
+from ._scores.functions import silhouette_report, silhouette_samples, silhouette_score
 from ._scores.report import SilhouetteReport
 from ._search.estimator import SilhouetteClustering
 from ._sklearn.scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
@@ -45,6 +45,7 @@ __all__ = [
     "silhouette_baseline",
     "silhouette_bound",
     "silhouette_bound_samples",
+    "silhouette_report",
     "silhouette_samples",
     "silhouette_score",
 ]

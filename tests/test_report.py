@@ -9,7 +9,12 @@ from numpy.testing import assert_allclose
 from oracle import L, P
 from scipy.spatial.distance import cdist
 
-from sklearn_silbound import SilhouetteBound, compare_clusterings, estimate_silhouette
+from sklearn_silbound import (
+    SilhouetteBound,
+    compare_clusterings,
+    estimate_silhouette,
+    silhouette_report,
+)
 
 
 @pytest.mark.parametrize("noise", [0, 9])
@@ -61,11 +66,11 @@ def test_only_a_met_ceiling_is_called_optimal():
     assert "proved optimal" in str(fitted.evaluate(L))
     text = str(fitted.evaluate([0, 0, 1, 1, 1, 1]))
     assert "optimal" not in text
-    assert "at most 2 clusters can pass 0.771" in text
-    assert "nearer to another cluster" in text
+    assert "at most 2 clusters can pass 0.772" in text
+    assert "another cluster is on average nearer" in text
     text = str(fitted.evaluate([0, 0, -1, 1, 1, -1]))
     assert "optimal" not in text
-    assert "33.3% of the points are noise" in text
+    assert "Noise makes up 33.3% of the points" in text
     assert "of 2 points or more" in str(SilhouetteBound(min_cluster_size=2).fit(P).evaluate(L))
 
 
@@ -127,3 +132,43 @@ def test_tables_of_an_array_count_rows_and_keep_whole_labels():
     report = SilhouetteBound().fit(P).evaluate([5, 5, 5, 9, 9, -1])
     assert report.points().neighbor.tolist() == [9, 9, 9, 5, 5, pd.NA]
     assert report.clusters().medoid.tolist() == [1, 3]
+
+
+def test_a_printed_result_says_what_its_weights_are():
+    weights = np.array([3, 1, 2, 1, 4, 1])
+
+    def printed(weights):
+        fitted = SilhouetteBound(min_cluster_size=2).fit(P, sample_weight=weights)
+        estimate = estimate_silhouette(P, L, sample_weight=weights, min_cluster_size=2)
+        return str(fitted.evaluate(L)), str(estimate)
+
+    for text in printed(weights):
+        assert "2 clusters of 6 and 6 points (12 points in 6 rows)" in text
+    for text in printed(1.5 * weights):
+        assert "2 clusters of weight 9 and 9," in text
+        assert "clusters of weight 2 or more" in text
+
+
+def test_the_function_gives_the_report_of_a_fitted_bound(blobs):
+    X, labels = blobs
+    report, expected = silhouette_report(X, labels), SilhouetteBound().fit(X).evaluate(labels)
+    assert str(report) == str(expected)
+    assert report.points().equals(expected.points())
+
+
+def test_without_bounds_no_ceiling_is_computed_or_printed(blobs, ceiling_sweeps):
+    X, labels = blobs
+    report = silhouette_report(X, labels, bounds=False)
+    assert not ceiling_sweeps
+    assert_allclose(report.samples, oracle.silhouettes(oracle.euclidean(X), labels))
+    assert np.isnan([report.bound, report.bound_k, report.bound_m, report.ratio, report.gap]).all()
+    assert report.points().bound.isna().all()
+    assert "can pass" not in str(report)
+
+
+def test_tables_take_the_index_of_x_or_else_of_the_labels():
+    labels = pd.Series(L, index=list("abcdef"))
+    for report in (silhouette_report(P, labels), SilhouetteBound().fit(P).evaluate(labels)):
+        assert report.points().index.equals(labels.index)
+    frame = pd.DataFrame(P, index=list("uvwxyz"))
+    assert silhouette_report(frame, labels).points().index.equals(frame.index)

@@ -9,7 +9,7 @@ from .distances import Distances, prepare
 from .engine.memory import kept_if_slow
 from .engine.workers import Workers, get_workers
 from .types import Metric
-from .validation import Problem, check_amount, check_problem, seed_of
+from .validation import Constraints, Problem, check_amount, check_problem, row_names, seed_of
 
 
 @dataclass
@@ -38,6 +38,12 @@ class Context:
     def on(self, problem: Problem) -> "Context":
         """Return the same call's context for another problem, such as a sample of this one."""
         return replace(self, problem=problem)
+
+    def limited_to(self, constraints: Constraints) -> "Context":
+        """Return the context for another family of clusterings of the same points."""
+        limited = self.within(self.budget)
+        limited.problem = replace(self.problem, constraints=constraints)
+        return limited
 
     def within(self, budget: Budget) -> "Context":
         """Return the context of a stage, which shares the distances and the seed."""
@@ -83,6 +89,8 @@ def make_context(
         max_clusters=max_clusters,
         cluster_sizes=cluster_sizes,
     )
+    if problem.row_names is None and row_names(labels) is not None:
+        problem = replace(problem, row_names=row_names(labels))
     return Context(problem, workers, budget, random_state)
 
 

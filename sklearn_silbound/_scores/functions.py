@@ -1,12 +1,15 @@
-"""Replacements for scikit-learn's silhouette functions."""
+"""Replacements for scikit-learn's silhouette functions, and the report."""
 
 from dataclasses import replace
 from typing import Any
 
+from .._adapters.reading import read_clustering
 from .._core.context import Context, make_context
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints, Metric
 from .._core.validation import Problem, Weights, check_choice, check_count
+from .measure import measure_all, measure_clustering
+from .report import SilhouetteReport, make_report
 from .widths.methods import compute_widths
 from .widths.sums import mean_width
 
@@ -154,6 +157,71 @@ def silhouette_score(
         sample = sample_rows(Weights(context.problem.data.n), size, random_state)
         context = context.on(_subset(context.problem, sample.rows))
     return mean_width(_widths(context), context.problem.clustering, macro=average == "macro")
+
+
+def silhouette_report(
+    X: Any,
+    labels: Any,
+    *,
+    bounds: bool = True,
+    metric: Metric = "auto",
+    metric_params: dict[str, Any] | None = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> SilhouetteReport:
+    """Score a clustering, with tables of its points and clusters, beside the quick ceilings.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix
+        Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
+    labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
+        Each point's cluster, with negative labels for noise. An estimator is read as the scorers
+        read it, after fitting a clone if it is unfitted.
+    bounds : bool, default=True
+        Whether to compute the ceilings. Without them they are NaN, and the report takes no longer
+        than :func:`silhouette_samples`.
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`. "auto" is the clusterer's own, or else Euclidean.
+    metric_params : dict, default=None
+        Parameters of the metric.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Counts of rows, or relative weights. See :ref:`weights`.
+    n_jobs : int, default=None
+        The number of workers. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Returns
+    -------
+    SilhouetteReport
+        Print it for a summary, or see its `points()` and `clusters()`.
+
+    See Also
+    --------
+    assess_clustering : Also says whether the clusters are real, and whether better ones exist.
+
+    Examples
+    --------
+    >>> from sklearn_silbound import silhouette_report
+    >>> report = silhouette_report([[0], [1], [3], [10], [11], [14]], list("aaabbb"))
+    >>> report.clusters()["silhouette"].round(2).to_dict()
+    {'a': 0.8, 'b': 0.74}
+    """
+    context = read_clustering(
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    ).context
+    if not bounds:
+        return make_report(measure_clustering(context, with_ceilings=False))
+    [scores] = measure_all([context.problem.admitted()], context.distances, context.workers)
+    return make_report(scores)
 
 
 def _widths(context: Context) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from .._core.validation import (
     Weights,
     as_matrix,
     check_choice,
+    row_names,
 )
 from .._scores.measure import measure_all, measure_ceilings
 from .._scores.report import SilhouetteReport, make_report
@@ -88,7 +90,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
     >>> print(bound.evaluate([0, 0, 0, 1, 1, 1]))
     2 clusters of 3 and 3 points, Euclidean distance
     They reach an average silhouette width (ASW) of 0.771.
-    No clustering of these points into at most 2 clusters can pass 0.771.
+    No clustering of these points into at most 2 clusters can pass 0.772.
     This clustering meets that ceiling, so it is proved optimal among them.
     """
 
@@ -237,6 +239,8 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             The scores and the ceilings. Print it for a summary.
         """
         problem = Problem(self._data(), Constraints(*self._fit_constraints), None, *self._fit_names)
+        if problem.row_names is None:
+            problem = replace(problem, row_names=row_names(labels))
         problem = problem.labelled(labels).admitted()
         context = self._context(problem, self.verbose)
         if problem.data.precomputed:

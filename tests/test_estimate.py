@@ -82,3 +82,33 @@ def test_noise_does_not_move_the_other_sampled_rows():
 def test_bad_settings(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         sb.estimate_silhouette(oracle.P, **bad)
+
+
+@pytest.mark.parametrize("kind", ["none", "counts", "relative"])
+def test_each_cluster_has_its_true_size_and_limits_on_its_mean(rng, kind):
+    X, codes = make_blobs([1500, 700, 250, 12], 3, cluster_std=3, random_state=0)
+    labels = np.array(["big", "middle", "rare", "tiny"], object)[codes]
+    labels[:30] = -1
+    weights = {"none": None, "counts": rng.integers(3, size=len(X)), "relative": rng.random(len(X))}
+    settings = {"sample_weight": weights[kind]}
+    truth = sb.silhouette_report(X, labels, bounds=False, **settings).clusters()
+    tables = [
+        sb.estimate_silhouette(X, labels, sample_size=200, random_state=s, **settings).clusters()
+        for s in range(20)
+    ]
+    for table in tables:
+        assert list(table) == ["size", "silhouette", "low", "high"]
+        assert table["size"].equals(truth["size"])
+        assert table.loc["tiny"][1:].tolist() == pytest.approx([truth.silhouette["tiny"]] * 3)
+    covered = [truth.silhouette.between(t.low - 1e-12, t.high + 1e-12) for t in tables]
+    assert np.mean(covered) >= 0.95
+    means = np.mean([table.silhouette for table in tables], axis=0)
+    np.testing.assert_allclose(means, truth.silhouette, atol=0.03)
+
+
+def test_clusters_of_an_exact_estimate_and_of_none():
+    table = sb.estimate_silhouette(oracle.P, oracle.L).clusters()
+    widths = oracle.silhouettes(oracle.D, oracle.L)
+    assert table.high.tolist() == pytest.approx([widths[:3].mean(), widths[3:].mean()])
+    with pytest.raises(ValueError, match="with labels"):
+        sb.estimate_silhouette(oracle.P).clusters()

@@ -1,18 +1,30 @@
 """Estimates from sampled rows, each of which is exact against all points."""
 
 import math
-from dataclasses import astuple, dataclass
+import sys
+from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._core.context import make_context
-from .._core.sampling import sample_if_fewer
-from .._core.text import clusters_text, family_text, space_text
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._core.context import Context, make_context
+from .._core.sampling import Sample, sample_if_fewer
+from .._core.text import ceiling_text, clusters_text, family_text, space_text
 from .._core.types import Floats, Metric
 from .._core.validation import check_count
 from .._stored import Result
 from .intervals import mean_limits
 from .measure import measure_ceilings, measure_clustering, ratio_to_ceiling
+from .strata import Stratum, draw_strata, members_by_cluster, widths_of_some
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+#: The least that a silhouette and a point's ceiling can be. Both are at most 1.
+_LEAST_WIDTH = -1
+_LEAST_CEILING = 0
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class SilhouetteEstimate(Result):
     asw, ratio : Interval or None
         The average silhouette width and its share of the ceiling, if labels were given.
     sample_size : int
-        The number of rows that were computed.
+        The number of rows that were drawn.
     confidence : float
         The least probability that each interval holds its true value.
     clustered_asw : Interval or None
@@ -68,26 +80,67 @@ class SilhouetteEstimate(Result):
     cluster_sizes: tuple[float, ...] = ()
     #: None in a stored estimate of format 1, which did not record it.
     required_size: float | None = None
+    #: The number of clustered rows, and whether the weights are relative.
+    _n_rows: int | None = field(default=None, repr=False)
+    _relative: bool = field(default=False, repr=False)
+    #: For each cluster: its label, the silhouettes of its scored rows, their mean, and the number
+    #: of points that they were drawn from, which is None if they are the whole cluster.
+    _strata: tuple[tuple[Any, Floats, float, int | None], ...] = field(
+        default=(), repr=False, compare=False
+    )
+
+    def clusters(self) -> "DataFrame":
+        """Tabulate the clusters, without the noise. This needs labels and pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by label: the true `size`, and the mean `silhouette` with its limits `low` and
+            `high`. Small clusters are scored whole, so that these three are equal.
+        """
+        import pandas as pd
+
+        if not self._strata:
+            raise ValueError("This estimate has no clusters. Call estimate_silhouette with labels.")
+        names = []
+        rows = []
+        for size, (name, widths, mean, population) in zip(
+            self.cluster_sizes, self._strata, strict=True
+        ):
+            limits = mean, mean
+            if population is not None:
+                limits = mean_limits(widths, population, _LEAST_WIDTH, 1 - self.confidence)
+            names.append(name)
+            rows.append((size, mean, *limits))
+        return pd.DataFrame(
+            rows, pd.Index(names, name="cluster"), ["size", "silhouette", "low", "high"]
+        )
 
     def __str__(self) -> str:
-        noisy = self.clustered_asw not in (None, self.asw)
+        title = space_text(self.metric)
+        if self.cluster_sizes:
+            title = f"{clusters_text(self.cluster_sizes, self._n_rows)}, {title}"
         family = "the clusterings that its call allowed"
         if self.required_size is not None:
-            family = family_text(None, self.required_size)
-        title = [clusters_text(self.cluster_sizes)] if self.cluster_sizes else []
+            family = family_text(None, self.required_size, [1.0] if self._relative else [])
+        has_noise = self.clustered_asw not in (None, self.asw)
+        if has_noise:
+            family += ", without the noise"
+        # The upper limit of a ceiling is rounded up, as a ceiling is.
+        value, high = ceiling_text(self.bound.value), ceiling_text(self.bound.high)
         lines = [
-            ", ".join([*title, space_text(self.metric)]),
+            title,
             f"Estimated from {self.sample_size:,} rows, with {100 * self.confidence:g}% intervals:",
-            f"bound {self.bound}  for {family}{', without the noise' if noisy else ''}",
+            f"bound {value} ({self.bound.low:.3f} to {high})  for {family}",
         ]
-        if noisy:
-            lines += [
-                f"asw   {self.clustered_asw}  without the noise",
-                f"asw   {self.asw}  with the noise at 0",
-            ]
+        if has_noise:
+            lines.append(f"asw   {self.clustered_asw}  without the noise")
+            lines.append(f"asw   {self.asw}  with the noise at 0")
         elif self.asw is not None:
             lines.append(f"asw   {self.asw}")
-        return "\n".join(lines if self.ratio is None else [*lines, f"ratio {self.ratio}"])
+        if self.ratio is not None:
+            lines.append(f"ratio {self.ratio}")
+        return "\n".join(lines)
 
 
 def estimate_silhouette(
@@ -118,7 +171,8 @@ def estimate_silhouette(
     labels : array-like of shape (n_samples,), default=None
         Each point's cluster. Negative labels are noise, as in :class:`SilhouetteReport`.
     sample_size : int, default=2000
-        The number of rows to compute. With n or more the result is exact.
+        The number of rows to draw. With n or more the result is exact. Rare clusters get more
+        rows on top, for :meth:`SilhouetteEstimate.clusters`.
     confidence : float, default=0.95
         The least probability that each interval holds its true value, at any sample size.
     random_state : int, RandomState instance or None, default=None
@@ -173,37 +227,76 @@ def estimate_silhouette(
         verbose=verbose,
     )
     problem = context.problem
-    sample, weights = sample_if_fewer(problem, size, random_state), problem.used.weights
+    random = check_random_state(random_state)
+    sample = sample_if_fewer(problem, size, random)
+    weights = problem.used.weights
 
     def mean(values: Floats, least: float, risk: float) -> Interval:
         if sample is None:
-            return Interval(*[weights.mean(values)] * 3)
-        drawn, n = values[sample.draws], sample.population
-        return Interval(float(drawn.mean()), *mean_limits(drawn, n, least, risk))
+            exact = weights.mean(values)
+            return Interval(exact, exact, exact)
+        drawn = values[sample.draws]
+        return Interval(float(drawn.mean()), *mean_limits(drawn, sample.population, least, risk))
 
     facts: dict[str, Any] = {
-        "sample_size": size if sample else problem.used.n,
+        "sample_size": size if sample else weights.n,
         "confidence": confidence,
         "metric": problem.metric_name,
         "required_size": problem.constraints.min_size,
+        "_n_rows": weights.n,
+        "_relative": weights.relative,
     }
     if labels is None:
-        tops = measure_ceilings(context, sample).points
-        return SilhouetteEstimate(mean(tops, 0, risk), None, None, **facts)
-    scores = measure_clustering(context, True, sample)
-    widths, tops = scores.widths.width, scores.ceilings.points
-    clustered = mean(widths, -1, risk)
+        ceilings = measure_ceilings(context, sample).points
+        return SilhouetteEstimate(mean(ceilings, _LEAST_CEILING, risk), None, None, **facts)
+
+    scores = measure_clustering(context, with_ceilings=True, sample=sample)
+    widths = scores.widths.width
+    ceilings = scores.ceilings.points
+    clustered_asw = mean(widths, _LEAST_WIDTH, risk)
     # The ratio's limits rest on two intervals, so each may take only half the risk.
-    ratio = _ratio(mean(widths, -1, risk / 2), mean(tops, 0, risk / 2))
-    asw, ratio = (Interval(*map(scores.with_noise, astuple(part))) for part in (clustered, ratio))
-    facts |= {"clustered_asw": clustered, "cluster_sizes": tuple(problem.clustering.sizes.tolist())}
-    return SilhouetteEstimate(mean(tops, 0, risk), asw, ratio, **facts)
+    ratio = _ratio(mean(widths, _LEAST_WIDTH, risk / 2), mean(ceilings, _LEAST_CEILING, risk / 2))
+    coverage = problem.clustering.coverage
+    return SilhouetteEstimate(
+        bound=mean(ceilings, _LEAST_CEILING, risk),
+        asw=_scaled(clustered_asw, coverage),
+        ratio=_scaled(ratio, coverage),
+        clustered_asw=clustered_asw,
+        cluster_sizes=tuple(problem.clustering.sizes.tolist()),
+        _strata=_score_strata(context, sample, widths, random),
+        **facts,
+    )
+
+
+def _score_strata(context: Context, sample: Sample | None, known: Floats, random: Any) -> tuple:
+    """Return `SilhouetteEstimate._strata`. `known` holds the widths of the sample, or of all."""
+    clustering = context.problem.clustering
+    if sample is None:
+        widths = known
+        all_members = members_by_cluster(clustering.codes, clustering.n_clusters)
+        strata = [Stratum(rows, clustering.weights.take(rows).values, None) for rows in all_members]
+    else:
+        strata = draw_strata(clustering, sample, random)
+        wanted = np.concatenate([stratum.rows for stratum in strata])
+        widths = widths_of_some(context, np.setdiff1d(wanted, sample.rows)).width
+        widths[sample.rows] = known
+    return tuple(
+        (name, widths[rows], float(np.average(widths[rows], weights=weights)), population)
+        for name, (rows, weights, population) in zip(clustering.names.tolist(), strata, strict=True)
+    )
+
+
+def _scaled(interval: Interval, factor: float) -> Interval:
+    return Interval(interval.value * factor, interval.low * factor, interval.high * factor)
 
 
 def _ratio(asw: Interval, bound: Interval) -> Interval:
+    """Return the interval that holds asw / bound wherever the two lie within theirs."""
     value = ratio_to_ceiling(asw.value, bound.value)
     if math.isnan(value):
         return Interval(value, value, value)
-    ceilings = bound.high, max(bound.low, 1e-300)
-    low, high = min(asw.low / top for top in ceilings), max(asw.high / top for top in ceilings)
+    # The ASW may be negative, so either end of the ceiling's interval can give either limit.
+    ceilings = bound.high, max(bound.low, sys.float_info.min)
+    low = min(asw.low / ceiling for ceiling in ceilings)
+    high = max(asw.high / ceiling for ceiling in ceilings)
     return Interval(value, min(low, value), min(high, 1.0))

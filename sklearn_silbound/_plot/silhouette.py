@@ -6,22 +6,26 @@ import numpy as np
 
 from .._adapters.candidate import Reader
 from .._core.context import Context, make_context
-from .._core.text import count_text
+from .._core.text import ceiling_text, count_text
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import Clustering, check_labels, check_weights
+from .._core.validation import check_labels, check_weights
 from .._scores.measure import measure_clustering
+from .._scores.report import clustering_rows
+from .._scores.strata import members_by_cluster
+from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack, stack_by_size
 from .style import COLOURS, INK, LITERAL, add_legend, axes_for
 
-#: More bars than this cannot be told apart on paper, so evenly spaced ones stand for the rest.
-_MOST_BARS = 2000
+#: More names of points than this cannot be read.
 _MOST_NAMES = 300
-_MOST_TICKS = 60
+_INCHES_PER_NAME = 0.105
+_INCHES_PER_CLUSTER = 0.17
 
 
 class SilhouetteDisplay:
     """Sorted silhouettes for each cluster, each in front of its point's ceiling.
 
-    Make one with :meth:`from_estimator` or :meth:`from_labels`.
+    Make one with :meth:`from_estimator` or :meth:`from_labels`. More than 25 clusters are sorted
+    by their mean silhouettes, and only the best and the worst are named.
 
     Parameters
     ----------
@@ -43,7 +47,7 @@ class SilhouetteDisplay:
     order_ : ndarray
         The clustered points, from the top bar down.
     bands_, ceilings_ : list of matplotlib StepPatch
-        The silhouettes and the ceilings of each cluster.
+        The silhouettes and the ceilings of each cluster, from the top down.
     noise_band_ : matplotlib patch or None
         The band of the noise, which scores 0.
     asw_line_, bound_line_ : matplotlib Line2D
@@ -86,12 +90,11 @@ class SilhouetteDisplay:
         clustering = check_labels(labels, weights)
         self.labels = clustering.labels
         self.point_names = _check_names(point_names, len(self.samples))
-        members = _members(clustering)
-        asw, mean_bound = (
-            clustering.weights.mean(values[members])
-            for values in (self.samples, self.sample_bounds)
-        )
-        self.asw, self.bound = asw * clustering.coverage, mean_bound if bound is None else bound
+        members = clustering_rows(clustering)
+        self.asw = clustering.weights.mean(self.samples[members]) * clustering.coverage
+        if bound is None:
+            bound = clustering.weights.mean(self.sample_bounds[members])
+        self.bound = bound
 
     @classmethod
     def from_labels(
@@ -225,97 +228,101 @@ class SilhouetteDisplay:
         """
         weights = check_weights(self.sample_weight, len(self.samples))
         clustering = check_labels(self.labels, weights)
-        members, counts = _members(clustering), np.bincount(clustering.codes)
-        self.order_ = members[np.lexsort((-self.samples[members], clustering.codes))]
-        named, sizes, k = self.point_names is not None, clustering.sizes, len(counts)
-        total, noise = sizes.sum(), sizes.sum() * (1 / clustering.coverage - 1)
-        # The band of a very small cluster is widened, so that it shows and has room for its tick.
-        # That of the noise is narrowed to no more than the clusters take.
-        heights = np.append(counts, 2.0) if named else np.append(sizes, min(noise, total))
-        heights = heights.clip(0 if named else 0.6 * total / max(k, 25))[: k + (noise > 0)]
-        room = heights + (1 if named else total / (6 * max(k, 10)))
-        middles = np.cumsum(room) - room / 2
-        height = 0.105 * room.sum() if named else 0.17 * min(k, _MOST_TICKS)
-        ax = self.ax_ = axes_for(ax, (6.4, max(4.4, 1.2 + height)))
-        self.figure_, self.noise_band_ = ax.figure, None
-        self._draw_bands(np.split(self.order_, np.cumsum(counts)[:-1]), middles, heights)
+        members = clustering_rows(clustering)
+        means = np.bincount(clustering.codes, clustering.weights.values * self.samples[members])
+        means = means / clustering.sizes
+        is_many = clustering.n_clusters > MANY_CLUSTERS
+        # The clusters from the top down, and the points of each from its highest silhouette down.
+        clusters = np.argsort(-means, kind="stable") if is_many else np.arange(len(means))
+        by_cluster = members_by_cluster(clustering.codes, clustering.n_clusters)
+        bands = [members[by_cluster[cluster]] for cluster in clusters]
+        bands = [rows[np.argsort(-self.samples[rows], kind="stable")] for rows in bands]
+        self.order_ = np.concatenate(bands)
+
+        noise = clustering.sizes.sum() * (1 / clustering.coverage - 1)
+        slots = self._lay_out(ax, bands, clustering.sizes[clusters], noise)
+        self._draw_bands(bands, slots, weights.values)
+        texts = [f"{clustering.names[c]} ({count_text(clustering.sizes[c])})" for c in clusters]
+        if is_many:
+            texts = [f"{text}: {means[c]:.2f}" for text, c in zip(texts, clusters, strict=True)]
+        self.noise_band_ = None
         if noise:
-            [self.noise_band_] = ax.barh(
-                middles[-1], 0.02, heights[-1], -0.01, color=INK, alpha=0.6
+            texts.append(f"noise ({count_text(round(noise, 6))})")
+            [self.noise_band_] = self.ax_.barh(
+                slots.middles[-1],
+                width=0.02,
+                height=slots.heights[-1],
+                left=-0.01,
+                color=(INK, 0.6),
             )
-        self._label_bars(clustering, counts, middles, noise)
-        self.asw_line_ = ax.axvline(self.asw, color=INK, linestyle="--", linewidth=1.2)
-        self.bound_line_ = ax.axvline(self.bound, color=INK, linewidth=1.2)
-        ax.axvline(0, color=INK, linewidth=0.6)
-        ax.set_xlim(min(-0.1, self.samples.min() - 0.05), 1.005)
-        ax.set_ylim(room.sum(), 0)
-        ax.set_xlabel("Silhouette width")
-        self._add_legend(clustering, middles[:k])
+        axis = self._name_points(bands, slots)
+        name_bands(self.ax_, axis, slots, texts, only_ends=is_many)
+        axis.set_label_text("Best and worst clusters (size): mean" if is_many else "Cluster (size)")
+
+        self.asw_line_ = self.ax_.axvline(self.asw, color=INK, linestyle="--", linewidth=1.2)
+        self.bound_line_ = self.ax_.axvline(self.bound, color=INK, linewidth=1.2)
+        is_singleton = np.bincount(clustering.codes, clustering.mates()) == 0
+        self._add_legend(slots.middles[np.flatnonzero(is_singleton[clusters])], clustering.coverage)
         return self
 
-    def _draw_bands(self, clusters: list[Ints], middles: Floats, heights: Floats) -> None:
-        from matplotlib.patches import StepPatch
+    def _lay_out(self, ax: Any, bands: list[Ints], sizes: Floats, noise: float) -> Slots:
+        """Set the axes up, with a slot for each cluster and a last one for any noise."""
+        if self.point_names is None:
+            # The band of the noise is narrowed to no more than the clusters take.
+            slots = stack_by_size(np.append(sizes, min(noise, sizes.sum())) if noise else sizes)
+            inches = _INCHES_PER_CLUSTER * min(len(bands), MANY_CLUSTERS)
+        else:
+            heights = [len(rows) for rows in bands] + ([2] if noise else [])
+            slots = stack(np.array(heights, float), gap=1)
+            inches = _INCHES_PER_NAME * slots.end
+        self.ax_ = axes_for(ax, (6.4, max(4.4, 1.2 + inches)))
+        self.figure_ = self.ax_.figure
+        self.ax_.axvline(0, color=INK, linewidth=0.6)
+        self.ax_.set_xlim(min(-0.1, self.samples.min() - 0.05), 1.005)
+        self.ax_.set_ylim(slots.end, 0)
+        self.ax_.set_xlabel("Silhouette width")
+        return slots
 
-        def draw(values: Floats, edges: Floats, colour: Any) -> Any:
-            patch = StepPatch(
-                values, edges, orientation="horizontal", facecolor=colour, linewidth=0
-            )
-            return self.ax_.add_artist(patch)
+    def _draw_bands(self, bands: list[Ints], slots: Slots, weights: Floats) -> None:
+        self.bands_ = []
+        self.ceilings_ = []
+        colours = COLOURS if len(bands) <= len(COLOURS) else COLOURS[:2]
+        if self.point_names is not None:  # Each name needs the same room.
+            weights = np.ones(len(weights))
+        for slot, rows in enumerate(bands):
+            shown, edges = pick_bars(rows, weights[rows], len(self.order_))
+            colour = colours[slot % len(colours)]
+            ceilings = self.sample_bounds[shown]
+            self.ceilings_.append(draw_band(self.ax_, ceilings, edges, slots, slot, (colour, 0.22)))
+            self.bands_.append(draw_band(self.ax_, self.samples[shown], edges, slots, slot, colour))
 
-        self.bands_, self.ceilings_ = [], []
-        colours = COLOURS if len(clusters) <= len(COLOURS) else COLOURS[:2]
-        for index, points in enumerate(clusters):
-            size = len(points)
-            bars = min(size, max(20, _MOST_BARS * size // len(self.order_)))
-            even = self.sample_weight is None or self.point_names is not None
-            ends = np.arange(1, size + 1) if even else self.sample_weight[points].cumsum()
-            shown, shares = points, np.append(0, ends / ends[-1])
-            if bars < size:
-                shown = points[np.searchsorted(ends, np.linspace(0, ends[-1], bars))]
-                shares = np.linspace(0, 1, bars + 1)
-            edges = middles[index] + heights[index] * (shares - 0.5)
-            colour = colours[index % len(colours)]
-            self.ceilings_.append(draw(self.sample_bounds[shown], edges, (colour, 0.22)))
-            self.bands_.append(draw(self.samples[shown], edges, colour))
+    def _name_points(self, bands: list[Ints], slots: Slots) -> Any:
+        """Write any names of points on the left. Return the axis that is free for the clusters."""
+        if self.point_names is None:
+            return self.ax_.yaxis
+        places = [
+            middle + np.arange(len(rows)) - (len(rows) - 1) / 2
+            for rows, middle in zip(bands, slots.middles, strict=False)
+        ]
+        names = self.point_names[self.order_]
+        self.ax_.set_yticks(np.concatenate(places), names, fontsize=7, **LITERAL)
+        self.ax_.tick_params(axis="y", length=0)
+        return self.ax_.secondary_yaxis("right").yaxis
 
-    def _label_bars(
-        self, clustering: Clustering, counts: Ints, middles: Floats, noise: float
-    ) -> None:
-        sizes, axis = clustering.sizes, self.ax_.yaxis
-        if self.point_names is not None:
-            tops = np.repeat(middles[: len(counts)] + counts / 2 - np.cumsum(counts), counts)
-            places = tops + np.arange(counts.sum()) + 0.5
-            axis.set_ticks(places, self.point_names[self.order_], fontsize=7, **LITERAL)
-            axis.set_tick_params(length=0)
-            axis = self.ax_.secondary_yaxis("right").yaxis
-        inches = (
-            self.ax_.get_position().height * self.ax_.get_figure().bbox.height / self.figure_.dpi
-        )
-        step = -(-len(sizes) // max(int(7 * inches), 1))
-        ticks = list(zip(middles, clustering.names, sizes, strict=False))[::step]
-        ticks += [(middles[-1], "noise", round(noise, 6))] * bool(noise)
-        texts = [f"{name} ({count_text(size)})" for _, name, size in ticks]
-        axis.set_ticks([tick[0] for tick in ticks], texts, fontsize="small", **LITERAL)
-        axis.set_tick_params(length=0)
-        axis.set_label_text("Cluster (size)")
-
-    def _add_legend(self, clustering: Clustering, middles: Floats) -> None:
+    def _add_legend(self, singletons: Floats, coverage: float) -> None:
         entries = [
             (self.asw_line_, f"ASW {self.asw:.3f}"),
-            (self.bound_line_, f"Ceiling {self.bound:.3f}"),
+            (self.bound_line_, f"Ceiling {ceiling_text(self.bound)}"),
             (self.ceilings_[0], "Each point's ceiling"),
         ]
-        alone = middles[np.bincount(clustering.codes, clustering.mates()) == 0]
-        if len(alone):
-            [marks] = self.ax_.plot(np.zeros(len(alone)), alone, "D", color=INK, markersize=4)
+        if len(singletons):
+            [marks] = self.ax_.plot(
+                np.zeros(len(singletons)), singletons, "D", color=INK, markersize=4
+            )
             entries.append((marks, "Singleton, scores 0"))
-        if clustering.coverage < 1:
-            entries.append((self.noise_band_, f"Noise, scores 0: {1 - clustering.coverage:.1%}"))
+        if coverage < 1:
+            entries.append((self.noise_band_, f"Noise, scores 0: {1 - coverage:.1%}"))
         add_legend(self.ax_, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-
-
-def _members(clustering: Clustering) -> Ints:
-    return np.arange(len(clustering.labels)) if clustering.members is None else clustering.members
 
 
 def _check_names(point_names: Any, n: int) -> Any:

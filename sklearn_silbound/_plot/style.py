@@ -6,8 +6,10 @@ from typing import Any
 #: Okabe and Ito's palette for colour-blind readers, without its yellow and black.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 INK = "#222222"
-#: What no clustering can reach, and what chance can.
-SHADE, CHANCE = "#E3E3E3", "#FBF3C5"
+#: What no clustering can reach.
+SHADE = "#E3E3E3"
+#: What data without clusters reaches.
+CHANCE = "#FBF3C5"
 #: Text properties under which a user's name is drawn as it is, not as mathematics.
 LITERAL = {"parse_math": False, "usetex": False}
 

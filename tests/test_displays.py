@@ -59,7 +59,27 @@ def test_many_points_make_few_bars_and_keep_the_extremes(rng, ax):
     bars = np.concatenate([band.get_data().values for band in display.bands_])
     assert len(bars) <= 2000
     assert (bars.min(), bars.max()) == (samples.min(), samples.max())
-    assert len(ax.get_yticks()) == 25
+
+
+def test_many_clusters_are_sorted_and_the_best_and_the_worst_are_named(rng, ax):
+    labels = np.arange(400) % 40
+    means = rng.permutation(40) / 50
+    samples = means[labels]
+    display = SilhouetteDisplay(samples=samples, sample_bounds=samples, labels=labels).plot(ax)
+    assert_allclose([band.get_data().values[0] for band in display.bands_], np.sort(means)[::-1])
+    texts = [text.get_text() for text in ax.get_yticklabels()]
+    assert len(texts) == 10
+    assert texts[0] == f"{means.argmax()} (10): 0.78"
+    assert texts[-1] == f"{means.argmin()} (10): 0.00"
+
+
+def test_a_ceiling_far_above_the_curve_does_not_flatten_it(ax):
+    curve = {"n_clusters": [2, 3, 4], "asw": [0.05, 0.08, 0.06]}
+    far = SilhouetteCurveDisplay(**curve, bound=0.9001).plot(ax)
+    assert ax.get_ylim()[1] < 0.12
+    assert "Ceiling 0.901\n(above the plot)" in legend_of(far)
+    near = SilhouetteCurveDisplay(**curve, bound=0.15).plot(Figure().subplots())
+    assert near.ax_.get_ylim()[1] > 0.15
 
 
 def test_names_must_fit(ax):
@@ -98,8 +118,20 @@ def test_curve_of_a_search_draws_the_recorded_ceilings(iris, ax):
     assert legend_of(display)[:2] == ["scale=None", "StandardScaler"]
     with pytest.raises(ValueError, match="param_name"):
         SilhouetteCurveDisplay.from_search(search, param_name="k")
-    with pytest.raises(ValueError, match="asw_and_ratio_scorer"):
-        SilhouetteCurveDisplay.from_search(search.set_params(scoring=sb.asw_scorer).fit(iris))
+    with pytest.raises(ValueError, match="did not record the ASW"):
+        SilhouetteCurveDisplay.from_search(search.set_params(scoring=sb.ratio_scorer).fit(iris))
+
+
+@pytest.mark.parametrize("key", [None, "width"])
+def test_a_search_that_recorded_only_the_asw_is_drawn(iris, ax, key):
+    scoring = sb.asw_scorer if key is None else {key: sb.asw_scorer}
+    grid = {"n_clusters": [2, 3]}
+    search = GridSearchCV(KMeans(), grid, scoring=scoring, refit=False, cv=sb.WholeData()).fit(iris)
+    display = SilhouetteCurveDisplay.from_search(search, ax=ax)
+    assert_allclose(
+        display.lines_[0].get_ydata(), search.cv_results_[f"mean_test_{key or 'score'}"]
+    )
+    assert display.bound_lines_ == []
 
 
 def test_noise_has_a_band_and_names_sort_as_numbers(ax):

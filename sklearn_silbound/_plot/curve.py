@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable
 from itertools import cycle
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
+from .._core.text import ceiling_text
 from .._core.types import Floats
 from .._scores.report import SilhouetteReport
+from .axis import lay_out_x_axis
 from .series import read_comparison, read_search
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
 
 _MARKERS = "os^Dv<>"
+#: With more runs than this, their names would cover each other.
 _MOST_NOTES = 16
+#: A ceiling is shown if it is no farther above the curves than they are above the bottom.
+_MOST_ROOM = 1.0
+#: The room under a negative ASW, and that over the highest line as a share of the height.
+_MARGIN = 0.03
+_HEADROOM = 0.1
+#: Ceilings that differ by less are one.
+_SAME = 1e-9
 Entries = list[tuple[Any, str]]
 
 
@@ -21,7 +30,8 @@ class SilhouetteCurveDisplay:
     """One line of ASW against k for each algorithm, with the unreachable region shaded.
 
     Make one with :meth:`from_search` or :meth:`Comparison.plot`. Each array has one entry for
-    each run. NaN is left out.
+    each run. NaN is left out. A ceiling that is far above the lines is only named in the legend, so
+    that it does not flatten them.
 
     Parameters
     ----------
@@ -57,7 +67,7 @@ class SilhouetteCurveDisplay:
     bound_k_line_ : matplotlib Line2D or None
         The ceiling at each k.
     unreachable_, chance_ : matplotlib collection
-        The shaded regions. `chance_` is None without a baseline.
+        The shaded regions. They are None without a ceiling, and without a baseline.
     best_marker_, tiny_markers_ : matplotlib Line2D
         The ring around the winner, and the crosses on runs with a tiny cluster.
     ax_ : matplotlib Axes
@@ -97,15 +107,20 @@ class SilhouetteCurveDisplay:
         self.asw = np.asarray(asw, np.float64)
         if np.isnan(self.asw).all():
             raise ValueError("No run was scored, so there is nothing to plot.")
-        if n_clusters is None and param_name is None:
-            n_clusters, x = np.array(x, np.float64), None
+        if n_clusters is None and param_name is None:  # Then x holds the numbers of clusters.
+            n_clusters = np.array(x, np.float64)
+            x = None
         self.n_clusters: Any = None if n_clusters is None else np.asarray(n_clusters)
         self.bound = np.full(self.asw.shape, bound, np.float64)
         self.bound_k = None if bound_k is None else np.asarray(bound_k, np.float64)
         self.names = np.full(self.asw.shape, "ASW" if names is None else names, object)
         self.best_index = int(np.nanargmax(self.asw)) if best_index is None else best_index
-        self.x, self.param_name, self.bounds_by_k = x, param_name, bounds_by_k
-        self.chance, self.tiny, self.notes = chance, tiny, notes
+        self.x = x
+        self.param_name = param_name
+        self.bounds_by_k = bounds_by_k
+        self.chance = chance
+        self.tiny = tiny
+        self.notes = notes
 
     @classmethod
     def from_search(cls, search: Any, *, param_name: str | None = None, ax: Any = None) -> Self:
@@ -114,8 +129,8 @@ class SilhouetteCurveDisplay:
         Parameters
         ----------
         search : fitted search, such as GridSearchCV
-            Its scorer must record "asw" and "bound", as :data:`asw_and_ratio_scorer` does. Each
-            combination of its other parameters gets a line.
+            Its scorer must record the ASW. The ceiling is drawn if that was recorded too, as by
+            :data:`asw_and_ratio_scorer`. Each combination of the other parameters gets a line.
         param_name : str, default=None
             The parameter on the axis. None finds the clusterer's ``n_clusters`` or
             ``n_components``, or else the only parameter.
@@ -167,40 +182,36 @@ class SilhouetteCurveDisplay:
         SilhouetteCurveDisplay
             The display.
         """
-        ax = self.ax_ = axes_for(ax, (8, 4.4))
-        self.figure_ = ax.figure
-        self._lay_out_axis()
-        entries = (
-            self._draw_runs() + self._draw_marks() + self._draw_ceilings() + self._draw_chance()
+        self.ax_ = axes_for(ax, (8, 4.4))
+        self.figure_ = self.ax_.figure
+        values = self.n_clusters if self.x is None else self.x
+        self._places = lay_out_x_axis(
+            self.ax_, list(values), np.isfinite(self.asw), self.param_name
         )
-        ax.set_ylabel("Average silhouette width (ASW)")
-        add_legend(ax, entries, loc="upper left", bbox_to_anchor=(1.01, 1))
+        self._lay_out_y_axis()
+        entries = [
+            *self._draw_runs(),
+            *self._draw_marks(),
+            *self._draw_ceilings(),
+            *self._draw_chance(),
+        ]
+        add_legend(self.ax_, entries, loc="upper left", bbox_to_anchor=(1.01, 1))
         return self
 
-    def _lay_out_axis(self) -> None:
-        """Find each run's place. Values that are not numbers are spaced evenly."""
-        from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+    def _lay_out_y_axis(self) -> None:
+        """Show the ceilings, unless they are so far up that they would flatten the curves."""
+        highest = np.nanmax(self.asw)
+        bottom = min(0.0, np.nanmin(self.asw) - _MARGIN)
+        reach = highest + _MOST_ROOM * max(highest - bottom, _MARGIN)
+        ceilings = self.bound if self.bound_k is None else np.append(self.bound, self.bound_k)
+        shown = np.append(self._chances(), ceilings[ceilings <= reach])
+        top = np.nanmax(shown, initial=highest)
+        top += _HEADROOM * (top - bottom) + _MARGIN / 3
+        self.ax_.set_ylim(bottom, min(top, 1 + _MARGIN))
+        self.ax_.set_ylabel("Average silhouette width (ASW)")
 
-        ax, values = self.ax_, list(self.n_clusters if self.x is None else self.x)
-        ticks = []
-        if not all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
-            ticks = list(dict.fromkeys(str(value) for value in values if value == value))
-            values = [ticks.index(str(value)) if value == value else np.nan for value in values]
-            ax.set_xticks(range(len(ticks)), ticks, **LITERAL)
-        self._places = np.array(values, np.float64)
-        scored = self._places[np.isfinite(self.asw + self._places)]
-        low, high, whole = scored.min(), scored.max(), (scored == scored.round()).all()
-        margin = max(0.03 * (high - low), 0.4 * whole) or 0.1 * abs(high)
-        if self.param_name and high > 30 * low > 0:
-            ax.set(xscale="log", xlim=(low / 1.2, high * 1.2))
-            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1e3 * low else (1,)))
-            ax.xaxis.set_major_formatter("{x:g}")
-            ax.xaxis.set_minor_formatter(NullFormatter())
-        else:
-            ax.set_xlim(low - margin, high + margin)
-            if whole and not ticks:
-                ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        ax.set_xlabel(self.param_name or "Number of clusters, k", **LITERAL)
+    def _chances(self) -> Floats:
+        return np.full(self.asw.shape, self.chance, np.float64)  # None becomes NaN.
 
     def _curve(self, values: Floats, runs: Any = True) -> tuple[Floats, Floats]:
         """Return each place of these runs with its highest value."""
@@ -209,115 +220,146 @@ class SilhouetteCurveDisplay:
         return places, np.array([values[kept & (self._places == at)].max() for at in places])
 
     def _draw_runs(self) -> Entries:
-        ax, names, self.lines_ = self.ax_, list(dict.fromkeys(self.names)), []
+        ax = self.ax_
+        names = list(dict.fromkeys(self.names))
+        self.lines_ = []
         for name, colour, marker in zip(names, cycle(COLOURS), cycle(_MARKERS)):
             own = self.names == name
             places, values = self._curve(self.asw, own)
             if not len(places) and np.isfinite(self.asw[own]).any():
+                # These runs lack the parameter on the axis.
                 self.lines_.append(ax.axhline(np.nanmax(self.asw[own]), color=colour, linewidth=1))
                 continue
             style = {"marker": marker, "color": colour, "zorder": 3}
-            line = "-" if len(places) > 1 else ""
-            self.lines_ += ax.plot(places, values, markersize=5, linestyle=line, **style)
+            linestyle = "-" if len(places) > 1 else ""
+            self.lines_ += ax.plot(places, values, markersize=5, linestyle=linestyle, **style)
             ax.plot(self._places[own], self.asw[own], markersize=3, linestyle="", **style)
         return list(zip(self.lines_, map(str, names), strict=True))
 
+    def _mark(self, runs: Any, marker: str, **style: Any) -> Any:
+        [marks] = self.ax_.plot(self._places[runs], self.asw[runs], marker, color=INK, **style)
+        return marks
+
     def _draw_marks(self) -> Entries:
-        ax, best, places = self.ax_, self.best_index, self._places
-        [self.best_marker_] = ax.plot(
-            places[[best]],
-            self.asw[[best]],
-            "o",
-            color=INK,
-            fillstyle="none",
-            markersize=13,
-            zorder=4,
-        )
-        notes = ["" for _ in places] if self.notes is None else self.notes
-        winner = (
-            f"{notes[best] or self.names[best]},\n" if len(self.lines_) > 1 or notes[best] else ""
-        )
-        where = (
-            ""
-            if self.x is None or np.isnan(places[best])
-            else f"{self.param_name} = {self.x[best]}, "
-        )
-        where += "" if self.n_clusters is None else f"k = {self.n_clusters[best]:g}, "
-        entries = [(self.best_marker_, f"Best: {winner}{where}ASW {self.asw[best]:.3f}")]
-        tiny = np.zeros(len(places), bool) if self.tiny is None else np.asarray(self.tiny, bool)
-        [self.tiny_markers_] = ax.plot(
-            places[tiny], self.asw[tiny], "x", color=INK, markersize=8, zorder=5
-        )
+        notes = [""] * len(self.asw) if self.notes is None else self.notes
         if sum(map(bool, notes)) <= _MOST_NOTES:
-            for note, place, asw in zip(notes, places, self.asw, strict=True):
+            style = {"textcoords": "offset points", "ha": "center", "fontsize": "x-small"}
+            for note, place, asw in zip(notes, self._places, self.asw, strict=True):
                 if note:
-                    style = {"textcoords": "offset points", "ha": "center", "fontsize": "x-small"}
-                    ax.annotate(note, (place, asw), (0, 8), **style, **LITERAL)
-        flaw = "Has a cluster under a\ntenth of the mean size"
-        return entries + [(self.tiny_markers_, flaw)] * bool(tiny.any())
+                    self.ax_.annotate(note, (place, asw), (0, 8), **style, **LITERAL)
+        best = self.best_index
+        self.best_marker_ = self._mark([best], "o", fillstyle="none", markersize=13, zorder=4)
+        entries = [(self.best_marker_, self._best_text(notes[best]))]
+        tiny = np.full(self.asw.shape, self.tiny, bool)  # None becomes False.
+        self.tiny_markers_ = self._mark(tiny, "x", markersize=8, zorder=5)
+        if tiny.any():
+            entries.append((self.tiny_markers_, "Has a cluster under a\ntenth of the mean size"))
+        return entries
+
+    def _best_text(self, note: str) -> str:
+        best = self.best_index
+        text = "Best: "
+        if note or len(self.lines_) > 1:
+            text += f"{note or self.names[best]},\n"
+        if self.x is not None and not np.isnan(self._places[best]):
+            text += f"{self.param_name} = {self.x[best]}, "
+        if self.n_clusters is not None:
+            text += f"k = {self.n_clusters[best]:g}, "
+        return f"{text}ASW {self.asw[best]:.3f}"
 
     def _draw_ceilings(self) -> Entries:
+        self.bound_lines_: list[Any] = []
+        self.bound_k_line_ = None
+        self.unreachable_ = None
+        if np.isnan(self.bound).all():  # A search that recorded only the ASW.
+            return []
+        bound_k = np.full(self.asw.shape, self.bound_k, np.float64)
+        has_bound_k = np.isfinite(bound_k).any()
+        entries = [self._draw_ceiling_for_any_k(has_bound_k)]
+        places, edge = self._curve(self.bound)
+        if has_bound_k and self.param_name is None:
+            places, edge = self._ceiling_at_each_k(bound_k)
+            [self.bound_k_line_] = self.ax_.plot(places, edge, color=INK, linewidth=1.2)
+            entries.append((self.bound_k_line_, self._if_hidden("Ceiling for at most k", edge)))
+        elif has_bound_k:
+            [self.bound_k_line_] = self.ax_.plot(
+                *self._curve(bound_k), "_", color=INK, markersize=10
+            )
+            entries.append(
+                (self.bound_k_line_, self._if_hidden("Ceiling for that run's k", bound_k))
+            )
+        if not len(edge):  # Only runs without a place on the axis have a ceiling.
+            return entries
+        top = self.ax_.get_ylim()[1]
+        self.unreachable_ = self._shade(places, edge, max(top, edge.max()), SHADE)
+        if edge.min() < top:
+            entries.append((self.unreachable_, "Unreachable"))
+        return entries
+
+    def _draw_ceiling_for_any_k(self, has_bound_k: bool) -> tuple[Any, str]:
         from matplotlib.lines import Line2D
 
-        ax, highest = self.ax_, np.nanmax(self.bound)
-        by_k = self.bound_k is not None and np.isfinite(self.bound_k).any()
-        if highest - np.nanmin(self.bound) < 1e-9:
-            style = {"linestyle": ":" if by_k else "-", "linewidth": 1.2}
-            self.bound_lines_ = [ax.axhline(highest, color=INK, **style)]
-            entries = [(self.bound_lines_[0], f"Ceiling{' for any k,' * bool(by_k)} {highest:.3f}")]
-            places, edge = np.zeros(1) + ax.get_xlim()[0], np.array([highest])
-        else:
-            self.bound_lines_ = []
-            for name, line in zip(dict.fromkeys(self.names), self.lines_, strict=True):
-                curve = self._curve(self.bound, self.names == name)
-                self.bound_lines_ += ax.plot(*curve, "_:", color=line.get_color())
-            entries = [(Line2D([], [], color=INK, linestyle=":"), "Each line's ceiling")]
-            places, edge = self._curve(self.bound)
-        self.bound_k_line_ = None
-        if by_k and self.param_name is None:
-            places, edge = self._ceiling_at_each_k(highest)
-            [self.bound_k_line_] = ax.plot(places, edge, color=INK, linewidth=1.2)
-            entries.append((self.bound_k_line_, "Ceiling for at most k"))
-        elif by_k and self.bound_k is not None:
-            [self.bound_k_line_] = ax.plot(
-                *self._curve(self.bound_k), "_", color=INK, markersize=10
-            )
-            entries.append((self.bound_k_line_, "Ceiling for that run's k"))
-        top = min(1.0, highest + 0.08) + 0.01
-        self.unreachable_ = self._shade(places, edge, top, SHADE)
-        ax.set_ylim(min(0.0, np.nanmin(self.asw) - 0.03), top)
-        return [*entries, (self.unreachable_, "Unreachable")]
+        highest = np.nanmax(self.bound)
+        if highest - np.nanmin(self.bound) < _SAME:
+            linestyle = ":" if has_bound_k else "-"
+            line = self.ax_.axhline(highest, color=INK, linestyle=linestyle, linewidth=1.2)
+            self.bound_lines_ = [line]
+            name = "Ceiling for any k," if has_bound_k else "Ceiling"
+            text = f"{name} {ceiling_text(highest)}"
+            if highest > self.ax_.get_ylim()[1]:
+                text += "\n(above the plot)"
+            return line, text
+        for name, line in zip(dict.fromkeys(self.names), self.lines_, strict=True):
+            curve = self._curve(self.bound, self.names == name)
+            self.bound_lines_ += self.ax_.plot(*curve, "_:", color=line.get_color())
+        sample = Line2D([], [], color=INK, linestyle=":")
+        return sample, self._if_hidden("Each line's ceiling", self.bound)
 
-    def _ceiling_at_each_k(self, highest: float) -> tuple[Floats, Floats]:
+    def _if_hidden(self, text: str, ceilings: Floats) -> str:
+        """Give the range of ceilings in the legend if some are above the plot."""
+        lowest, highest = np.nanmin(ceilings), np.nanmax(ceilings)
+        if highest <= self.ax_.get_ylim()[1]:
+            return text
+        return f"{text},\n{ceiling_text(lowest)} to {ceiling_text(highest)}"
+
+    def _ceiling_at_each_k(self, bound_k: Floats) -> tuple[Floats, Floats]:
         """The ceiling rises with k. So where it is not known, only a later value is sure."""
-        assert self.bound_k is not None
-        ks, ceilings = self._curve(self.bound_k)
-        every = np.arange(np.nanmin(self._places), np.nanmax(self._places) + 1)
-        edge = np.append(ceilings, highest)[np.searchsorted(ks, every)]
+        known_ks, ceilings = self._curve(bound_k)
+        ks = np.arange(np.nanmin(self._places), np.nanmax(self._places) + 1)
+        edge = np.append(ceilings, np.nanmax(self.bound))[np.searchsorted(known_ks, ks)]
         if self.bounds_by_k is not None:
-            known = np.asarray(self.bounds_by_k)[int(every[0]) - 2 :][: len(every)]
+            first = int(ks[0]) - 2  # They start at k = 2.
+            known = np.asarray(self.bounds_by_k)[first : first + len(ks)]
             edge[: len(known)] = known
-        return every, edge
+        return ks, edge
 
     def _draw_chance(self) -> Entries:
         """Chance differs by algorithm. The band is that of the best run that lies on a line."""
-        self.chance_, chance = None, np.full(self.asw.shape, self.chance, np.float64)
-        if not len(known := np.flatnonzero(np.isfinite(chance + self._places))):
+        self.chance_ = None
+        chances = self._chances()
+        known = np.flatnonzero(np.isfinite(chances + self._places))
+        if not len(known):
             return []
-        name = self.names[
-            max(known, key=lambda i: ((self.names == self.names[i]).sum() > 1, self.asw[i]))
-        ]
-        self.chance_ = self._shade(
-            *self._curve(chance, self.names == name), self.ax_.get_ylim()[0], CHANCE
-        )
-        entries = [(self.chance_, "Within chance (95%)" + f"\nfor {name}" * (len(self.lines_) > 1))]
-        if (within := self.asw <= chance).any():
-            style = {"color": INK, "markerfacecolor": "white", "markersize": 6, "zorder": 3.5}
-            [marks] = self.ax_.plot(self._places[within], self.asw[within], "o", **style)
+
+        def rank(run: int) -> tuple[bool, float]:
+            return np.count_nonzero(self.names == self.names[run]) > 1, self.asw[run]
+
+        name = self.names[max(known, key=rank)]
+        places, edge = self._curve(chances, self.names == name)
+        self.chance_ = self._shade(places, edge, self.ax_.get_ylim()[0], CHANCE)
+        text = "Within chance (95%)"
+        if len(self.lines_) > 1:
+            text += f"\nfor {name}"
+        entries = [(self.chance_, text)]
+        within = self.asw <= chances
+        if within.any():
+            marks = self._mark(within, "o", markerfacecolor="white", markersize=6, zorder=3.5)
             entries.append((marks, "Within its own chance"))
         return entries
 
     def _shade(self, places: Floats, edge: Floats, to: float, colour: str) -> Any:
+        """Fill from a curve to a level, over the whole width of the plot."""
         left, right = self.ax_.get_xlim()
-        places, edge = np.r_[left, places, right], np.r_[edge[0], edge, edge[-1]]
+        places = np.r_[left, places, right]
+        edge = np.r_[edge[0], edge, edge[-1]]
         return self.ax_.fill_between(places, edge, to, color=colour, linewidth=0, zorder=0)

@@ -1,6 +1,6 @@
 """Searches and comparisons become the arguments of a curve."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,85 +11,136 @@ from .._adapters.fitting import for_last_step
 from .._compare.runs import UNNAMED
 from .._core.text import tiny_sizes
 from .._scores.report import SilhouetteReport
+from .._sklearn.scorers import SilhouetteScorer
 
 #: From this many on, labellings that were given one by one are joined in a line.
 _JOINED = 3
 
 
 def read_search(search: Any, param_name: str | None) -> dict[str, Any]:
+    """Return the arguments of the curve of a fitted search."""
     check_is_fitted(search, "cv_results_")
     results = search.cv_results_
-    if not {"mean_test_asw", "mean_test_bound"} <= results.keys():
+    asw = _recorded(search, "asw")
+    if asw is None:
         raise ValueError(
-            "The search did not record 'asw' and 'bound'. Use scoring=asw_and_ratio_scorer."
+            "The search did not record the ASW. Use scoring=asw_scorer or asw_and_ratio_scorer."
         )
+    bound = _recorded(search, "bound")
     counts = for_last_step(search.estimator, dict.fromkeys(["n_clusters", "n_components"]))
-    keys = list(dict.fromkeys(key for params in results["params"] for key in params))
-    wanted = _matching(keys, param_name) if param_name else [key for key in keys if key in counts]
-    if not (wanted or param_name) and len(keys) == 1:
-        wanted = keys
-    if not wanted or any(len(params.keys() & wanted) > 1 for params in results["params"]):
-        raise ValueError(f"Cannot tell which of {keys} to put on the axis. Name it in param_name.")
+    on_axis = _keys_on_axis(results["params"], param_name, counts)
     return {
-        "x": [next((p[key] for key in wanted if key in p), np.nan) for p in results["params"]],
-        "param_name": None if wanted[0] in counts else wanted[0],
-        "asw": results["mean_test_asw"],
-        "bound": results["mean_test_bound"],
-        "names": [_settings_text(params, wanted) or "ASW" for params in results["params"]],
+        "x": [_value_of(params, on_axis) for params in results["params"]],
+        "param_name": None if on_axis[0] in counts else on_axis[0],
+        "asw": asw,
+        "bound": np.nan if bound is None else bound,
+        "names": [_settings_text(params, on_axis) or "ASW" for params in results["params"]],
         "best_index": getattr(search, "best_index_", None),
     }
 
 
+def _recorded(search: Any, score: str) -> Any:
+    """Return each candidate's value of one of our scores, under whatever key it was recorded."""
+    scorers = search.scoring if isinstance(search.scoring, dict) else {"score": search.scoring}
+    keys = [
+        key
+        for key, scorer in scorers.items()
+        if isinstance(scorer, SilhouetteScorer) and scorer.score == score
+    ]
+    return search.cv_results_.get(f"mean_test_{keys[0] if keys else score}")
+
+
+def _keys_on_axis(candidates: list[dict], param_name: str | None, counts: Any) -> list[str]:
+    """Return the parameters for the axis. There are several if the last step itself is varied."""
+    keys = list(dict.fromkeys(key for params in candidates for key in params))
+    if param_name:
+        wanted = _matching(keys, param_name)
+    elif len(keys) == 1:
+        wanted = keys
+    else:
+        wanted = [key for key in keys if key in counts]
+    if not wanted or any(len(params.keys() & wanted) > 1 for params in candidates):
+        raise ValueError(f"Cannot tell which of {keys} to put on the axis. Name it in param_name.")
+    return wanted
+
+
+def _value_of(params: dict[str, Any], keys: list[str]) -> Any:
+    """Return the value of the first of these parameters that a run has, or else NaN."""
+    return next((params[key] for key in keys if key in params), np.nan)
+
+
 def read_comparison(comparison: Iterable[SilhouetteReport], x: str | None) -> dict[str, Any]:
+    """Return the arguments of the curve of a comparison, with the parameter `x` on the axis."""
     reports = [report for report in comparison if report.reason is None]
-    by_k = x in (None, "n_clusters", "k")
-    keys = [_matching(r.params, str(x)) or _matching(r.params, UNNAMED) for r in reports]
-    if not by_k and not any(keys):
-        known = list(dict.fromkeys(key for report in reports for key in report.params))
-        raise ValueError(f"No scored run has the parameter {x!r}. They have {known}.")
-    loose = [report.estimator is None and not report.params for report in reports]
-    joined = [is_loose and by_k and sum(loose) >= _JOINED for is_loose in loose]
-    names = []
-    for report, own, is_joined in zip(reports, keys, joined, strict=True):
-        # A parameter that only moves k, such as eps, stays within its line. So do all those of a
-        # run that has no place on the axis.
-        hidden = ["n_clusters"] if by_k else own
-        if not set(hidden) & set(report.params):
-            hidden = list(report.params)
-        label = ", ".join(filter(None, [report.name, _settings_text(report.params, hidden)]))
-        names.append("given labels" if is_joined else label)
-    whole = np.array([report.coverage == 1 for report in reports], bool)
-    chance = [report.baseline.high if report.baseline else np.nan for report in reports]
-    return {
+    if x is None or x in ("n_clusters", "k"):
+        series = _by_k(reports)
+    else:
+        series = _by_parameter(reports, x)
+    # The ceilings of a run with noise are those of other points than the rest's.
+    is_whole = np.array([report.coverage == 1 for report in reports], bool)
+    shows_bound = is_whole | ~is_whole.any()
+    return series | {
+        "names": _with_noise(series["names"], reports),
         "n_clusters": [report.n_clusters for report in reports],
-        "x": None
-        if by_k
-        else [r.params[own[0]] if own else np.nan for r, own in zip(reports, keys, strict=True)],
-        "param_name": None if by_k else x,
         "asw": [report.asw for report in reports],
-        "bound": np.where(whole | ~whole.any(), [report.bound for report in reports], np.nan),
-        "bound_k": np.where(whole, [report.bound_k for report in reports], np.nan),
+        "bound": np.where(shows_bound, [report.bound for report in reports], np.nan),
+        "bound_k": np.where(is_whole, [report.bound_k for report in reports], np.nan),
         "bounds_by_k": reports[0]._bounds_by_k if reports else None,
-        "chance": chance,
+        "chance": [report.baseline.high if report.baseline else np.nan for report in reports],
         "tiny": [bool(tiny_sizes(report.cluster_sizes)) for report in reports],
-        "names": _with_noise(names, reports),
-        "notes": [
-            r.name if is_joined else "" for r, is_joined in zip(reports, joined, strict=True)
-        ],
     }
 
 
-def _with_noise(names: list[str], reports: list[SilhouetteReport]) -> list[str]:
-    counts, noise = Counter(names), dict.fromkeys(names, 0.0)
-    for name, report in zip(names, reports, strict=True):
-        noise[name] = max(noise[name], 1 - report.coverage)
-    return [
-        f"{name} ({'up to ' * (counts[name] > 1)}{noise[name]:.0%} noise)" if noise[name] else name
-        for name in names
+def _by_k(reports: list[SilhouetteReport]) -> dict[str, Any]:
+    names = [_line_name(report, ["n_clusters"]) for report in reports]
+    notes = [""] * len(reports)
+    given = [
+        i for i, report in enumerate(reports) if report.estimator is None and not report.params
     ]
+    if len(given) >= _JOINED:
+        for i in given:
+            names[i] = "given labels"
+            notes[i] = str(reports[i].name)
+    return {"names": names, "notes": notes}
+
+
+def _by_parameter(reports: list[SilhouetteReport], x: str) -> dict[str, Any]:
+    keys = [_matching(report.params, x) or _matching(report.params, UNNAMED) for report in reports]
+    if not any(keys):
+        known = list(dict.fromkeys(key for report in reports for key in report.params))
+        raise ValueError(f"No scored run has the parameter {x!r}. They have {known}.")
+    runs = list(zip(reports, keys, strict=True))
+    return {
+        "names": [_line_name(report, own) for report, own in runs],
+        "x": [_value_of(report.params, own) for report, own in runs],
+        "param_name": x,
+    }
+
+
+def _line_name(report: SilhouetteReport, on_axis: list[str]) -> str:
+    """Name a run's line by the run and its parameters, apart from those on the axis."""
+    if report.params.keys().isdisjoint(on_axis):
+        # A parameter that only moves k, such as eps, stays within its line. So do all those of a
+        # run that has no place on the axis.
+        return str(report.name)
+    settings = _settings_text(report.params, on_axis)
+    return f"{report.name}, {settings}" if settings else str(report.name)
+
+
+def _with_noise(names: list[str], reports: list[SilhouetteReport]) -> list[str]:
+    """Add to the name of each line the most noise that its runs have."""
+    noise = defaultdict(list)
+    for name, report in zip(names, reports, strict=True):
+        noise[name].append(1 - report.coverage)
+    renamed = {}
+    for name, shares in noise.items():
+        up_to = "up to " if len(shares) > 1 else ""
+        renamed[name] = f"{name} ({up_to}{max(shares):.0%} noise)" if any(shares) else name
+    return [renamed[name] for name in names]
 
 
 def _matching(keys: Iterable[str], name: str) -> list[str]:
+    """Return the keys that are this name, with or without the prefix of a pipeline's step."""
     return [key for key in keys if name in (key, key.rpartition("__")[2])]
 
 

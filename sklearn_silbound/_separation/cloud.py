@@ -1,0 +1,168 @@
+"""The rows of a problem as a cloud of distinct points, sorted by cluster.
+
+Weights and copies shape the density, but add no evidence: ten copies of a row of measurements are
+one observation. Only in a table of discrete columns are equal rows separate observations.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._core.context import Context
+from .._core.distances import centre_of
+from .._core.types import Floats, Ints, Matrix
+from .embedding import embedded
+from .vectors import Vectors, readable_rows, vectors_of
+
+#: So many rows serve as landmarks, and as donors of missing values.
+_LANDMARKS = 256
+#: So many rows show which columns are discrete.
+_INSPECTED = 1000
+#: A column with at most so many values is discrete, however they are spaced.
+_FEW_VALUES = 12
+#: A step of over so many times a column's median step is a gap, and no part of its lattice.
+_WIDEST_STEP = 5
+#: Projections that agree to this share of their typical size come from equal rows.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Distinct points. Those of a cluster are adjacent and in random order, and noise is last."""
+
+    points: Matrix
+    #: The cluster of each point. Noise has the number of clusters.
+    codes: Ints
+    weights: Floats
+    #: The part of each point's weight that is one observation.
+    own: Floats
+    #: The natural step of each column, which is 0 where it is continuous.
+    steps: Floats
+    #: As in `Vectors`.
+    sources: Ints | None
+    grain: float
+    #: The rows of X that were placed, and the point that stands for each.
+    rows: Ints
+    point_of_row: Ints
+
+    def n_observations(self, points: Ints | slice) -> float:
+        """Return the number of separate observations among some points."""
+        return float((self.weights[points] / self.own[points]).sum())
+
+
+class _Lattice(NamedTuple):
+    steps: Floats
+    #: Whether every column is discrete.
+    is_whole: bool
+
+
+def cloud_of(context: Context) -> Cloud:
+    """Place every row that has weight and can be placed, noise included."""
+    data = context.problem.data
+    random = np.random.default_rng(context.seed)
+    rows, codes = _sorted_rows(context, random)
+    n_members = context.problem.used.n
+
+    landmarks = _spread_over_clusters(codes[:n_members], _LANDMARKS, random)
+    if data.precomputed or callable(data.metric):
+        vectors = embedded(context, rows, landmarks)
+        placed = np.isfinite(vectors.values).all(axis=1)
+        vectors = vectors._replace(values=vectors.values[placed])
+        rows = rows[placed]
+        codes = codes[placed]
+    else:
+        vectors = vectors_of(data, rows, landmarks)
+
+    points = vectors.values
+    lattice = _lattice_of(vectors, _spread_over_clusters(codes, _INSPECTED, random))
+    if not sparse.issparse(points):
+        points -= centre_of(points)
+
+    firsts, point_of_row = _distinct(points, codes, random)
+    row_weights = data.weights.take(rows)
+    weights = np.bincount(point_of_row, row_weights.values)
+    own = weights
+    if lattice.is_whole:
+        own = np.bincount(point_of_row, row_weights.values * row_weights.own) / weights
+    return Cloud(
+        points=points if len(firsts) == len(rows) else points[firsts],
+        codes=codes[firsts],
+        weights=weights / weights.max(),
+        own=own / weights.max(),
+        steps=lattice.steps,
+        sources=vectors.sources,
+        grain=vectors.grain,
+        rows=rows,
+        point_of_row=point_of_row,
+    )
+
+
+def _sorted_rows(context: Context, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Return the rows that count, by cluster and then at random, and their clusters."""
+    problem = context.problem
+    n_clusters = problem.clustering.n_clusters
+    codes = problem.spread(problem.clustering.codes, fill=n_clusters)
+    counts = codes < n_clusters
+    noise = np.flatnonzero(~counts & (problem.data.weights.values > 0))
+    if len(noise) and not problem.data.precomputed:
+        noise = readable_rows(problem.data, noise)
+    counts[noise] = True
+    rows = random.permutation(np.flatnonzero(counts))
+    # NumPy sorts short integers in linear time.
+    rows = rows[np.argsort(codes[rows].astype(np.min_scalar_type(n_clusters)), kind="stable")]
+    return rows, codes[rows]
+
+
+def _spread_over_clusters(codes: Ints, size: int, random: np.random.Generator) -> Ints:
+    """Pick positions among sorted codes, equally many from each cluster as far as they last."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    sizes = np.bincount(codes)
+    ranks = np.arange(len(codes)) - (np.cumsum(sizes) - sizes)[codes]
+    turns = ranks + random.random(len(sizes))[codes]
+    return np.sort(np.argpartition(turns, size)[:size])
+
+
+def _lattice_of(vectors: Vectors, sample: Ints) -> _Lattice:
+    """Find the step that each discrete column makes by nature."""
+    points = vectors.values
+    if sparse.issparse(points):
+        # The step that matters in a sparse column is that from zero to its smallest entry.
+        steps = np.full(points.shape[1], np.inf)
+        np.minimum.at(steps, points.indices, np.abs(points.data))
+        steps[np.isinf(steps)] = 0
+        return _Lattice(steps, len(np.unique(points[sample].data)) <= _FEW_VALUES)
+    if vectors.sources is None:
+        return _Lattice(np.zeros(points.shape[1]), vectors.grain > 0)
+
+    columns = np.sort(points[sample].T, axis=1)
+    rises = np.sort(np.diff(columns, axis=1), axis=1)
+    n_steps = np.count_nonzero(rises, axis=1)
+    last = rises.shape[1] - 1
+    each = np.arange(len(rises))
+    smallest = rises[each, last - np.maximum(n_steps - 1, 0)]
+    median = rises[each, last - n_steps // 2]
+
+    has_few = n_steps < _FEW_VALUES
+    is_even = median <= 1.001 * smallest
+    steps = np.where(is_even, median, 0.0)
+    steps[has_few] = np.minimum(rises[:, last], _WIDEST_STEP * median)[has_few]
+    return _Lattice(steps, bool((has_few | is_even).all()))
+
+
+def _distinct(points: Matrix, codes: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Return the first of each set of equal rows in a cluster, and each row's set."""
+    heights = points @ random.normal(size=points.shape[1])
+    rounding = _ROUNDING * np.median(np.abs(heights[:: len(heights) // _INSPECTED + 1]))
+    everyone = np.arange(len(codes))
+    if np.diff(np.sort(heights)).min(initial=np.inf) > rounding:
+        return everyone, everyone
+    order = np.lexsort((heights, codes))
+    is_new = np.r_[True, (np.diff(heights[order]) > rounding) | (np.diff(codes[order]) != 0)]
+    first_of_set = np.minimum.reduceat(order, np.flatnonzero(is_new))
+    first_of_row = np.empty_like(order)
+    first_of_row[order] = first_of_set[np.cumsum(is_new) - 1]
+    is_first = first_of_row == everyone
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_of_row]

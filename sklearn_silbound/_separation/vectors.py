@@ -1,0 +1,184 @@
+"""Features become vectors whose Euclidean geometry suits the metric.
+
+The test of a gap holds for any linear projection, so the vectors need not reproduce the metric.
+They only have to weigh the columns as it does, and to ignore what it ignores.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.impute import KNNImputer
+from sklearn.preprocessing import normalize
+
+from .._core.distances.points import as_floats, centre_of, compacted
+from .._core.distances.scaling import to_safe_scale
+from .._core.types import Floats, Ints, Matrix
+from .._core.validation import Data, readings_of
+
+#: Sparse rows with more than this share of their entries stored are faster as an array.
+_DENSE_SHARE = 1 / 16
+#: A category gets a column for each of this many commonest levels, which keeps memory linear.
+_MOST_LEVELS = 64
+#: Directions with less than this share of the largest variance hold only rounding.
+_ROUNDING = 1e-13
+
+
+class Vectors(NamedTuple):
+    """One vector for each row, in a private float64 array or CSR matrix."""
+
+    values: Matrix
+    #: The column of X from which each of its columns comes. None if they stand for no column.
+    sources: Ints | None
+    #: The smallest step between rows, if they lie on a lattice whose axes are not known.
+    grain: float = 0.0
+
+
+def readable_rows(data: Data, rows: Ints) -> Ints:
+    """Drop the rows that the metric cannot place. Only noise rows can be such."""
+    X = data.X[rows]
+    if sparse.issparse(X):
+        good = np.isfinite((X * 0.0).sum(axis=1))
+    elif X.dtype.kind == "f":
+        unusable = ~np.isfinite(X)
+        if data.spec.takes_nan and not callable(data.metric):
+            unusable = np.isinf(X)
+        good = ~unusable.reshape(len(X), -1).any(axis=1)
+    else:
+        good = np.ones(len(rows), bool)
+    if data.spec.refuses:
+        good &= ~data.spec.refuses(X)[0]
+    return rows[good]
+
+
+def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
+    """Return the vectors of these rows. `sample` holds positions among them from every cluster."""
+    X = data.X[rows]
+    if sparse.issparse(X) and X.nnz > _DENSE_SHARE * X.shape[0] * X.shape[1]:
+        X = X.toarray()
+    X = as_floats(X) if sparse.issparse(X) else np.ascontiguousarray(X, np.float64)
+    sources = np.arange(X.shape[1])
+    factors = _column_factors(data)
+
+    if data.metric == "gower":
+        is_category = np.array([reading.is_category for reading in readings_of(data.encoding)])
+        X, sources = _with_indicators(_in_ranges(X, ~is_category), is_category)
+    elif data.metric == "hamming" and not sparse.issparse(X):
+        X, sources = _with_indicators(X, np.ones(X.shape[1], bool))
+    elif data.metric == "hamming":
+        X.data[:] = 1
+    elif data.metric == "canberra":
+        X = _in_relative_terms(X)
+    elif data.metric == "haversine":
+        return Vectors(_on_the_sphere(X), sources=None)
+
+    to_safe_scale(X, 1)
+    if data.metric == "correlation" and not sparse.issparse(X):
+        # The mean of a row that is mostly zeros is too small a part of it to matter.
+        X -= np.average(X, axis=1, weights=data.params.get("w"), keepdims=True)
+    if factors is not None:
+        X = _times(X, factors[sources] / (factors.max() or 1))
+    if data.metric in ("cosine", "correlation"):
+        X = normalize(X, copy=False)
+    elif data.metric in ("seuclidean", "mahalanobis"):
+        X = _whitened(X, data, data.weights.values[rows])
+    if data.spec.takes_nan and np.isnan(X).any():
+        X = _filled_in(X, sample)
+
+    X, kept = compacted(X)
+    return Vectors(X, sources[kept])
+
+
+def _column_factors(data: Data) -> Floats | None:
+    """Return the factor by which the metric's weights stretch each column."""
+    if data.metric == "gower":
+        return data.params["weights"]
+    if "w" not in data.params:
+        return None
+    weights = np.asarray(data.params["w"], np.float64)
+    if data.metric == "chebyshev":
+        return np.sign(weights)
+    if data.metric in ("euclidean", "sqeuclidean", "minkowski", "cosine", "correlation"):
+        return weights ** (1 / data.params.get("p", 2))
+    return weights
+
+
+def _times(X: Matrix, factors: Floats) -> Matrix:
+    """Multiply each column by its factor, in place."""
+    if sparse.issparse(X):
+        X.data *= factors[X.indices]
+    else:
+        X *= factors
+    return X
+
+
+def _in_ranges(X: Floats, chosen: np.ndarray) -> Floats:
+    """Measure the chosen columns in units of their range."""
+    halves = X[:, chosen] / 2  # A whole range may overflow.
+    halves -= np.fmin.reduce(halves, axis=0)
+    ranges = np.fmax.reduce(halves, axis=0)
+    X[:, chosen] = halves / np.where(ranges > 0, ranges, 1)
+    return X
+
+
+def _with_indicators(X: Floats, is_category: np.ndarray) -> tuple[Floats, Ints]:
+    """Replace each category by indicators, between which two levels are at distance 1."""
+    blocks = []
+    for column, categorical in zip(X.T, is_category, strict=True):
+        block = column[:, None]
+        if categorical:
+            levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+            commonest = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+            if len(levels) == 2:
+                block = (block == levels[1]) * 1.0
+            else:
+                block = (block == commonest) * np.sqrt(0.5)
+            block[np.isnan(column)] = np.nan
+        blocks.append(block)
+    widths = [block.shape[1] for block in blocks]
+    return np.hstack(blocks), np.repeat(np.arange(len(blocks)), widths)
+
+
+def _in_relative_terms(X: Matrix) -> Matrix:
+    """Measure each column against its typical size, since Canberra sees only ratios."""
+    sizes = abs(X).mean(axis=0)
+    return _times(X, 1 / np.where(sizes > 0, sizes, 1))
+
+
+def _on_the_sphere(X: Floats) -> Floats:
+    latitude, longitude = X.T
+    radius = np.cos(latitude)
+    return np.c_[radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)]
+
+
+def _whitened(X: Floats, data: Data, weights: Floats) -> Floats:
+    """Whiten with a symmetric root, under which each column stays closest to what it was."""
+    X -= centre_of(X)
+    if data.metric == "seuclidean" and data.params:
+        deviations = np.sqrt(np.asarray(data.params["V"], np.float64))
+        return X * (deviations.min() / deviations)
+    if data.params:
+        given = np.array(data.params.get("VI", data.params.get("V")), np.float64, ndmin=2)
+        return X @ _matrix_power(given / np.abs(given).max(), 0.5 if "VI" in data.params else -0.5)
+
+    X -= np.average(X, axis=0, weights=weights)
+    deviations = np.sqrt(np.average(X * X, axis=0, weights=weights))
+    X /= np.where(deviations > 0, deviations, 1)
+    if data.metric == "seuclidean":
+        return X
+    return X @ _matrix_power((X.T * (weights / weights.sum())) @ X, -0.5)
+
+
+def _matrix_power(matrix: Floats, power: float) -> Floats:
+    values, vectors = np.linalg.eigh((matrix + matrix.T) / 2)
+    kept = values > _ROUNDING * values.max()
+    return (vectors[:, kept] * values[kept] ** power) @ vectors[:, kept].T
+
+
+def _filled_in(X: Floats, donors: Ints) -> Floats:
+    """Fill each missing value from the nearest donor that has it.
+
+    A mean would pile rows up at one value, and a cluster's mean would draw them out of a valley.
+    """
+    X -= np.nan_to_num(centre_of(X))
+    return KNNImputer(n_neighbors=1, keep_empty_features=True).fit(X[donors]).transform(X)

@@ -8,11 +8,12 @@ from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette
 from ._compare.comparison import Comparison
 from ._compare.function import compare_clusterings
-from ._plot import AssessmentDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
+from ._plot import AssessmentDisplay, SeparationDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._scores.functions import silhouette_report, silhouette_samples, silhouette_score
 from ._scores.report import SilhouetteReport
 from ._search.estimator import SilhouetteClustering
+from ._separation import Separation, cluster_separation
 from ._sklearn.scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
 from ._sklearn.splitter import WholeData
 from ._sklearn.transformer import SilhouetteBound
@@ -27,6 +28,8 @@ __all__ = [
     "Certificate",
     "Comparison",
     "Interval",
+    "Separation",
+    "SeparationDisplay",
     "SilhouetteBound",
     "SilhouetteClustering",
     "SilhouetteCurveDisplay",
@@ -39,6 +42,7 @@ __all__ = [
     "asw_and_ratio_scorer",
     "asw_scorer",
     "certify_silhouette",
+    "cluster_separation",
     "compare_clusterings",
     "estimate_silhouette",
     "ratio_scorer",

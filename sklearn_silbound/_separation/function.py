@@ -1,0 +1,197 @@
+"""`cluster_separation`, and the same for a context."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._adapters.reading import read_clustering
+from .._core.context import Context
+from .._core.threads import blas_guard
+from .._core.types import Metric
+from .._core.validation import column_names
+from .centres import Layout, dense
+from .cloud import cloud_of
+from .gaps import Finding, hidden_side, judge_pair
+from .groups import join_clusters, pairs_to_test, untested_pairs
+from .prism import BINS
+from .result import Pair, Separation
+from .valley import SEPARATED, TOO_FEW
+
+#: A rough time for one number of one row in one test, from which the workers are chosen.
+_SECONDS_PER_ENTRY = 1e-9
+#: Below this many entries, tests are mostly Python, and threads would only wait for each other.
+_LEAST_SHARED_ENTRIES = 500_000
+#: What one test holds for each row.
+_BYTES_PER_ROW = 32
+#: A plot shows the line from -0.5 to 1.5, and joins so many bins into one.
+_JOINED_BINS = 5
+
+
+def cluster_separation(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "auto",
+    metric_params: dict[str, Any] | None = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Separation:
+    """Tell which clusters are separated by a gap, and which touch.
+
+    For each pair of neighbouring clusters, it looks for a valley in the density of points along the
+    line between them. It also looks for a gap inside each cluster. See :doc:`/separation`.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix
+        Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
+    labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
+        Each point's cluster, with negative labels for noise. Noise counts in the density. An
+        estimator is read as the scorers read it, after fitting a clone if it is unfitted.
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`. "auto" is the clusterer's own, or else Euclidean.
+    metric_params : dict, default=None
+        Parameters of the metric.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Counts of rows, or relative weights. They shape the density. See :ref:`weights`.
+    random_state : int, RandomState instance or None, default=0
+        Picks the rows that guide the search for gaps. The tests themselves count all rows.
+    n_jobs : int, default=None
+        The number of workers. -1 uses all cores.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Returns
+    -------
+    Separation
+        The groups of clusters that gaps separate, and the test of each pair.
+
+    See Also
+    --------
+    assess_clustering : Adds whether a better clustering exists, and how much is left to gain.
+
+    References
+    ----------
+    A. Prékopa (1973). On logarithmic concave measures and functions. Acta Scientiarum
+    Mathematicarum 34, 335-343.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_silbound import cluster_separation
+    >>> X, species = load_iris(return_X_y=True)
+    >>> cluster_separation(X, species).groups
+    ((0,), (1, 2))
+    """
+    reading = read_clustering(
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    return separate(reading.context, columns=column_names(reading.rows))
+
+
+@blas_guard()
+def separate(
+    context: Context, hidden_gaps: bool = True, columns: Sequence[Any] | None = None
+) -> Separation:
+    """Test the context's clustering. `columns` names the features, which are else numbered."""
+    problem = context.problem
+    clustering = problem.clustering
+    names = clustering.names.tolist()
+    pairs: list[Pair] = []
+    halves = {}
+    group_of = np.zeros(0, np.intp)
+    if names:
+        layout = Layout(cloud_of(context), len(names))
+        pairs = _judge_pairs(context, layout, columns)
+        without_gap = [(pair.cluster, pair.neighbor) for pair in pairs if pair.status != SEPARATED]
+        group_of = join_clusters(layout, without_gap)
+        if hidden_gaps:
+            halves = _find_halves(context, layout)
+
+    groups: dict[int, list] = {}
+    for name, group in zip(names, group_of.tolist(), strict=True):
+        groups.setdefault(group, []).append(name)
+    return Separation(
+        groups=tuple(map(tuple, groups.values())),
+        labels=problem.spread(group_of[clustering.codes], fill=-1),
+        splits=tuple(names[cluster] for cluster in halves),
+        cluster_sizes=tuple(clustering.sizes.tolist()),
+        coverage=clustering.coverage,
+        metric=problem.metric_name,
+        space=problem.space,
+        _n_rows=problem.used.n,
+        _pairs=tuple((names[a], names[b], *rest) for a, b, *rest in pairs),
+        _halves={names[cluster]: rows for cluster, rows in halves.items()},
+    )
+
+
+def _judge_pairs(context: Context, layout: Layout, columns: Sequence[Any] | None) -> list[Pair]:
+    """Return the pairs of neighbours, from the closest on, with clusters by their numbers."""
+    cells = pairs_to_test(layout)
+    pairs = []
+    for (a, b), finding in zip(cells, _for_each(context, layout, judge_pair, cells), strict=True):
+        valley = finding.valley
+        pair = Pair(int(layout.clusters[a]), int(layout.clusters[b]), finding.status)
+        pairs.append(
+            pair._replace(
+                valley=valley.ratio,
+                p_value=valley.p_value,
+                window=(valley.start, valley.stop),
+                density=_density_of(finding),
+            )
+        )
+    pairs += [Pair(small, host, TOO_FEW) for small, host in untested_pairs(layout)]
+    if layout.cloud.sources is None:
+        return pairs
+    return [_with_feature(pair, layout, columns) for pair in pairs]
+
+
+def _density_of(finding: Finding) -> np.ndarray:
+    """Return the shares of the prism's weight in the bins of a plot."""
+    shown = finding.profile.weights[BINS // 2 : -BINS // 2].reshape(-1, _JOINED_BINS).sum(axis=1)
+    return shown / (shown.sum() or 1)
+
+
+def _with_feature(pair: Pair, layout: Layout, columns: Sequence[Any] | None) -> Pair:
+    """Add the column that carries most of the squared distance between the two centres."""
+    first, second = dense(layout.cluster_means[[pair.cluster, pair.neighbor]])
+    assert layout.cloud.sources is not None
+    squares = np.bincount(layout.cloud.sources, (first - second) ** 2)
+    if not squares.any():
+        return pair._replace(feature_share=math.nan)
+    column = int(squares.argmax())
+    return pair._replace(
+        feature=column if columns is None else columns[column],
+        feature_share=float(squares[column] / squares.sum()),
+    )
+
+
+def _find_halves(context: Context, layout: Layout) -> dict[int, np.ndarray]:
+    """Return, for each cluster that hides a gap, the rows of X on its smaller side."""
+    cloud = layout.cloud
+    sides = _for_each(context, layout, hidden_side, range(layout.n_cells))
+    halves = {}
+    for cluster, side in zip(layout.clusters.tolist(), sides, strict=True):
+        if side is not None:
+            halves[cluster] = np.sort(cloud.rows[np.isin(cloud.point_of_row, side)])
+    return halves
+
+
+def _for_each(context: Context, layout: Layout, test: Callable, items: Sequence[Any]) -> list:
+    """Run a test on each item, in threads, which share the points."""
+    points = layout.cloud.points
+    entries = points.size if points.size >= _LEAST_SHARED_ENTRIES else 0
+    seconds = entries * len(items) * _SECONDS_PER_ENTRY
+    workers = context.workers.here.for_job(seconds, _BYTES_PER_ROW * points.shape[0], True)
+    return workers.map(test, layout, items)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..blas import product
 from ..jit import inlined, summing_helper, summing_kernel
 from ..types import Floats, Ints
 from ..validation import Data
@@ -122,8 +123,10 @@ class _NanEuclidean(Direct):
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         columns, present = targets
         super().fill(points, rows, columns, start, out)
+        n_shared = np.empty(out.shape, np.float32)
+        product(_present(points[rows]), present[start : start + out.shape[1]], n_shared)
         with np.errstate(invalid="ignore"):
-            out /= _present(points[rows]) @ present[start : start + out.shape[1]].T
+            out /= n_shared
         out *= points.shape[1]
         if self.root:
             np.sqrt(out, out=out)

@@ -149,8 +149,12 @@ class DenseProducts(BlockMaker):
 
     def arrange(self, targets: Floats) -> Any:
         centred = targets - self.centre
-        if self.factor is not None:
-            centred = centred * self.factor if self.factor.ndim == 1 else centred @ self.factor
+        if self.factor is not None and self.factor.ndim == 1:
+            centred *= self.factor
+        elif self.factor is not None:
+            unmixed = centred
+            centred = np.empty((len(targets), len(self.factor_rows)))
+            product(unmixed, self.factor_rows, centred)
         return targets, centred, np.einsum("ij,ij->i", centred, centred)
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:

@@ -111,6 +111,28 @@ def _bound_from_format_1(state: State) -> State:
     }
 
 
+def _table_from_format_2(state: State) -> State:
+    """Format 2 kept the columns of weight 0, and read categories that are numbers as numbers."""
+    metric, params = state.get("_fit_metric", (None, {}))
+    if metric != "gower":
+        return state
+    X = state["_fit_X"].copy()
+    encoding = dict(state["_fit_encoding"])
+    for position, (name, kind, origin) in encoding.items():
+        column = X[:, position]
+        if params["weights"][position] == 0:
+            column[:] = 0
+            encoding[position] = (name, "ignored", None)
+        elif kind == "codes":
+            present = ~np.isnan(column)
+            offsets, column[present] = np.unique(column[present], return_inverse=True)
+            levels = offsets.tolist()
+            if origin:  # It is that of integers which a float would round.
+                levels = [origin + int(offset) for offset in levels]
+            encoding[position] = (name, "levels", tuple(levels))
+    return state | {"_fit_X": X, "_fit_encoding": encoding}
+
+
 def _renew_ceilings_of_relative_weights(estimator: Any) -> None:
     """In format 2, a weight such as 2.5 gave its row copies. Today's scores need other ceilings."""
     weights = vars(estimator).get("_fit_weights")
@@ -137,6 +159,7 @@ def _report_from_format_1(state: State) -> State:
 
 #: For each class, the steps from format 1 to today's, in order.
 _MIGRATIONS: dict[str, list[Callable[[State], State]]] = {
+    "KeepsRows": [_table_from_format_2],
     "SilhouetteBound": [_bound_from_format_1],
     "SilhouetteReport": [_report_from_format_1],
     "SilhouetteScorer": [_scorer_from_format_1],

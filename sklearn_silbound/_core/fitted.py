@@ -19,6 +19,8 @@ from .validation import (
     check_weights,
     column_names,
     count_points,
+    read_later_objects,
+    refuse_container,
     refuse_non_finite,
     spec_of,
 )
@@ -53,14 +55,25 @@ class KeepsRows(BaseEstimator):
 
     def _keeps(self, X: Any) -> bool:
         """Tell whether X holds the training rows."""
-        rows = as_matrix(X, self._fit_metric[0], self._fit_encoding)[0]
+        rows = self._read_rows(X)
         return rows is self._fit_X or have_equal_rows(rows, self._fit_X)
+
+    def _read_rows(self, X: Any) -> Matrix:
+        """Read rows as those of the fit were read."""
+        metric, _ = self._fit_metric
+        if callable(metric):
+            objects = read_later_objects(X, self._fit_X)
+            if objects is not None:
+                return objects
+        rows, _ = as_matrix(X, metric, self._fit_encoding)
+        return rows
 
     def _check_rows(self, X: Any, swept: bool = True) -> Matrix:
         """Check rows against the fit. Distances that will be `swept` are checked then."""
         data = self._data()
+        refuse_container(X)
         validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-        rows = as_matrix(X, data.metric, data.encoding)[0]
+        rows = self._read_rows(X)
         if callable(data.metric) and (rows.ndim, data.X.ndim) != (2, 2):
             return rows
         if rows.ndim == 1:

@@ -1,6 +1,5 @@
 """The one input layer: every entry point makes its `Problem` here."""
 
-from .columns import column_names, row_names, take_rows
 from .constraints import (
     Constraints,
     as_min_size,
@@ -11,9 +10,11 @@ from .constraints import (
 from .containers import as_matrix
 from .data import Data
 from .features import check_features
+from .frames import column_names, refuse_container, row_names, take_rows
 from .labels import Clustering, UnscorableError, check_labels, is_noise
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
+from .objects import read_later_objects
 from .parameters import (
     check_amount,
     check_choice,
@@ -53,7 +54,9 @@ __all__ = [
     "is_noise",
     "judge_entries",
     "name_of_metric",
+    "read_later_objects",
     "readings_of",
+    "refuse_container",
     "refuse_non_finite",
     "row_names",
     "seed_of",

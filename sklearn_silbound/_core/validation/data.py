@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from ..types import Ints, Matrix, Metric
-from .containers import Encoding, as_matrix
+from .containers import as_matrix, table_columns
 from .matrix import check_square, count_points, looks_like_distances, refuse_non_finite
 from .metrics import MetricSpec, check_metric, spec_of
-from .table import settle_table
+from .table import Encoding, encode_table
 from .weights import Weights, check_weights
 
 
@@ -67,13 +67,17 @@ class Data:
 def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weight: Any) -> Data:
     """Check all but the values of the features, in time linear in n."""
     metric, params = check_metric(metric, params)
-    X, encoding = as_matrix(X, metric)
     if spec_of(metric).takes_tables:
-        encoding, params = settle_table(encoding, params)
-    if metric == "precomputed" and X.ndim == 2:
-        refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
-    n = count_points(X) if metric == "precomputed" else X.shape[0]
-    weights = check_weights(sample_weight, n)
+        columns = table_columns(X, metric)
+        weights = check_weights(sample_weight, len(columns[0].missing))
+        X, encoding, params = encode_table(columns, params, weights.counted_rows)
+    else:
+        X, encoding = as_matrix(X, metric)
+        if metric == "precomputed" and X.ndim == 2:
+            refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
+        n = count_points(X) if metric == "precomputed" else X.shape[0]
+        weights = check_weights(sample_weight, n)
+
     if weights.n_points < 3:
         raise ValueError(f"A silhouette needs at least 3 points, got n_samples={weights.n_points}.")
     if metric == "precomputed":

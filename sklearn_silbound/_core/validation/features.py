@@ -27,7 +27,7 @@ def check_features(
         X = np.where(params["missing_values"] == X, np.nan, X)
     _check_finite(X, used, spec.takes_nan, names)
     if spec.refuses:
-        bad, message = spec.refuses(X)
+        bad, message = spec.refuses(X[:, params["weights"] > 0] if spec.takes_tables else X)
         if len(rows := np.flatnonzero(bad) if used is None else used[bad[used]]):
             raise ValueError(message.format(rows[0]))
     if spec.boolean and X.dtype != bool:

@@ -1,6 +1,7 @@
 """Labels in any container become a `Clustering`."""
 
 import re
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -10,7 +11,15 @@ from numpy.typing import NDArray
 
 from ..types import Floats, Ints
 from .columns import is_missing
+from .frames import refuse_container, without_dictionaries
+from .levels import Levels, tidy
 from .weights import Weights
+
+_ONE_EACH = "labels must hold one label for each point"
+_FROM_LISTS = (
+    "If it lists the row numbers of each cluster, make labels = np.full(len(X), -1), and set "
+    "labels[list(rows)] = k for the rows of each cluster k."
+)
 
 
 class UnscorableError(ValueError):
@@ -101,29 +110,63 @@ def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = T
     )
 
 
+def respelled(labels: Any) -> NDArray[Any]:
+    """Return a vector of the labels, in which each cluster has the first of its spellings."""
+    values = _as_vector(labels)
+    if values.dtype.kind not in "OUT":
+        return values
+    objects = values.tolist()
+    levels = Levels("labels")
+    spelling_of = {}
+    for label in dict.fromkeys(objects):
+        if is_missing(label):
+            return values  # It is refused later, with its row.
+        spelling_of[label] = levels.values[levels.code(label)]
+    if len(levels.values) == len(spelling_of):
+        return values
+    return np.fromiter(map(spelling_of.get, objects), object)
+
+
 def is_noise(labels: NDArray[Any]) -> Any:
     """Flag negative numbers, and the "-1" that one becomes in a column of text."""
     if labels.dtype.kind == "O":
-        noise = {v for v in set(labels) if v == "-1" or (isinstance(v, Real) and float(v) < 0)}
+        noise = set(filter(_means_noise, set(labels)))
         return np.fromiter(map(noise.__contains__, labels), bool, len(labels))
     if labels.dtype.kind in "UT":
-        return labels == "-1"
+        return np.strings.strip(labels) == "-1"
     return labels < 0 if labels.dtype.kind in "if" else np.zeros(len(labels), bool)
 
 
+def _means_noise(label: Any) -> bool:
+    if isinstance(label, Real):
+        return float(label) < 0
+    return tidy(label) == "-1"
+
+
 def _as_vector(labels: Any) -> NDArray[Any]:
+    refuse_container(labels, "labels")
     if isinstance(labels, np.ma.MaskedArray) and np.ma.is_masked(labels):
         _refuse_missing(np.ma.getmaskarray(labels))
-    values = np.array(labels)
+    labels = without_dictionaries(labels)
+    try:
+        values = np.array(labels)
+    except ValueError:  # Lists that differ in length.
+        raise ValueError(f"{_ONE_EACH}, but holds lists. {_FROM_LISTS}") from None
     if values.dtype.kind in "US" and not isinstance(labels, np.ndarray):
         values = np.array(labels, dtype=object)  # Or NaN among strings would become "nan".
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
+    if isinstance(labels, Mapping):
+        raise ValueError(f"{_ONE_EACH}, in the order of the rows, but is a dict. {_FROM_LISTS}")
     if values.ndim != 1:
         raise ValueError(
-            f"labels must hold one label for each point, but has shape {values.shape}. If it "
-            "holds probabilities or indicators, pass labels.argmax(axis=1)."
+            f"{_ONE_EACH}, but has shape {values.shape}. If it holds probabilities or indicators, "
+            f"pass labels.argmax(axis=1). {_FROM_LISTS}"
         )
+    if values.dtype.kind == "O":
+        for kind in set(map(type, values)):
+            if not issubclass(kind, Hashable):
+                raise ValueError(f"{_ONE_EACH}, but holds a {kind.__name__}. {_FROM_LISTS}")
     return values
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..types import Ints, Metric
-from .columns import column_names, row_names
 from .constraints import Constraints, check_constraints
 from .data import Data, read_data
 from .features import check_features
-from .labels import Clustering, check_labels
+from .frames import column_names, row_names
+from .labels import Clustering, check_labels, respelled
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Problem:
 
     def labelled(self, labels: Any, noise: bool = True) -> "Problem":
         """Return the problem with this clustering of its rows."""
-        clustering = check_labels(labels, self.data.weights, noise=noise)
+        clustering = check_labels(respelled(labels), self.data.weights, noise=noise)
         return replace(self, labelling=clustering)
 
     def admitted(self) -> "Problem":

@@ -1,23 +1,37 @@
-"""A mixed table becomes numbers, for a metric that takes text, categories, dates and gaps."""
+"""A mixed table becomes numbers, for a metric that takes text, categories, dates and gaps.
+
+Each column gets a `Reading`, which says how its values turn into numbers. An estimator keeps the
+readings, so that the rows that it meets later are put on the same scale and get the same codes.
+"""
 
 import datetime
-import re
-from collections.abc import Mapping
-from numbers import Real
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..types import Floats
+from ..types import Floats, Ints
 from .columns import Column, origin_of, shifted
+from .doubts import refuse_amounts, refuse_identifiers, refuse_other_case
+from .levels import Levels, is_blank
+from .table_params import column_weights, named_columns
 
-#: How a column is compared. Levels and codes are equal or not. The others differ by an amount.
-NUMBER, TIME, ORDER, LEVELS, CODES = "number", "time", "order", "levels", "codes"
-#: Levels that may be numbers or dates which were not parsed.
-DOUBTFUL = "doubtful"
-_NUMBER = r"[-+$€£]?[\d,.']*\d(?:[eE][-+]?\d+)?\s?%?"
-_DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?:[ T].*)?"
-_UNPARSED = re.compile(rf"\s*(?:{_NUMBER}|{_DATE})\s*")
+#: How each column became numbers, by its position. It holds plain values, since it is pickled.
+Encoding = dict[int, Any]
+
+# The kinds of column. Stored estimators hold these words.
+NUMBER = "number"
+#: Dates or durations, in seconds.
+TIME = "time"
+#: Ordered categories, which differ by the number of steps between them.
+ORDER = "order"
+#: Categories that the caller named in `categorical`. They are equal or not.
+LEVELS = "levels"
+#: Any other categories. Among these, levels that differ only in case are refused.
+TEXT = "text"
+#: A column of weight 0. It becomes zeros, and nothing of it is kept.
+IGNORED = "ignored"
 
 
 class Reading(NamedTuple):
@@ -25,122 +39,169 @@ class Reading(NamedTuple):
 
     name: Any
     kind: str
-    #: The origin of numbers, or the levels in the order of their codes.
-    detail: Any
+    #: The origin of numbers and times, or the levels in the order of their codes.
+    detail: Any = None
 
     @property
     def is_category(self) -> bool:
-        return self.kind in (LEVELS, CODES, DOUBTFUL)
+        """Whether its numbers are only codes, so that their differences mean nothing."""
+        return self.kind not in (NUMBER, TIME, ORDER)
 
 
-def readings_of(encoding: dict[int, Any]) -> list[Reading]:
+class Table(NamedTuple):
+    """An encoded table."""
+
+    #: The numbers, with NaN for gaps.
+    values: Floats
+    encoding: Encoding
+    #: The metric's parameters that still matter: a weight for each column.
+    params: dict[str, Any]
+
+
+def readings_of(encoding: Encoding) -> list[Reading]:
+    """Return the reading of each column."""
     return [Reading(*entry) for entry in encoding.values()]
 
 
-def encode_table(columns: list[Column], encoding: dict[int, Any] | None) -> tuple[Floats, dict]:
-    """Return the table as numbers with NaN for gaps. Later rows follow an earlier encoding."""
-    if encoding and len(encoding) != len(columns):
-        raise ValueError(f"X has {len(columns)} features, but {len(encoding)} were fitted.")
-    readings = readings_of(encoding) if encoding else list(map(_choose_reading, columns))
-    matrix = np.column_stack(list(map(_encode, columns, readings)))
-    return matrix, dict(enumerate(map(tuple, readings)))
+def encode_table(columns: list[Column], params: dict[str, Any], counted: Ints | None) -> Table:
+    """Choose each column's reading, from the `counted` rows or else from all, and apply it."""
+    names = [column.name for column in columns]
+    weights = column_weights(params.get("weights"), names)
+    categorical = named_columns(params, "categorical", names)
+    readings = []
+    for position, column in enumerate(columns):
+        if weights[position] == 0:
+            readings.append(Reading(column.name, IGNORED))
+        else:
+            column.refuse_nested()
+            readings.append(_choose_reading(column.take(counted), position in categorical))
+    values = np.column_stack(list(map(_encode, columns, readings)))
+    return Table(values, dict(enumerate(map(tuple, readings))), {"weights": weights})
 
 
-def _choose_reading(column: Column) -> Reading:
-    values, kind = column.values, column.values.dtype.kind
+def encode_later_rows(columns: list[Column], encoding: Encoding) -> Floats:
+    """Encode rows as those of an earlier table were."""
+    readings = readings_of(encoding)
+    if len(columns) != len(readings):
+        raise ValueError(f"X has {len(columns)} features, but {len(readings)} were fitted.")
+    for column, reading in zip(columns, readings, strict=True):
+        both_named = isinstance(column.name, str) and isinstance(reading.name, str)
+        if both_named and column.name != reading.name:
+            raise ValueError(
+                f"The new rows have the column {column.name!r} where the first had "
+                f"{reading.name!r}. Pass the same columns in the same order."
+            )
+        if reading.kind != IGNORED:
+            column.refuse_nested()
+        if reading.kind == TEXT:
+            refuse_other_case(column.name, _levels_of(column, known=reading.detail))
+    return np.column_stack(list(map(_encode, columns, readings)))
+
+
+def _choose_reading(column: Column, named_categorical: bool) -> Reading:
+    name = column.name
+    values = column.values
+    if named_categorical:
+        return Reading(name, LEVELS, _levels_of(column))
     if column.order is not None:
-        return Reading(column.name, ORDER, column.order)
-    if kind in "mM" and not column.categorical:
-        return Reading(column.name, TIME, _seconds(values)[0])
-    if kind in "iuf" and not column.categorical:
-        return Reading(column.name, NUMBER, origin_of(values))
-    try:
-        levels = tuple(dict.fromkeys(values.tolist()))
-    except TypeError:
-        raise ValueError(f"Column {column.name!r} of X holds lists or the like. Drop it.") from None
-    unparsed = sum(map(_is_amount, levels))
-    doubtful = not column.categorical and len(levels) > 2 and 2 * unparsed > len(levels)
-    return Reading(column.name, DOUBTFUL if doubtful else LEVELS, levels)
+        return Reading(name, ORDER, _merge_spellings(name, column.order))
+    # The type of a column without values is an accident, and later rows may bring any other.
+    if len(values) and not column.categorical:
+        if values.dtype.kind in "mM":
+            whole_seconds = values.astype(f"{values.dtype.kind}8[s]").astype(np.int64)
+            return Reading(name, TIME, float(np.median(whole_seconds)))
+        if values.dtype.kind in "iuf":
+            return Reading(name, NUMBER, origin_of(values))
+
+    levels = _levels_of(column)
+    if not column.categorical:
+        refuse_amounts(name, levels)
+    counts = Counter(_cells(column))
+    n_values = sum(count for value, count in counts.items() if not is_blank(value))
+    refuse_identifiers(name, levels, n_values)
+    refuse_other_case(name, levels)
+    return Reading(name, TEXT, levels)
 
 
-def _is_amount(level: Any) -> bool:
-    if isinstance(level, str):
-        return bool(_UNPARSED.fullmatch(level))
-    return isinstance(level, Real | datetime.date | datetime.time) or hasattr(level, "ordinal")
+def _cells(column: Column) -> list[Any]:
+    """Return the present values as Python's objects."""
+    values = column.values
+    if values.dtype.kind in "mM":  # NumPy would turn nanoseconds into integers.
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    return values.tolist()
 
 
-def _seconds(values: Any, origin: float | None = None) -> tuple[float, Floats]:
-    """Return whole seconds near the values, and the values in seconds from there."""
-    unit, second = f"{values.dtype.kind}8[s]", np.timedelta64(1, "s")
-    whole = values.astype(unit)
-    counts = whole.astype(np.int64)
-    if origin is None:
-        origin = float(np.median(counts)) if len(counts) else 0.0
-    return origin, (counts - origin) + (values - whole) / second
+def _levels_of(column: Column, known: tuple = ()) -> tuple:
+    """Return the known levels, followed by the column's others."""
+    distinct = list(dict.fromkeys(_cells(column)))
+    if column.values.dtype.kind in "iuf":
+        distinct.sort()
+    return _merge_spellings(column.name, distinct, known)
+
+
+def _merge_spellings(name: Any, values: Any, known: tuple = ()) -> tuple:
+    levels = Levels(f"Column {name!r} of X", known)
+    for value in values:
+        if not is_blank(value):
+            levels.code(value)
+    return tuple(levels.values)
 
 
 def _encode(column: Column, reading: Reading) -> Floats:
     values = column.values
-    if not len(values):
-        return column.filled([])
+    if reading.kind == IGNORED:
+        return np.zeros(len(column.missing))
     if reading.kind == TIME and values.dtype.kind in "mM":
-        return column.filled(_seconds(values, reading.detail)[1])
-    if reading.kind in (NUMBER, CODES) and values.dtype.kind in "biuf":
+        return column.filled(_seconds_since(reading.detail, values))
+    if reading.kind == NUMBER and values.dtype.kind in "biuf":
         return column.filled(shifted(values, reading.detail))
-    if reading.kind in (ORDER, LEVELS, DOUBTFUL):
-        codes = {level: code for code, level in enumerate(reading.detail)}
-        numbers = [codes.setdefault(value, len(codes)) for value in values.tolist()]
-        if reading.kind != ORDER or len(codes) == len(reading.detail):
-            return column.filled(numbers)
-    raise ValueError(f"Column {column.name!r} of X holds another kind of values than in the fit.")
+    if reading.kind in (ORDER, LEVELS, TEXT):
+        return column.filled(_codes(column, reading))
+    for value in _cells(column):
+        if not is_blank(value):
+            raise _changed_kind(reading, value)
+    return column.filled(np.nan)
 
 
-def settle_table(encoding: dict[int, Any], params: dict[str, Any]) -> tuple[dict, dict[str, Any]]:
-    """Apply `categorical` to the encoding, and turn `weights` into one for each column."""
-    readings, named = readings_of(encoding), params.get("categorical", ())
-    names = [reading.name for reading in readings]
-    named = [named] if isinstance(named, str | int) else list(named)
-    if named and all(isinstance(flag, bool | np.bool_) for flag in named):
-        named = [
-            name
-            for name, flag in zip(names, _each(named, names, "categorical"), strict=True)
-            if flag
-        ]
-    for j in (_position(key, names, "categorical") for key in named):
-        kind = {NUMBER: CODES, ORDER: LEVELS, DOUBTFUL: LEVELS}.get(readings[j].kind)
-        if readings[j].kind == TIME:
+def _seconds_since(origin: float, values: NDArray[Any]) -> Floats:
+    """Whole seconds and their fractions are taken apart, so that no nanosecond is rounded off."""
+    whole = values.astype(f"{values.dtype.kind}8[s]")
+    fractions = (values - whole) / np.timedelta64(1, "s")
+    return (whole.astype(np.int64) - origin) + fractions
+
+
+def _codes(column: Column, reading: Reading) -> list[float]:
+    """Return the code of each present value. A level that the reading lacks gets a new one."""
+    cells = _cells(column)
+    levels = Levels(f"Column {column.name!r} of X", reading.detail)
+    has_dates = {isinstance(level, datetime.date) for level in reading.detail}
+    code_of: dict[Any, float] = {}
+    for value in dict.fromkeys(cells):
+        if value not in levels and is_blank(value):
+            code_of[value] = np.nan
+            continue
+        code_of[value] = levels.code(value)
+        if code_of[value] < len(reading.detail):
+            continue
+        if reading.kind == ORDER:
             raise ValueError(
-                f"Column {names[j]!r} holds times. Turn them into text to use them as categories."
+                f"Column {column.name!r} of X holds {value!r}, which has no place among the "
+                f"ordered levels {list(reading.detail)}. Replace it, or fit with all the levels."
             )
-        readings[j] = readings[j]._replace(kind=kind or readings[j].kind)
-    weights, given = np.ones(len(names)), params.get("weights", {})
-    if isinstance(given, Mapping) or hasattr(given, "iloc"):
-        for key, weight in given.items():
-            weights[_position(key, names, "weights")] = weight
+        # A date and its text would pass for two levels.
+        if has_dates and isinstance(value, datetime.date) not in has_dates:
+            raise _changed_kind(reading, value)
+    return [code_of[value] for value in cells]
+
+
+def _changed_kind(reading: Reading, value: Any) -> ValueError:
+    if reading.kind == NUMBER:
+        fitted = "numbers"
+    elif reading.kind == TIME:
+        fitted = "dates or durations"
     else:
-        weights[:] = _each(list(given), names, "weights")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError(f"weights must be finite, 0 or more, and not all 0, got {weights}.")
-    for reading, weight in zip(readings, weights, strict=True):
-        if reading.kind == DOUBTFUL and weight:
-            odd = [level for level in reading.detail if not _is_amount(level)][:2]
-            raise ValueError(
-                f"Column {reading.name!r} of X holds numbers or dates as text, or among other "
-                f"values: {[*reading.detail[:2], *odd]}. Convert it, with NaN for gaps, or if "
-                f"these are categories pass metric_params={{'categorical': [{reading.name!r}]}}."
-            )
-    return dict(enumerate(map(tuple, readings))), {"weights": weights}
-
-
-def _each(values: list[Any], names: list[Any], what: str) -> list[Any]:
-    if len(values) != len(names):
-        raise ValueError(f"{what} has {len(values)} entries, but X has {len(names)} columns.")
-    return values
-
-
-def _position(key: Any, names: list[Any], what: str) -> int:
-    if key in names:
-        return names.index(key)
-    if isinstance(key, int | np.integer) and 0 <= key < len(names):
-        return int(key)
-    raise ValueError(f"{what} names the column {key!r}, but those of X are {names}.")
+        fitted = f"categories such as {reading.detail[0]!r}"
+    return ValueError(
+        f"Column {reading.name!r} of X holds another kind of values than in the fit: {value!r}, "
+        f"where there were {fitted}. Convert it to the type that it had then."
+    )

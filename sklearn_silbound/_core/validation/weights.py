@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..types import Floats, Ints
+from .frames import refuse_container, without_dictionaries
 
 #: Between these, sums of weights stay exact counts and their products with distances stay in range.
 _LIGHTEST = 1e-100
@@ -100,6 +101,8 @@ def check_weights(sample_weight: Any, n: int) -> Weights:
     """Return a checked copy of the weights of n rows."""
     if sample_weight is None:
         return Weights(n)
+    refuse_container(sample_weight, "sample_weight")
+    sample_weight = without_dictionaries(sample_weight)
     try:
         values = np.ma.filled(np.ma.array(sample_weight, np.float64, copy=True), np.nan)
     except (TypeError, ValueError) as error:

@@ -71,6 +71,28 @@ def test_a_compiled_function_runs_inside_the_kernel(rng, monkeypatch):
         sb.silhouette_score(X, LABELS, metric=numba.njit(lambda x, y: x[0] - y[0]))
 
 
+@pytest.mark.parametrize("kind", [list, tuple])
+def test_later_series_have_the_type_of_the_fitted_ones(kind):
+    seen = set()
+
+    def metric(x, y):
+        seen.update([type(x), type(y)])
+        return abs(sum(x) - sum(y))
+
+    ragged = list(map(kind, [[0], [1, 0], [1, 1, 1], [10], [5, 6], [14]]))
+    model = sb.SilhouetteClustering(2, metric=metric, random_state=0).fit(ragged)
+    bound = sb.SilhouetteBound(metric=metric).fit(ragged)
+    for batch in ([kind([6, 6])], [kind([6, 6]), kind([9, 4])]):
+        assert (model.predict(batch) == model.labels_[-1]).all()
+        assert (bound.score_samples(batch) > 0.5).all()
+    assert seen == {kind}
+
+    model.fit([kind([total, 0]) for total in (0, 1, 3, 10, 11, 14)])
+    seen.clear()
+    assert model.predict(ragged).tolist() == model.labels_.tolist()
+    assert seen == {np.ndarray}
+
+
 WORDS = [
     "cat",
     "cart",

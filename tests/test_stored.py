@@ -143,6 +143,27 @@ def test_a_bound_with_weights_a_table_or_a_certificate(second):
     assert certified.evaluate(L).bound == certified.certificate_.bound
 
 
+@pytest.mark.parametrize("name", ["bound, table", "clustering, table"])
+def test_a_table_keeps_its_spellings_apart_and_loses_its_ignored_column(second, name):
+    readings = second[name]._fit_encoding
+    assert readings[1][2] == ("Lund", " Lund ", "Ystad", "ystad")
+    assert readings[3] == ("id", "ignored", None)
+
+
+@pytest.mark.parametrize("origin", [0, 17 * 10**17])
+def test_categories_that_were_stored_as_numbers(origin):
+    table = pd.DataFrame({"x": P[:, 0], "shop": origin + np.array([7, 7, 3, 9, 9, 3])})
+    fresh = sb.SilhouetteBound(metric="gower", metric_params={"categorical": "shop"}).fit(table)
+    state = vars(fresh) | {
+        "_fit_X": (table - [0, origin]).to_numpy(),
+        "_fit_encoding": {0: ("x", "number", 0), 1: ("shop", "codes", origin)},
+    }
+    opened = sb.SilhouetteBound.__new__(sb.SilhouetteBound)
+    opened.__setstate__(state)
+    new = table.assign(x=table.x + 1)
+    assert_allclose(opened.score_samples(new), fresh.score_samples(new))
+
+
 @pytest.mark.parametrize("name", ["report, table", "report, counts", "report, fractions"])
 def test_the_tables_of_a_report(second, name):
     report = second[name]

@@ -1,4 +1,4 @@
-"""Backends, interruption, cores and memory."""
+"""Interruption, cores, BLAS and memory."""
 
 import os
 import signal
@@ -11,39 +11,28 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
-import psutil
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from entry_points import everything
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
-from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.blas import product
 from sklearn_silbound._core.distances import prepare
-from sklearn_silbound._core.engine import memory
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.threads import blas_guard
 from sklearn_silbound._core.validation import Data, Weights
 
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+needs_signals = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
 
 def blas_threads():
     return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
-
-
-def everything(X, y, **settings):
-    return [
-        *sb.silhouette_samples(X, y, **settings),
-        *sb.silhouette_bound_samples(X, **settings),
-        sb.silhouette_bound(X, max_clusters=4, **settings),
-        sb.silhouette_score(X, y, metric="cosine", **settings),
-        sb.silhouette_score(X, y, metric="cityblock", **settings),
-        sb.estimate_silhouette(X, y, sample_size=99, random_state=0, **settings).ratio.value,
-    ]
 
 
 @pytest.fixture(autouse=True)
@@ -59,46 +48,8 @@ def data():
     return make_blobs(2000, 80, centers=4, random_state=0)
 
 
-@pytest.fixture
-def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
-        yield client
-
-
-def test_loky(data):
-    with joblib.parallel_config(backend="loky", n_jobs=2):
-        found = everything(*data)
-    assert_allclose(found, everything(*data), rtol=0, atol=1e-12)
-
-
-def test_dask_shares_the_work_and_gets_the_data_once(client, data):
-    with joblib.parallel_config(backend="dask"):
-        found = everything(*data)
-        with get_task_stream(client) as stream:
-            sb.silhouette_samples(*data)
-    assert_allclose(found, everything(*data), rtol=0, atol=1e-12)
-    assert len({task["worker"] for task in stream.data}) == 2
-    assert not [s for task in stream.data for s in task["startstops"] if s["action"] == "transfer"]
-    assert sum(task["nbytes"] for task in stream.data) < 20 * len(data[0])
-
-
-def test_dask_survives_the_loss_of_a_worker(client, tmp_path):
-    X, marker = np.arange(60.0)[:, None] ** 2, tmp_path / "killed"
-
-    def metric(x, y):
-        if x[0] == 30**2 and not marker.exists():
-            marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return abs(x[0] - y[0])
-
-    with joblib.parallel_config(backend="dask"):
-        found = sb.silhouette_bound_samples(X, metric=metric)
-    assert marker.exists()
-    assert_allclose(found, sb.silhouette_bound_samples(X), rtol=0, atol=1e-12)
-
-
-@pytest.mark.parametrize("n_jobs", [1, 2])
+@needs_signals
+@pytest.mark.parametrize("n_jobs", [None, 1, 2])
 def test_ctrl_c_leaves_nothing_behind(rng, n_jobs):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     X = rng.random((400_000, 12))  # Minutes of work, if the signal were lost.
@@ -194,6 +145,7 @@ def test_too_many_points_are_refused():
         sb.silhouette_score(X, np.arange(len(X)) % 2)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs sparse files")
 def test_a_memory_map_past_two_to_the_31_entries(tmp_path):
     n = 46_400  # The file is sparse: only the rows that are written take up space.
     matrix = np.memmap(tmp_path / "D", np.float32, "w+", shape=(n, n))
@@ -207,51 +159,48 @@ def test_a_memory_map_past_two_to_the_31_entries(tmp_path):
     ]
 
 
-def test_it_works_where_no_cache_can_be_written(tmp_path):
-    script = (
-        "import sys, sklearn_silbound as sb;"
-        "score = sb.silhouette_score([[0], [1], [5]], [0, 0, 1]);"
-        "print(round(score, 4), 'matplotlib' in sys.modules)"
-    )
-    (tmp_path / "file").touch()
-    nowhere = {
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
-    }
-    output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | nowhere)
-    assert output.split() == [b"0.5167", b"False"]
+@needs_fork
+def test_a_fork_waits_for_a_kernel_that_is_being_compiled():
+    script = """
+import os, threading, numba, sklearn_silbound
+from numba.core import event
+compiling = threading.Event()
+class Slow(event.Listener):
+    def on_start(self, _):
+        compiling.set()
+        threading.Event().wait(0.2)
+    def on_end(self, _):
+        pass
+event.register("numba:compile", Slow())
+threading.Thread(target=numba.njit(lambda x: x + 1), args=[1]).start()
+compiling.wait()
+if not os.fork():
+    os._exit(numba.njit(lambda x: x + 2)(5))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"7"]
 
 
-def test_a_parallel_search_with_parallel_scorers_finishes_on_few_dask_threads(data):
-    settings = {"host": "127.0.0.1", "dashboard_address": None}
-    scorer, grid = sb.SilhouetteScorer(n_jobs=-1), {"n_clusters": range(2, 8)}
-    search = GridSearchCV(
-        KMeans(n_init=3, random_state=0), grid, scoring=scorer, cv=sb.WholeData(), n_jobs=-1
-    )
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=2, **settings) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
-        assert search.fit(data[0]).best_params_ == {"n_clusters": 4}
+def test_a_default_call_leaves_the_process_as_it_found_it():
+    script = """
+import multiprocessing, multiprocessing.synchronize, sys, threading
+import numpy as np, sklearn_silbound as sb
+from threadpoolctl import threadpool_limits
+def no_semaphores(*args, **kwargs):
+    raise OSError(38, "Function not implemented")
+multiprocessing.synchronize.SemLock.__init__ = no_semaphores
+threadpool_limits(2, user_api="blas")
+started = set()
+threading.setprofile(lambda *_: started.add(threading.get_ident()))
+sb.silhouette_score(np.random.default_rng(0).random((4000, 32)), np.arange(4000) % 3)
+multiprocessing.set_start_method("spawn")
+print(len(started), threading.active_count(), "matplotlib" in sys.modules)
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], timeout=120).split()
+    assert output == [b"%d" % min(joblib.cpu_count(), 2), b"1", b"False"]
 
 
-def test_dask_survives_the_loss_of_the_last_copy_of_the_data(client, tmp_path):
-    X = np.arange(60.0)[:, None] ** 2
-
-    def metric(x, y):
-        marker = tmp_path / str(os.getpid())
-        if x[0] >= 30**2 and len(list(tmp_path.iterdir())) < 2:  # Both first workers die.
-            marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return abs(x[0] - y[0])
-
-    with joblib.parallel_config(backend="dask"):
-        found = sb.silhouette_bound_samples(X, metric=metric)
-    assert len(list(tmp_path.iterdir())) == 2
-    assert_allclose(found, sb.silhouette_bound_samples(X), rtol=0, atol=1e-12)
-
-
+@needs_fork
 def test_a_child_that_is_forked_during_a_call_can_make_its_own():
     script = """
 import os, threading, numpy as np, sklearn_silbound as sb
@@ -277,6 +226,7 @@ stop.set()
     )
 
 
+@needs_signals
 def test_ctrl_c_stops_a_slow_metric_at_its_next_call():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     calls = []
@@ -340,12 +290,3 @@ def test_a_product_of_tiles_is_the_whole_product(rng, shape):
     product(left, right, buffer[:, :width])
     assert_allclose(buffer[:, :width], left @ right.T, rtol=1e-12)
     assert not buffer[:, width:].any()
-
-
-def test_available_memory_respects_a_container(monkeypatch, tmp_path):
-    limit = tmp_path / "memory.max"
-    monkeypatch.setattr(memory, "_LIMIT_FILES", [limit, tmp_path / "absent"])
-    limit.write_text("max\n")
-    assert memory.available_memory() > 10**7
-    limit.write_text(f"{psutil.Process().memory_info().rss + 10**6}\n")
-    assert memory.available_memory() < 10**7

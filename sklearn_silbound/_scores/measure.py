@@ -1,4 +1,4 @@
-"""Admit the labels, take the members, and measure their silhouettes and ceilings."""
+"""Measuring silhouettes and ceilings together, so that they share one pass over the distances."""
 
 import math
 from collections import defaultdict
@@ -16,13 +16,19 @@ from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
+from .._core.types import Ints
 from .._core.validation import Problem
 from .widths import RowWidths, Widths, compute_widths, mean_width
+
+#: A ceiling under this is 0 but for rounding.
+_ZERO = 1e-12
 
 
 def ratio_to_ceiling(asw: float, ceiling: float) -> float:
     """Return asw / ceiling, which rounding may not lift above 1, or NaN for a ceiling of 0."""
-    return min(asw / ceiling, 1.0) if ceiling > 1e-12 else math.nan
+    if ceiling <= _ZERO:
+        return math.nan
+    return min(asw / ceiling, 1.0)
 
 
 @dataclass(frozen=True)
@@ -97,20 +103,35 @@ def measure_all(
 
     `distances` covers the members of them all. Those with the same members share one sweep.
     """
-    groups, scores = defaultdict(list), {}
-    for problem in problems:
-        groups[None if problem.members is None else problem.members.tobytes()].append(problem)
-    if len(groups) > 1:
+    by_members = defaultdict(list)
+    for position, problem in enumerate(problems):
+        key = None if problem.members is None else problem.members.tobytes()
+        by_members[key].append(position)
+    if len(by_members) > 1:
         distances = kept_if_slow(distances, workers)
-    for group in groups.values():
-        members, part = group[0].members, distances
-        if members is not None and len(members) < distances.n:
-            index = distances.index
-            part = distances.take(members if index is None else np.searchsorted(index, members))
-        min_sizes = tuple({problem.clustering.smallest for problem in group})
-        ceilings = CeilingReducer(part, group[0].constraints, True, min_sizes)
-        both = Together(RowWidths(part, [problem.clustering for problem in group]), ceilings)
-        all_widths, found = sweep_once(part, both, workers)
-        for problem, widths in zip(group, all_widths, strict=True):
-            scores[id(problem)] = Scores(problem, widths, distances.scale, found)
-    return [scores[id(problem)] for problem in problems]
+
+    scores = {}
+    for positions in by_members.values():
+        group = [problems[position] for position in positions]
+        part = _among(distances, group[0].members)
+        clusterings = [problem.clustering for problem in group]
+        smallest_sizes = tuple({clustering.smallest for clustering in clusterings})
+        both = Together(
+            RowWidths(part, clusterings),
+            CeilingReducer(
+                part, group[0].constraints, with_table=True, more_min_sizes=smallest_sizes
+            ),
+        )
+        all_widths, ceilings = sweep_once(part, both, workers)
+        for position, widths in zip(positions, all_widths, strict=True):
+            scores[position] = Scores(problems[position], widths, distances.scale, ceilings)
+    return [scores[position] for position in range(len(problems))]
+
+
+def _among(distances: Distances, rows: Ints | None) -> Distances:
+    """Return the distances among these rows of X, which they must cover. None stands for all."""
+    if rows is None or len(rows) == distances.n:
+        return distances
+    if distances.index is None:
+        return distances.take(rows)
+    return distances.take(np.searchsorted(distances.index, rows))

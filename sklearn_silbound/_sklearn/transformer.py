@@ -1,8 +1,6 @@
 """The ceiling as a scikit-learn transformer."""
 
-import math
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -148,20 +146,22 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             verbose=self.verbose,
         )
         problem = context.problem
-        certificate, most = None, problem.constraints.max_clusters
-        if not context.budget.seconds:
+        max_clusters = problem.constraints.max_clusters
+        if context.budget.seconds == 0:
             ceilings = measure_ceilings(context, cached=True)
-        elif most is None:
+            self.certificate_ = None
+            self.upper_bound_ = ceilings.bound()
+        elif max_clusters is None:
             raise ValueError("max_time is for the tight ceiling, which needs max_clusters too.")
         else:
-            ks = list(range(2, min(most, problem.data.n) + 1))
-            certificate, work = certify(context, ks)
+            counts = list(range(2, min(max_clusters, problem.data.n) + 1))
+            self.certificate_, work = certify(context, counts)
             ceilings = work.ceilings
+            self.upper_bound_ = self.certificate_.bound
+        self.sample_bounds_ = problem.spread(ceilings.points)
         self._keep(X, problem.data)
-        self._fit_constraints = problem.constraints.min_size, problem.constraints.max_clusters
+        self._fit_constraints = problem.constraints.min_size, max_clusters
         self._fit_names = problem.metric_name, problem.row_names
-        self.certificate_, self.sample_bounds_ = certificate, problem.spread(ceilings.points)
-        self.upper_bound_ = ceilings.bound() if certificate is None else certificate.bound
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -182,7 +182,9 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             X, or `sample_bounds_` as one column.
         """
         self.fit(X, sample_weight=sample_weight)
-        return self.sample_bounds_[:, None].copy() if self.output == "bounds" else self._pass(X)
+        if self.output == "bounds":
+            return self.sample_bounds_[:, None].copy()
+        return self._pass(X)
 
     def transform(self, X: Any) -> Any:
         """Return X untouched, or with ``output="bounds"`` its rows' ceilings.
@@ -221,7 +223,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         rows = self._check_rows(X)
         problem = self._point_problem()
         workers = self._context(problem, self.verbose).workers
-        known = self.sample_bounds_[slice(None) if problem.members is None else problem.members]
+        known = self._bounds_of_members(problem)
         return joining_ceilings(problem.used, known, rows, problem.constraints, workers)
 
     def evaluate(self, labels: Any) -> SilhouetteReport:
@@ -238,16 +240,20 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         SilhouetteReport
             The scores and the ceilings. Print it for a summary.
         """
-        problem = Problem(self._data(), Constraints(*self._fit_constraints), None, *self._fit_names)
-        if problem.row_names is None:
-            problem = replace(problem, row_names=row_names(labels))
+        data = self._data()
+        metric_name, index = self._fit_names
+        if index is None:
+            index = row_names(labels)
+        problem = Problem(data, Constraints(*self._fit_constraints), None, metric_name, index)
         problem = problem.labelled(labels).admitted()
         context = self._context(problem, self.verbose)
         if problem.data.precomputed:
             self._check_unchanged()
         [scores] = measure_all([problem], context.distances, context.workers)
-        covered = self.certificate_ is not None and problem.clustering.coverage == 1
-        return make_report(scores, self.upper_bound_ if covered else math.inf)
+        # A certificate does not cover the clusterings of only a part of the points.
+        if self.certificate_ is not None and problem.clustering.coverage == 1:
+            return make_report(scores, certified=self.upper_bound_)
+        return make_report(scores)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of the output.
@@ -276,31 +282,35 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         """Return the problem whose point ceilings are `sample_bounds_`."""
         return Problem(self._data(), Constraints(self._fit_constraints[0]))
 
+    def _bounds_of_members(self, problem: Problem) -> Floats:
+        if problem.members is None:
+            return self.sample_bounds_
+        return self.sample_bounds_[problem.members]
+
     def _as_array(self, X: Any) -> Any:
         """Return the values as they are: only our own copy is shifted or encoded."""
         if callable(self.metric) and self._fit_X.ndim != 2:
             return X
-        return (
-            np.asarray(X, object)
-            if self._fit_X.dtype == object
-            else as_matrix(X, self.metric, {})[0]
-        )
+        if self._fit_X.dtype == object:
+            return np.asarray(X, object)
+        return as_matrix(X, self.metric, {})[0]
 
     def _pass(self, X: Any) -> Any:
+        """Return X for the next step: itself wherever scikit-learn allows that."""
         if not hasattr(X, "columns"):
             return X if hasattr(X, "shape") else self._as_array(X)
         if np.array_equal(X.columns, self.get_feature_names_out()):
             return X
-        # set_output would rename the caller's columns in place. Names that the fit did not see
-        # are dropped, as the later steps did not see them either.
-        return self._as_array(X) if isinstance(X.columns[0], str) else copy(X)
+        if isinstance(X.columns[0], str):
+            # The fit did not see these names, so the later steps did not see them either.
+            return self._as_array(X)
+        return copy(X)  # set_output would rename the caller's columns in place.
 
     def _check_unchanged(self) -> None:
         """Catch a matrix that a later step overwrote, by computing a few ceilings again."""
         problem = self._point_problem()
         sample = sample_rows(Weights(problem.used.n), _CHECKED_ROWS, random_state=0)
-        rows = sample.rows
-        before = self.sample_bounds_[rows if problem.members is None else problem.members[rows]]
+        before = self._bounds_of_members(problem)[sample.rows]
         now = compute_ceilings(self._context(problem), sample).points
         if not np.allclose(now, before, rtol=0, atol=1e-9):
             raise ValueError(

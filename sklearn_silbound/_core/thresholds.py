@@ -13,10 +13,25 @@ class Thresholds:
 
     #: Equal rows are merged into one with a weight. On fewer, that does not pay for its compiling.
     merge_copies: int = 1500
+    #: A factor on the time that weights add to a pair. At 0, rows are merged if 5% are copies.
+    cost_of_weights: float = 1.0
+
     #: Slow symmetric distances are stored, so that whole rows compute no pair twice.
     store_triangle: int = 1500
+    #: The nanoseconds from which a distance is faster to store and read than to compute again.
+    slow_distance: float = 6.0
+    #: The triangle is stored in bands of this many columns, which transpose within the cache.
+    triangle_band: int = 256
+
     #: The ceiling for at most K clusters comes from buckets, not from sorted rows. In points.
     buckets: int = 5000
+    #: For this many minimum cluster sizes at once, one sort is faster than a search for each.
+    sorted_min_sizes: int = 4
+    #: The sort-free search sorts an interval of up to this many distances, and splits a longer one.
+    short_interval: int = 64
+    #: It gives up after this many passes over a row, which is then sorted whole.
+    most_passes: int = 48
+
     #: Squared Euclidean and cosine silhouettes come from centroids: from so many rows, and so many
     #: more for each cluster.
     centroids: int = 250

@@ -18,7 +18,7 @@ def pairs(monkeypatch):
     """Take the shortcuts on few points, and count the distances that are computed."""
     monkeypatch.setattr(THRESHOLDS, "merge_copies", 0)
     monkeypatch.setattr(THRESHOLDS, "store_triangle", 0)
-    monkeypatch.setattr("sklearn_silbound._core.engine.shortcuts._BAND", 16)
+    monkeypatch.setattr(THRESHOLDS, "triangle_band", 16)
     counts, fill = [], Distances.fill
 
     def counted(self, rows, start, out):

@@ -1,4 +1,9 @@
-"""The one protocol through which distances become results."""
+"""The one protocol through which distances become results.
+
+A sweep hands blocks of distances to a reducer, which keeps only what its result needs. A reducer
+is shared by all threads and sent to other processes, so it changes nothing but the states that it
+hands out.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -16,6 +21,7 @@ class Block(NamedTuple):
 
     rows: Ints
     start: int
+    #: values[r, j] is the distance from point rows[r] to target start + j.
     values: Floats
 
 
@@ -81,31 +87,36 @@ class EachRow(Reducer):
 
 
 class Together(MergingReducer):
-    """Runs several reducers on the same blocks. Only the first has groups, and only the last
-    may overwrite the blocks.
+    """Runs several reducers on the same blocks, and gives a list of their results.
+
+    Only the first may have groups, and only the last may overwrite the blocks.
     """
 
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
-        self.cost = sum(part.cost for part in parts)
-        self.copies, self.groups = max(part.copies for part in parts), parts[0].groups
+    def __init__(self, *reducers: Any) -> None:
+        self.reducers = reducers
+        self.groups = reducers[0].groups
+        self.cost = sum(reducer.cost for reducer in reducers)
+        # They take turns, so the memory of one is free again for the next.
+        self.copies = max(reducer.copies for reducer in reducers)
 
     def for_distinct(self, merged: Distinct) -> Reducer:
-        return Together(*(part.for_distinct(merged) for part in self.parts))
+        return Together(*(reducer.for_distinct(merged) for reducer in self.reducers))
 
     def for_all(self, result: list, merged: Distinct) -> list:
-        return [part.for_all(own, merged) for part, own in zip(self.parts, result, strict=True)]
+        pairs = zip(self.reducers, result, strict=True)
+        return [reducer.for_all(own_result, merged) for reducer, own_result in pairs]
 
     def start(self, rows: Ints) -> list:
-        return [part.start(rows) for part in self.parts]
+        return [reducer.start(rows) for reducer in self.reducers]
 
     def reduce(self, state: list, block: Block) -> None:
-        for part, own in zip(self.parts, state, strict=True):
-            part.reduce(own, block)
+        for reducer, own_state in zip(self.reducers, state, strict=True):
+            reducer.reduce(own_state, block)
 
     def merge(self, total: list, state: list) -> None:
-        for part, own_total, own in zip(self.parts, total, state, strict=True):
-            part.merge(own_total, own)
+        for reducer, own_total, own_state in zip(self.reducers, total, state, strict=True):
+            reducer.merge(own_total, own_state)
 
     def finish(self, total: list) -> list:
-        return [part.finish(own) for part, own in zip(self.parts, total, strict=True)]
+        pairs = zip(self.reducers, total, strict=True)
+        return [reducer.finish(own_total) for reducer, own_total in pairs]

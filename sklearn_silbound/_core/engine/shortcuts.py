@@ -1,7 +1,13 @@
-"""Sweeps of whole rows that compute no distance twice, where that pays."""
+"""Sweeps of whole rows that compute no distance twice, where that pays.
 
+A ceiling needs a point's whole row at once, so a plain sweep computes every pair twice, and again
+for each copy of a point. There are two shortcuts. Equal points are merged into one with a weight.
+And slow symmetric distances are computed once into a stored triangle, from which rows are read.
+"""
+
+import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,81 +17,118 @@ from ..stopping import checkpoint
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
 from .reducers import MergingReducer, Reducer
-from .sweep import sweep_rows
+from .sweep import NANOSECOND, sweep_rows
 from .workers import Workers
 
-#: The nanoseconds from which a distance is faster to store and read than to compute again.
-_DEAR = 6.0
-_BAND = 256
+#: Merging takes time of its own, so it must leave at most this share of the rows that break even.
+_MARGIN = 0.95
+#: Weights add about this many times a reducer's time without them.
+_ADDED_BY_WEIGHTS = 2
+#: Reducing a pair without weights takes about this share of the time that weights add.
+_UNWEIGHTED_SHARE = 1 / 3
 
 
 def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -> Distinct | None:
-    """Merge equal points if that pays, although weights add this `cost` to each pair."""
+    """Merge the equal points of each group, if that pays.
+
+    It leaves fewer pairs, but the weights add `cost` nanoseconds to each.
+    """
     if distances.n < THRESHOLDS.merge_copies:
         return None
-    plain = distances.maker.cost + cost / 3
-    return distinct(distances, groups, 0.95 * (plain / (plain + cost)) ** 0.5)
+    unweighted = distances.maker.cost + _UNWEIGHTED_SHARE * cost
+    weighted = unweighted + THRESHOLDS.cost_of_weights * cost
+    # The time goes with the square of the number of rows.
+    break_even = math.sqrt(unweighted / weighted)
+    return distinct(distances, groups, _MARGIN * break_even)
 
 
 def sweep_once(
     distances: Distances, reducer: MergingReducer, workers: Workers, rows: Ints | None = None
 ) -> Any:
-    """Do as `sweep_rows`, with repeated points merged and dear symmetric distances stored."""
+    """Do as `sweep_rows`, with repeated points merged and slow symmetric distances stored."""
     if rows is not None:
         return sweep_rows(distances, reducer, workers, rows)
-    if merged := merged_if_repeated(distances, reducer.groups, 2 * reducer.cost):
-        result = _sweep_halved(merged.distances, reducer.for_distinct(merged), workers)
-        return reducer.for_all(result, merged)
-    return _sweep_halved(distances, reducer, workers)
+    merged = merged_if_repeated(distances, reducer.groups, _ADDED_BY_WEIGHTS * reducer.cost)
+    if merged is None:
+        return _sweep_stored_if_slow(distances, reducer, workers)
+    result = _sweep_stored_if_slow(merged.distances, reducer.for_distinct(merged), workers)
+    return reducer.for_all(result, merged)
 
 
-def _sweep_halved(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
-    n, maker = distances.n, distances.maker
-    fits = (
-        workers.local
-        and n >= THRESHOLDS.store_triangle
-        and 4 * n * (n + _BAND) <= workers.memory / 2
-    )
-    # Sparse rows are only fast against all targets at once.
-    if (
-        fits
+def _sweep_stored_if_slow(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
+    if not _is_worth_storing(distances, workers):
+        return sweep_rows(distances, reducer, workers)
+    n = distances.n
+    maker = distances.maker
+    distances.arranged()  # Once, before the threads would each do so.
+    seconds = maker.cost * n * n / 2 * NANOSECOND
+    band_workers = workers.for_job(seconds, 1, maker.uses_blas)
+    width = THRESHOLDS.triangle_band
+    columns = [range(left, min(left + width, n)) for left in range(0, n, width)]
+    bands = band_workers.map(_make_band, distances, columns, maker.uses_blas)
+
+    stored = replace(distances, points=np.arange(n), maker=_StoredTriangle(bands))
+    # Reading uses no BLAS, but keeps the threads that a default call took in its place.
+    return sweep_rows(stored, reducer, replace(workers, n_jobs=band_workers.n_jobs))
+
+
+def _is_worth_storing(distances: Distances, workers: Workers) -> bool:
+    n = distances.n
+    triangle_bytes = 8 * n * (n + THRESHOLDS.triangle_band) / 2
+    return (
+        n >= THRESHOLDS.store_triangle
         and distances.symmetric
-        and maker.cost >= _DEAR
-        and not sparse.issparse(distances.points)
-    ):
-        distances.arranged()
-        makers = workers.for_job(maker.cost * n * n / 2 * 1e-9, 1, maker.uses_blas)
-        bands = makers.map(_make_band, distances, range(0, n, _BAND), maker.uses_blas)
-        distances = replace(distances, points=np.arange(n), maker=_Triangle(bands))
-        workers = replace(workers, n_jobs=makers.n_jobs)
-    return sweep_rows(distances, reducer, workers)
+        and distances.maker.cost >= THRESHOLDS.slow_distance
+        and workers.local
+        and triangle_bytes <= workers.memory / 2
+        and not sparse.issparse(distances.points)  # Those are only fast against all targets.
+    )
 
 
-def _make_band(distances: Distances, top: int) -> Floats:
-    """Return the distances from all later points to those of a band, a row for each."""
-    n, height = distances.n, distances.maker.tile[0]
-    band = np.empty((n - top, min(_BAND, n - top)))
-    for row in range(top, n, height):
+class _Band(NamedTuple):
+    """Some columns of the distance matrix, from the row of their first point down."""
+
+    first: int
+    values: Floats
+
+
+def _make_band(distances: Distances, columns: range) -> _Band:
+    n = distances.n
+    first = columns.start
+    height = distances.maker.tile[0]
+    values = np.empty((n - first, len(columns)))
+    for top in range(first, n, height):
         checkpoint()
-        distances.fill(np.arange(row, min(row + height, n)), top, band[row - top :][:height])
-    return band
+        bottom = min(top + height, n)
+        distances.fill(np.arange(top, bottom), first, values[top - first : bottom - first])
+    return _Band(first, values)
 
 
-class _Triangle(BlockMaker):
+class _StoredTriangle(BlockMaker):
     """Reads runs of whole rows from the bands of a lower triangle."""
 
-    cost, block_rows = 1.5, 64
+    cost = 1.5
+    block_rows = 64
 
-    def __init__(self, bands: list[Floats]) -> None:
+    def __init__(self, bands: list[_Band]) -> None:
         self.bands = bands
+        self.width = bands[0].values.shape[1]
 
     def fill(self, points: Ints, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        for own in range(rows[0] // _BAND, rows[-1] // _BAND + 1):
-            top = own * _BAND
-            first, last = max(rows[0], top), min(rows[-1] + 1, top + _BAND)
-            part = out[first - rows[0] : last - rows[0]]
-            for left, band in zip(range(0, top, _BAND), self.bands, strict=False):
-                part[:, left : left + _BAND] = band[first - left : last - left]
-            for left in range(top, out.shape[1], _BAND):
-                below = self.bands[own][left - top : left - top + _BAND, first - top : last - top]
-                part[:, left : left + _BAND] = below.T
+        width = self.width
+        for position in range(rows[0] // width, rows[-1] // width + 1):
+            # These are the rows whose points are also the columns of one band.
+            own_band = self.bands[position]
+            top = max(rows[0], own_band.first)
+            bottom = min(rows[-1] + 1, own_band.first + width)
+            part = out[top - rows[0] : bottom - rows[0]]
+
+            # Left of the diagonal, the earlier bands hold their distances as rows.
+            for left, values in self.bands[:position]:
+                part[:, left : left + width] = values[top - left : bottom - left]
+
+            # From there on, their own band holds them as columns. Squares transpose fastest.
+            columns = own_band.values[:, top - own_band.first : bottom - own_band.first]
+            rest = part[:, own_band.first :]
+            for left in range(0, len(columns), width):
+                rest[:, left : left + width] = columns[left : left + width].T

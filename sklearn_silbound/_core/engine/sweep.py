@@ -1,4 +1,9 @@
-"""Sweeps: chunks of rows for the workers, and within each chunk, blocks of distances."""
+"""Sweeps: passes over many distances that never hold them all.
+
+A sweep cuts its rows into *chunks*, each of which is one task for a worker. Within a chunk the
+distances are made one *block* at a time, and a `Reducer` takes what it needs from each. Chunks are
+sized by time, so that the workers finish together. Blocks are sized by the cache and the memory.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,10 +19,32 @@ from ..types import Ints
 from .reducers import Block, Reducer
 from .workers import Workers
 
+#: Makers and reducers state their costs in this unit.
+NANOSECOND = 1e-9
+
+#: All pairs of more points would take days.
 _MOST_POINTS = 10_000_000
-_LEAST_TASK_SECONDS, _TASK_SECONDS = 0.002, 0.5
-#: Bounds the wait for Ctrl-C.
+#: Handing out a shorter task takes too much of its time.
+_SHORTEST_TASK_SECONDS = 0.002
+#: Longer tasks would stall a progress bar.
+_LONGEST_TASK_SECONDS = 0.5
+#: So many tasks for each worker even out the workers' speeds.
+_TASKS_PER_THREAD = 8
+#: A task on the triangle returns a state as long as the data, so other processes get fewer.
+_BANDS_PER_PROCESS = 4
+#: The time of one block bounds the wait for Ctrl-C.
 _BLOCK_SECONDS = 0.1
+#: A block of this many distances, which is 1 MiB, stays in a core's cache.
+_CACHED_DISTANCES = 2**17
+#: Short rows get no faster in higher blocks.
+_MOST_BLOCK_ROWS = 2048
+#: A task on the triangle holds this many bytes for each point, and this many for a tile's entry.
+_BAND_BYTES = 64
+_TILE_BYTES = 32
+#: Narrower tiles would save next to no memory, at a great cost in time.
+_NARROWEST_TILE = 16
+
+Chunk = Ints | range
 
 
 def check_sweepable(n: int) -> None:
@@ -33,84 +60,119 @@ def sweep_rows(
     distances: Distances, reducer: Reducer, workers: Workers, rows: Ints | None = None
 ) -> Any:
     """Reduce the distances from all points, or from `rows`, to all targets, in whole rows."""
+    maker = distances.maker
     width = distances.n_targets
     if rows is None:
         check_sweepable(math.isqrt(distances.n * width))
         rows = np.arange(distances.n)
-    row_seconds = (distances.maker.cost + reducer.cost) * width * 1e-9
+    row_seconds = (maker.cost + reducer.cost) * width * NANOSECOND
     row_bytes = int(8 * reducer.copies * width)
-    workers = workers.for_job(row_seconds * len(rows), row_bytes, distances.maker.uses_blas)
-    wanted = max(distances.maker.block_rows, min(2**17 // width, 2048))
-    height = max(1, min(wanted, workers.share // row_bytes, int(_BLOCK_SECONDS / row_seconds)))
-    size = math.ceil(len(rows) / _count_tasks(row_seconds * len(rows), workers))
-    if size > height:
-        size -= size % height
-    chunks = [rows[top : top + size] for top in range(0, len(rows), size)]
-    return _run(_Sweep(distances, reducer, height, width, triangle=False), rows, chunks, workers)
+    seconds = row_seconds * len(rows)
+    workers = workers.for_job(seconds, row_bytes, maker.uses_blas)
+
+    cached_height = min(_CACHED_DISTANCES // width, _MOST_BLOCK_ROWS)
+    fastest_height = max(maker.block_rows, cached_height)
+    allowed_height = min(workers.share // row_bytes, int(_BLOCK_SECONDS / row_seconds))
+    height = max(1, min(fastest_height, allowed_height))
+
+    chunk_size = math.ceil(len(rows) / count_tasks(seconds, workers))
+    if chunk_size > height:  # A chunk of whole blocks ends in no low, slow one.
+        chunk_size -= chunk_size % height
+    chunks = [rows[top : top + chunk_size] for top in range(0, len(rows), chunk_size)]
+    sweep = _Sweep(distances, reducer, height, width, triangle=False)
+    return _run(sweep, rows, chunks, workers)
 
 
 def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bounds: Ints) -> Any:
     """Reduce symmetric distances in tiles, from each few rows' own square to the right.
 
-    `bounds` part the points into groups. A task holds whole groups, or else a part of one.
+    Group g holds the points from bounds[g] to bounds[g + 1]. A task, or *band* of rows, holds
+    whole groups, or else a part of one.
     """
-    n, (height, width) = distances.n, distances.maker.tile
+    n = distances.n
+    maker = distances.maker
     check_sweepable(n)
-    seconds = (distances.maker.cost + reducer.cost) * n * n / 2 * 1e-9
-    workers = workers.for_job(seconds, 64 * n, distances.maker.uses_blas)
-    width = min(width, n, max(16, workers.share // 32))
-    height = min(height, width, max(1, workers.share // (32 * width)))
-    # A task's state is as long as the data, so other processes get few tasks.
-    count = _count_tasks(seconds, workers) if workers.local else 4 * workers.n_jobs
-    bands = [range(*band) for band in pairwise(_band_edges(bounds, count))]
-    return _run(_Sweep(distances, reducer, height, width, triangle=True), range(n), bands, workers)
+    seconds = (maker.cost + reducer.cost) * n * n / 2 * NANOSECOND
+    workers = workers.for_job(seconds, _BAND_BYTES * n, maker.uses_blas)
+
+    height, width = maker.tile
+    most_entries = workers.share // _TILE_BYTES
+    width = min(width, n, max(_NARROWEST_TILE, most_entries))
+    # The first tile of some rows must hold their whole square, so it is no higher than wide.
+    height = min(height, width, max(1, most_entries // width))
+
+    if workers.local:
+        n_bands = count_tasks(seconds, workers)
+    else:
+        n_bands = _BANDS_PER_PROCESS * workers.n_jobs
+    bands = [range(top, bottom) for top, bottom in pairwise(_band_edges(bounds, n_bands))]
+    sweep = _Sweep(distances, reducer, height, width, triangle=True)
+    return _run(sweep, range(n), bands, workers)
 
 
-def _count_tasks(seconds: float, workers: Workers) -> int:
+def count_tasks(seconds: float, workers: Workers) -> int:
     """Return enough tasks to balance the workers and to keep a progress bar moving."""
-    each = min(1 + math.ceil(seconds / workers.n_jobs / _LEAST_TASK_SECONDS), 8)
-    return max(
-        math.ceil(seconds / _TASK_SECONDS), 1 if workers.n_jobs == 1 else each * workers.n_jobs
-    )
+    for_progress = max(math.ceil(seconds / _LONGEST_TASK_SECONDS), 1)
+    if workers.n_jobs == 1:
+        return for_progress
+    worthwhile = 1 + math.ceil(seconds / workers.n_jobs / _SHORTEST_TASK_SECONDS)
+    for_balance = min(worthwhile, _TASKS_PER_THREAD) * workers.n_jobs
+    return max(for_progress, for_balance)
 
 
-def _band_edges(bounds: Ints, count: int) -> list[int]:
-    """Cut the triangle's rows into bands of like area."""
+def _band_edges(bounds: Ints, n_bands: int) -> list[int]:
+    """Cut the triangle's rows into about this many bands of like area."""
     n = int(bounds[-1])
-    if count == 1:
+    if n_bands == 1:
         return [0, n]
-    cuts = (n * (1 - np.sqrt(1 - np.arange(1, count) / count))).astype(np.intp)
-    group = np.searchsorted(bounds, cuts, side="right") - 1
-    starts, ends = bounds[group], bounds[group + 1]
-    small = (ends - starts) * (n - starts) <= n * n / (2 * count)
-    return sorted({0, n, *starts.tolist(), *cuts[~small].tolist(), *ends[~small].tolist()})
+    area_below = 1 - np.arange(1, n_bands) / n_bands
+    cuts = (n * (1 - np.sqrt(area_below))).astype(np.intp)
+
+    # A cut moves up to the start of its group. Only a group with more area than a band is cut
+    # through, and then its parts get bands of their own.
+    groups = np.searchsorted(bounds, cuts, side="right") - 1
+    starts = bounds[groups]
+    ends = bounds[groups + 1]
+    is_large = (ends - starts) * (n - starts) > n * n / (2 * n_bands)
+    edges = np.concatenate([starts, cuts[is_large], ends[is_large]])
+    return sorted({0, n, *edges.tolist()})
 
 
 @dataclass(frozen=True)
 class _Sweep:
+    """What every task of a sweep needs."""
+
     distances: Distances
     reducer: Reducer
+    #: The shape of a full block.
     height: int
     width: int
+    #: Whether the blocks of some rows begin at their own square, and not at the first target.
     triangle: bool
 
     def blocks(self, rows: Ints) -> Iterator[Block]:
-        n, buffer = self.distances.n_targets, np.empty(min(self.height, len(rows)) * self.width)
+        """Yield the blocks of these rows, from left to right and then down, all in one buffer."""
+        n_targets = self.distances.n_targets
+        buffer = np.empty(min(self.height, len(rows)) * self.width)
         for top in range(0, len(rows), self.height):
             points = rows[top : top + self.height]
-            for left in range(points[0] if self.triangle else 0, n, self.width):
+            first_target = points[0] if self.triangle else 0
+            for left in range(first_target, n_targets, self.width):
                 checkpoint()
-                values = buffer[: len(points) * min(self.width, n - left)].reshape(len(points), -1)
+                width = min(self.width, n_targets - left)
+                values = buffer[: len(points) * width].reshape(len(points), width)
                 self.distances.fill(points, left, values)
                 yield Block(points, left, values)
 
 
-def _as_rows(chunk: Any) -> Ints:
+def _as_rows(chunk: Chunk) -> Ints:
     """Return a private array, since other processes get theirs read-only."""
-    return np.arange(chunk.start, chunk.stop) if isinstance(chunk, range) else np.array(chunk)
+    if isinstance(chunk, range):
+        return np.arange(chunk.start, chunk.stop)
+    return np.array(chunk)
 
 
-def _reduce_chunk(sweep: _Sweep, chunk: Any) -> Any:
+def _reduce_chunk(sweep: _Sweep, chunk: Chunk) -> Any:
     rows = _as_rows(chunk)
     state = sweep.reducer.start(rows)
     for block in sweep.blocks(rows):
@@ -118,16 +180,14 @@ def _reduce_chunk(sweep: _Sweep, chunk: Any) -> Any:
     return state
 
 
-def _run(sweep: _Sweep, rows: Any, chunks: Sequence[Any], workers: Workers) -> Any:
-    reducer, distances = sweep.reducer, sweep.distances
+def _run(sweep: _Sweep, rows: Chunk, chunks: Sequence[Chunk], workers: Workers) -> Any:
+    reducer = sweep.reducer
     total = reducer.start(_as_rows(rows))
+
+    def collect(_: Chunk, state: Any) -> None:
+        reducer.merge(total, state)
+
     if workers.local:
-        distances.arranged()  # Once, before the threads would each do so.
-    workers.run(
-        _reduce_chunk,
-        sweep,
-        chunks,
-        lambda _, state: reducer.merge(total, state),
-        distances.maker.uses_blas,
-    )
+        sweep.distances.arranged()  # Once, before the threads would each do so.
+    workers.run(_reduce_chunk, sweep, chunks, collect, sweep.distances.maker.uses_blas)
     return reducer.finish(total)

@@ -1,4 +1,12 @@
-"""A point's gain g, its ceiling in a cluster of a given size, for every size from a sorted row."""
+"""A point's gain at every cluster size, from its sorted row of distances.
+
+At size k, let A be the mean of its k - 1 smallest distances to other points, and B the mean of the
+rest. Its gain is 1 - A / B. Running sums from both ends of the sorted row give all sizes at once.
+
+Allowed sizes are given as *spans*: an array with a row (least, most) for each stretch of sizes.
+
+Unsigned indices spare Numba its check for negative ones, which keeps loops from vectorising.
+"""
 
 from typing import NamedTuple
 
@@ -6,50 +14,6 @@ import numpy as np
 
 from .._core.jit import helper, kernel
 from .._core.types import Floats
-
-
-@helper
-def _cumulate(row: Floats, near: Floats, far: Floats) -> None:
-    """Sum a sorted row from its start to each entry, and from each entry to its end.
-
-    The far sums are kept apart, since the total less the near sums would cancel. Taking two
-    entries at a time halves the chain of additions that wait for each other.
-    """
-    n, one = np.uint64(len(row)), np.uint64(1)
-    below = above = 0.0
-    for pair in range(len(row) // 2):
-        i = np.uint64(2 * pair)
-        j = n - one - i
-        a, b, c, d = row[i], row[i + one], row[j], row[j - one]
-        near[i], below = below + a, below + (a + b)
-        far[j], above = above + c, above + (c + d)
-        near[i + one], far[j - one] = below, above
-
-
-@kernel
-def _sorted_to_gains(block: Floats, odds: Floats, near: Floats, far: Floats) -> None:
-    """Column 0 is the point's zero distance to itself, which is g(1) as it stands."""
-    for r in range(len(block)):
-        _cumulate(block[r], near, far)
-        gains, nearest, others = block[r, 1:-1], near[1:], far[2:]
-        for j in range(len(gains)):
-            gain = 1.0 - nearest[j] * odds[j] / others[j]
-            gains[j] = gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
-
-
-@kernel
-def _highest(sizes: Floats, gains: Floats, spans: Floats, out: Floats) -> None:
-    for r in range(len(gains)):
-        own, top = sizes[min(r, len(sizes) - 1)], np.int64(0)
-        for span in range(len(spans)):
-            ends = (
-                np.searchsorted(own, spans[span, 0]),
-                np.searchsorted(own, spans[span, 1], "right"),
-            )
-            values = gains[r, ends[0] : ends[1]]
-            for j in range(len(values)):  # As bits, since only an integer's maximum vectorises.
-                top = max(top, np.float64(values[j]).view(np.int64))
-        out[r] = np.int64(top).view(np.float64)
 
 
 class Gains(NamedTuple):
@@ -60,15 +24,85 @@ class Gains(NamedTuple):
 
     def best(self, spans: Floats) -> Floats:
         """Return each point's highest gain over these stretches of sizes."""
-        out = np.empty(len(self.gains))
-        _highest(self.sizes, self.gains, spans, out)
-        return out
+        highest = np.empty(len(self.gains))
+        _find_highest(self.sizes, self.gains, spans, highest)
+        return highest
 
 
 def plain_gains(block: Floats) -> Gains:
-    """Overwrite a block of unweighted distances with its gains."""
+    """Overwrite a block of whole rows of unweighted distances with its gains."""
     block.sort(axis=1)
     n = block.shape[1]
     sizes = np.arange(1.0, n)
-    _sorted_to_gains(block, (n - 1 - sizes) / sizes, np.empty(n), np.empty(n))
+    n_mates = np.arange(1.0, n - 1)
+    outsiders_per_mate = (n - 1 - n_mates) / n_mates
+    _sorted_to_gains(block, outsiders_per_mate, np.empty(n), np.empty(n))
     return Gains(sizes[None], block)
+
+
+@helper
+def _sum_from_both_ends(row: Floats, near_sums: Floats, far_sums: Floats) -> None:
+    """Set near_sums[j] to the sum of row[: j + 1], and far_sums[j] to that of row[j:].
+
+    The far sums are kept apart, since the total less the near sums would cancel. Taking two
+    entries at a time halves the chain of additions that wait for each other. In a row of odd
+    length that leaves out the two sums of the whole row, which no gain needs.
+    """
+    n = np.uint64(len(row))
+    one = np.uint64(1)
+    near = 0.0
+    far = 0.0
+    for pair in range(len(row) // 2):
+        low = np.uint64(2 * pair)
+        high = n - one - low
+        nearest, next_nearest = row[low], row[low + one]
+        farthest, next_farthest = row[high], row[high - one]
+        near_sums[low] = near + nearest
+        far_sums[high] = far + farthest
+        near += nearest + next_nearest
+        far += farthest + next_farthest
+        near_sums[low + one] = near
+        far_sums[high - one] = far
+
+
+@kernel
+def _sorted_to_gains(
+    block: Floats, outsiders_per_mate: Floats, near_sums: Floats, far_sums: Floats
+) -> None:
+    """Replace column k - 1 of each sorted row with the gain at size k.
+
+    Column 0 is the point's zero distance to itself, which is also its gain in a singleton.
+
+    block : the sorted rows, each of n distances
+    outsiders_per_mate : (n - k) / (k - 1) for k from 2 on. It turns a ratio of sums into A / B.
+    near_sums, far_sums : room for n numbers each
+    """
+    for r in range(len(block)):
+        _sum_from_both_ends(block[r], near_sums, far_sums)
+        gains = block[r, 1:-1]
+        to_mates = near_sums[1:]
+        to_outsiders = far_sums[2:]
+        for j in range(len(gains)):
+            gain = 1.0 - to_mates[j] * outsiders_per_mate[j] / to_outsiders[j]
+            gains[j] = gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
+
+
+@kernel
+def _find_highest(sizes: Floats, gains: Floats, spans: Floats, highest: Floats) -> None:
+    """Find each row's highest gain at an allowed size.
+
+    sizes, gains : as in `Gains`
+    spans : the allowed sizes
+    highest : gets the result for each row
+    """
+    for r in range(len(gains)):
+        row_sizes = sizes[min(r, len(sizes) - 1)]
+        # Floats from 0 on are ordered as their bits are, and only an integer's maximum vectorises.
+        highest_bits = np.int64(0)
+        for span in range(len(spans)):
+            start = np.searchsorted(row_sizes, spans[span, 0])
+            stop = np.searchsorted(row_sizes, spans[span, 1], "right")
+            allowed = gains[r, start:stop]
+            for j in range(len(allowed)):
+                highest_bits = max(highest_bits, np.float64(allowed[j]).view(np.int64))
+        highest[r] = np.int64(highest_bits).view(np.float64)

@@ -76,7 +76,7 @@ ROWS = {
 
 def row_ceiling(row, m, weights=None):
     points = PointCeilings(Weights(row.shape[1], weights), np.zeros(row.shape[1]))
-    return points.best(row.copy(), row.argmin(axis=1), points.spans(Constraints(m)))[0]
+    return points.ceilings(row.copy(), row.argmin(axis=1), Constraints(m))[0]
 
 
 @pytest.mark.parametrize("kind", ROWS)

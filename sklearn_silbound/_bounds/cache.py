@@ -12,19 +12,24 @@ from typing import Any
 import joblib
 
 from .._core.validation import Data
-from . import Ceilings
+from .ceilings import Ceilings
+
+#: Enough for the folds of a cross-validation, which every candidate goes through in turn.
+_MOST_ENTRIES = 16
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=_MOST_ENTRIES)
 def _entry(digest: str) -> list[Ceilings]:
+    """Return the same list for the same digest, for as long as the cache keeps it."""
     return []
 
 
 def cache_entry(data: Data, *settings: Any) -> list[Ceilings]:
     """Return a list that holds the ceilings if they are known, and should get them if not.
 
-    Hashing a matrix takes longer than its ceiling, and a function may change behind its name.
+    `settings` are whatever else the ceilings depend on.
     """
+    # Hashing a matrix takes longer than its ceiling, and a function may change behind its name.
     if data.precomputed or callable(data.metric):
         return []
     content = [getattr(data, field.name) for field in fields(data)]

@@ -1,6 +1,7 @@
-"""The reducer for all ceilings, and its result."""
+"""The sweep that computes all quick ceilings, and its result."""
 
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -12,103 +13,84 @@ from .._core.sampling import Sample
 from .._core.thresholds import THRESHOLDS
 from .._core.types import Floats, Ints
 from .._core.validation import Constraints, Weights
-from .buckets import bucket_gains
-from .gains import Gains, plain_gains
-from .multipliers import add_hulls, best_multiplier_bound, by_multiplier, new_table
-from .sort_free import search_ceilings
-from .weighted import weighted_gains
+from .buckets import N_BUCKETS
+from .multipliers import Choices, EdgeTable
+from .points import PointCeilings
 
-#: Fractional sizes are widened by this share, which is more than their sums can round.
-_SLACK = 1e-12
-#: So many minimum sizes are faster with a sort.
-_SORTED_SIZES = 4
-
-
-class PointCeilings:
-    """Computes the ceilings of rows of distances to n points with these weights."""
-
-    def __init__(self, weights: Weights, to_copies: Floats) -> None:
-        self.weights = weights
-        self.to_copies = to_copies
-        self.whole = not weights.relative
-        self.total = float(weights.total)
-        #: What the lightest possible cluster weighs.
-        self.lightest = float(weights.own.min())
-
-    def spans(self, constraints: Constraints) -> Floats:
-        """Return the ends of each stretch of sizes that a cluster may have, in rising order."""
-        least = max(constraints.min_size if self.whole else constraints.least_weight, self.lightest)
-        fixed = sorted(set(constraints.sizes or ()))
-        spans = np.array([(size, size) for size in fixed] or [(least, self.total - least)], float)
-        return spans if self.whole else spans * [1 - _SLACK, 1 + _SLACK]
-
-    def gains(self, block: Floats, own: Ints, *spans: Floats) -> Gains:
-        """Return the gains of the points in columns `own`. The block is overwritten."""
-        if self.weights.is_plain:
-            return plain_gains(block)
-        cuts = np.unique(np.concatenate(spans))
-        return weighted_gains(block, own, self.weights, self.to_copies[own], cuts)
-
-    def has_copies_apart(self, own: Ints) -> bool:
-        """Tell whether some point is at a distance from its own copies, as under russellrao."""
-        return bool(self.to_copies[own].any())
-
-    def best(self, block: Floats, own: Ints, spans: Floats) -> Floats:
-        """Return each row's highest gain, without a sort where that is possible."""
-        apart = self.has_copies_apart(own)
-        if len(spans) > 1 or spans.sum() != self.total or not self.whole or apart:
-            return self.gains(block, own, spans).best(spans)
-        ceilings = search_ceilings(block, self.weights.given, self.total, spans[0, 0])
-        if (unresolved := np.isnan(ceilings)).any():
-            ceilings[unresolved] = self.gains(block[unresolved], own[unresolved], spans).best(spans)
-        return ceilings
+#: Rough nanoseconds for one distance, from which tasks are sized.
+_SEARCH_COST = 1.0
+_BUCKET_COST = 2.0
+_SORT_COST = 5.0
+_WEIGHTED_SORT_COST = 25.0
+#: Sorting with weights holds this many more arrays as large as the block.
+_WEIGHTED_SORT_COPIES = 3
+#: The buckets take about this many numbers for a row: edges, masses, sizes, gains and tallies.
+_BUCKET_NUMBERS = 5 * N_BUCKETS
 
 
 @dataclass(frozen=True)
 class Ceilings:
-    """The ceilings that a sweep found. Those of sampled rows are estimates."""
+    """The ceilings that a sweep found. Means over sampled rows are estimates."""
 
     #: Each swept point's ceiling, and its weight in the mean.
     points: Floats
     weights: Weights
+    #: The limit on the number of clusters among the sweep's constraints.
     max_clusters: int | None
-    #: The paper's UB_m for each further minimum size that was asked for.
+    #: The ceiling on the ASW for each further minimum size that was asked for.
     by_min_size: dict[float, float]
-    #: The table of multipliers, if one was asked for, and the weight that it is a sum over.
-    table: Floats | None = field(repr=False)
-    total: float
+    #: What gives the ceiling for any number of clusters, if the sweep kept a table.
+    choices: Choices | None = field(repr=False)
 
     def bound(self, max_clusters: int | None = None) -> float:
-        """Return the ceiling on the ASW under the sweep's constraints, or at this K."""
-        plain = self.weights.mean(self.points)
-        if (max_clusters := max_clusters or self.max_clusters) is None:
-            return plain
-        if self.table is None:
+        """Return the ceiling on the ASW under the sweep's constraints, or for this many at most."""
+        for_any_number = self.weights.mean(self.points)
+        max_clusters = max_clusters or self.max_clusters
+        if max_clusters is None:
+            return for_any_number
+        if self.choices is None:
             raise RuntimeError("A ceiling for a number of clusters needs a sweep `with_table`.")
-        return min(plain, best_multiplier_bound(self.table, self.total, max_clusters))
+        return min(for_any_number, self.choices.bound(max_clusters))
 
     def macro_bound(self, sizes: tuple[float, ...]) -> float:
-        """Return the ceiling on the mean of cluster means, for clusters of these rising sizes.
-
-        The highest ceilings go to the smallest clusters, where a point counts most.
-        """
+        """Return the ceiling on the mean of cluster means, for clusters of these rising sizes."""
+        # The highest ceilings are dealt to the smallest clusters, where a point counts most.
         order = np.argsort(-self.points)
         weights = self.weights.values[order]
-        dealt = np.cumsum([0, *sizes])
-        gained = np.cumsum(np.append(0, weights * self.points[order]))
-        totals = np.diff(np.interp(dealt, np.cumsum(np.append(0, weights)), gained))
-        return float((totals / sizes).mean())
+        dealt_weight = np.cumsum(np.append(0, weights))
+        dealt_ceilings = np.cumsum(np.append(0, weights * self.points[order]))
+        # A cluster may end inside a row, and then takes a part of its weight.
+        cluster_ends = np.cumsum([0, *sizes])
+        cluster_sums = np.diff(np.interp(cluster_ends, dealt_weight, dealt_ceilings))
+        return float((cluster_sums / sizes).mean())
+
+
+class Method(Enum):
+    """How a block's rows become ceilings."""
+
+    #: The sort-free search, once for each minimum size.
+    SEARCH = auto()
+    #: The same, and buckets for the table of multipliers.
+    SEARCH_AND_BUCKETS = auto()
+    #: One sort, which serves everything.
+    SORT = auto()
 
 
 @dataclass
-class _State:
-    rows: Ints
-    columns: list[Floats]
-    table: Floats | None
+class _Found:
+    """What the rows so far have given."""
+
+    #: For each block, an array with a row of point ceilings for each family of clusterings.
+    blocks: list[Floats]
+    table: EdgeTable | None
 
 
 class CeilingReducer(MergingReducer):
-    """Gives the `Ceilings` of all points, or their estimates from the rows of a `sample`."""
+    """Gives the `Ceilings` of all points, or of the rows of a `sample`.
+
+    `with_table` keeps the table of multipliers, which gives the ceiling for any number of clusters.
+    Each of `more_min_sizes` adds a family of clusterings that has no other limit.
+    """
 
     def __init__(
         self,
@@ -120,31 +102,49 @@ class CeilingReducer(MergingReducer):
     ) -> None:
         weights = distances.weights
         self.points = PointCeilings(weights, distances.to_copies)
-        self.max_clusters = constraints.max_clusters
-        self.with_table, self.more_min_sizes = with_table or bool(self.max_clusters), more_min_sizes
         self.constraints = constraints
+        self.with_table = with_table or constraints.max_clusters is not None
+        self.more_min_sizes = more_min_sizes
+
         families = [constraints, *(Constraints(size) for size in more_min_sizes)]
+        #: The allowed sizes in each family. The table is for the first.
         self.spans = [self.points.spans(family) for family in families]
+        self.table_unit = float(weights.own.max())
+
         #: The weights of the swept rows in the means, and the same by row number.
-        self.swept = weights if sample is None else sample.weights
-        self.shares = weights.values
+        self.swept_weights = weights
+        self.weight_of_row = weights.values
         if sample is not None:
-            self.shares = np.zeros(weights.n)
-            self.shares[sample.rows] = sample.weights.values
-        # The table's grid suits sizes from 1 on, so the heaviest relative weight is its unit.
-        self.unit = float(weights.own.max())
-        one_span, whole = not constraints.sizes, self.points.whole
-        self.buckets = (
-            self.with_table and one_span and whole and self.points.total >= THRESHOLDS.buckets
-        )
-        self.sorts = not (one_span and whole and len(self.spans) < _SORTED_SIZES)
-        self.sorts |= self.with_table and not self.buckets
-        self.cost = (
-            (5.0 if weights.is_plain else 25.0)
-            if self.sorts
-            else len(self.spans) + 2.0 * self.buckets
-        )
-        self.copies = (1.5 if weights.is_plain else 4.5) + self.buckets * 4000 / weights.n
+            self.swept_weights = sample.weights
+            self.weight_of_row = np.zeros(weights.n)
+            self.weight_of_row[sample.rows] = sample.weights.values
+
+        self.method = self._fastest_method()
+        self._declare_costs()
+
+    def _fastest_method(self) -> Method:
+        if not self.points.can_skip_sort(self.constraints):
+            return Method.SORT
+        if len(self.spans) >= THRESHOLDS.sorted_min_sizes:
+            return Method.SORT
+        if not self.with_table:
+            return Method.SEARCH
+        if self.points.total >= THRESHOLDS.buckets:
+            return Method.SEARCH_AND_BUCKETS
+        return Method.SORT
+
+    def _declare_costs(self) -> None:
+        """Tell the engine the time and the memory that a block takes."""
+        weights = self.points.weights
+        if not weights.is_plain:  # Under any method, some rows may have to be sorted.
+            self.copies += _WEIGHTED_SORT_COPIES
+        if self.method is Method.SORT:
+            self.cost = _SORT_COST if weights.is_plain else _WEIGHTED_SORT_COST
+        else:
+            self.cost = _SEARCH_COST * len(self.spans)
+        if self.method is Method.SEARCH_AND_BUCKETS:
+            self.cost += _BUCKET_COST
+            self.copies += _BUCKET_NUMBERS / weights.n
 
     def for_distinct(self, merged: Distinct) -> "CeilingReducer":
         return CeilingReducer(
@@ -152,47 +152,47 @@ class CeilingReducer(MergingReducer):
         )
 
     def for_all(self, result: Ceilings, merged: Distinct) -> Ceilings:
-        return replace(result, points=result.points[merged.inverse], weights=self.swept)
+        return replace(result, points=result.points[merged.inverse], weights=self.swept_weights)
 
-    def start(self, rows: Ints) -> _State:
-        return _State(
-            rows, [], new_table(self.points.total / self.unit) if self.with_table else None
-        )
+    def start(self, rows: Ints) -> _Found:
+        table = EdgeTable(self.points.total, self.table_unit) if self.with_table else None
+        return _Found([], table)
 
-    def reduce(self, state: _State, block: Block) -> None:
-        values, rows, gains = block.values, block.rows, None
-        apart = self.points.has_copies_apart(rows)
-        if self.buckets and not apart:
-            gains = bucket_gains(
-                values, rows, self.points.weights.given, self.points.total, self.spans[0]
-            )
-        if self.sorts or apart:
-            exact = self.points.gains(values, rows, *self.spans)
-            state.columns.append(np.array([exact.best(spans) for spans in self.spans]))
-            gains = gains or exact
+    def reduce(self, state: _Found, block: Block) -> None:
+        rows = block.rows
+        gains = None
+        if self.method is Method.SORT or self.points.has_copies_apart(rows):
+            gains = self.points.sorted_gains(block.values, rows, *self.spans)
+            ceilings = [gains.best(spans) for spans in self.spans]
         else:
-            state.columns.append(
-                np.array([self.points.best(values, rows, spans) for spans in self.spans])
-            )
-        if state.table is not None and gains is not None:
-            add_hulls(*gains, self.spans[0], self.unit, self.shares[rows], state.table)
+            ceilings = [
+                self.points.searched_ceilings(block.values, rows, spans) for spans in self.spans
+            ]
+        state.blocks.append(np.array(ceilings))
 
-    def merge(self, total: _State, state: _State) -> None:
-        total.columns += state.columns
+        if state.table is not None:
+            if gains is None:
+                gains = self.points.bucket_gains(block.values, rows, self.spans[0])
+            state.table.add(gains, self.spans[0], self.weight_of_row[rows])
+
+    def merge(self, total: _Found, state: _Found) -> None:
+        total.blocks += state.blocks
         if total.table is not None and state.table is not None:
-            total.table += state.table
+            total.table.merge(state.table)
 
-    def finish(self, total: _State) -> Ceilings:
-        points, *more = np.concatenate(total.columns, axis=1)
-        means = [self.swept.mean(column) for column in more]
-        weight, table = self.points.total / self.unit, total.table
-        if table is not None:
-            table = by_multiplier(table) * (weight / self.swept.total)
-        by_min_size = dict(zip(self.more_min_sizes, means, strict=True))
-        return Ceilings(points, self.swept, self.max_clusters, by_min_size, table, weight)
+    def finish(self, total: _Found) -> Ceilings:
+        weights = self.swept_weights
+        points, *more_families = np.concatenate(total.blocks, axis=1)
+        by_min_size = {
+            size: weights.mean(ceilings)
+            for size, ceilings in zip(self.more_min_sizes, more_families, strict=True)
+        }
+        choices = None if total.table is None else total.table.choices(weights.total)
+        return Ceilings(points, weights, self.constraints.max_clusters, by_min_size, choices)
 
 
 def compute_ceilings(context: Context, sample: Sample | None = None) -> Ceilings:
     """Sweep the members, or a sample of them, for ceilings alone."""
     reducer = CeilingReducer(context.distances, context.problem.constraints, sample=sample)
-    return sweep_once(context.distances, reducer, context.workers, sample.rows if sample else None)
+    rows = None if sample is None else sample.rows
+    return sweep_once(context.distances, reducer, context.workers, rows)

@@ -1,9 +1,15 @@
 """Silhouettes under squared Euclidean, cosine and correlation distance, without any pair.
 
 The mean squared distance from a point to a cluster is its squared distance to the centroid plus
-the cluster's variance.
+the cluster's variance. Cosine and correlation distances are squared Euclidean distances between
+prepared points of length 1, apart from a factor.
+
+A row of zeros has no direction, and lies at a squared distance of 2 from every other point. It is
+prepared as the origin, which is 1 from a point of length 1 and 0 from another row of zeros. So each
+row of zeros in a pair adds a *lift* of 1.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,7 +19,7 @@ from ..._core.distances import Distances, WithZeroRows, centre_of, plain_maker, 
 from ..._core.engine.reducers import Block, EachRow
 from ..._core.engine.sweep import sweep_rows
 from ..._core.engine.workers import Workers
-from ..._core.types import Floats, Ints, Matrix
+from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
@@ -23,40 +29,69 @@ _BLURRED = 1e-6
 
 def centroid_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
     """Return the widths of all points, with NaN for those that must come from the pairs."""
-    points, n, codes, sizes = distances.points, distances.n, clustering.codes, clustering.sizes
+    points = distances.points
+    codes = clustering.codes
     weights = clustering.weights.values
-    # A zero row sits at the origin, 1 from a unit point. Adding 1 for each gives the 2 it needs.
-    empty = zero_rows(points) if isinstance(distances.maker, WithZeroRows) else np.zeros(n, bool)
-    shares = weights / sizes[codes], codes, np.arange(n + 1)
-    averaging = sparse.csc_array(shares, shape=(len(sizes), n))
+    lifts = np.zeros(distances.n)
+    if isinstance(distances.maker, WithZeroRows):
+        lifts[zero_rows(points)] = 1.0
+
+    averaging = _averaging_matrix(clustering)
     if sparse.issparse(points):
-        norms = points.power(2).sum(axis=1)
+        squared_norms = points.power(2).sum(axis=1)
         centroids = (averaging.tocsr() @ points).sorted_indices()
     else:
-        points = points - centre_of(points)
-        norms, centroids = np.einsum("ij,ij->i", points, points), averaging @ points
+        points = points - centre_of(points)  # A centroid rounds least near the origin.
+        squared_norms = np.einsum("ij,ij->i", points, points)
+        centroids = averaging @ points
     to_centroids = Distances.of(points, plain_maker(points, "sqeuclidean")).against(centroids)
-    to_own = sweep_rows(to_centroids, EachRow(partial(_to_own, codes), cost=0.1), workers.quiet)
-    fold = partial(_fold, codes, sizes, averaging @ (to_own + empty), empty)
-    sums = ClusterSums(codes, sizes)
-    sums.own, sums.b, neighbor = sweep_rows(to_centroids, EachRow(fold, copies=3), workers).T
+
+    # A first sweep finds the variances, which the second needs for every cluster.
+    pick_own = EachRow(partial(_to_own_centroid, codes), cost=0.1)
+    to_own = sweep_rows(to_centroids, pick_own, workers.quiet)
+    variances = averaging @ (to_own + lifts)
+    fold = EachRow(_FoldCentroids(codes, clustering.sizes, variances, lifts), copies=3)
+    sums = ClusterSums(codes, clustering.sizes)
+    sums.own, sums.b, neighbor = sweep_rows(to_centroids, fold, workers).T
     sums.neighbor = neighbor.astype(np.intp)
-    sums.own -= 2 * empty * weights  # A row's own entry is 0, also for a zero row.
-    widths = sums.widths(mates := clustering.mates(), distances.copy_sums)
+    sums.own -= 2 * lifts * weights  # A row's own entry is 0, also for a row of zeros.
+    mates = clustering.mates()
+    widths = sums.widths(mates, distances.copy_sums)
+
     # Mates that weigh little beside the point itself magnify the rounding of its own sum.
-    blur = _BLURRED * norms * sizes[codes] / np.where(mates > 0, mates, np.inf)
+    magnified = clustering.sizes[codes] / np.where(mates > 0, mates, np.inf)
+    blur = _BLURRED * squared_norms * magnified
     widths.width[np.maximum(widths.a, widths.b) < blur] = np.nan
     return widths
 
 
-def _to_own(codes: Ints, block: Block) -> Floats:
+def _averaging_matrix(clustering: Clustering) -> sparse.csc_array:
+    """Return the matrix that turns a value for each point into a mean for each cluster."""
+    codes = clustering.codes
+    shares = clustering.weights.values / clustering.sizes[codes]
+    column_starts = np.arange(len(codes) + 1)
+    shape = (clustering.n_clusters, len(codes))
+    return sparse.csc_array((shares, codes, column_starts), shape=shape)
+
+
+def _to_own_centroid(codes: Ints, block: Block) -> Floats:
     return block.values[np.arange(len(block.rows)), codes[block.rows]]
 
 
-def _fold(codes: Ints, sizes: Floats, variances: Floats, empty: Matrix, block: Block) -> Floats:
-    table = np.add(block.values.T, variances[:, None], order="C")
-    table += empty[block.rows]
-    table *= sizes[:, None]
-    sums = ClusterSums(codes[block.rows], sizes)
-    sums.add(table)
-    return np.column_stack([sums.own, sums.b, sums.neighbor])
+@dataclass(frozen=True)
+class _FoldCentroids:
+    """Turns squared distances to the centroids into three columns: own sum, b and neighbour."""
+
+    codes: Ints
+    sizes: Floats
+    #: Each cluster's variance, with the mean lift of its members.
+    variances: Floats
+    lifts: Floats
+
+    def __call__(self, block: Block) -> Floats:
+        table = np.add(block.values.T, self.variances[:, None], order="C")
+        table += self.lifts[block.rows]
+        table *= self.sizes[:, None]
+        sums = ClusterSums(self.codes[block.rows], self.sizes)
+        sums.add(table)
+        return np.column_stack([sums.own, sums.b, sums.neighbor])

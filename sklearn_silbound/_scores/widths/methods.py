@@ -1,4 +1,14 @@
-"""Pick the fastest exact way to a clustering's silhouettes."""
+"""Pick the fastest exact way to a clustering's silhouettes.
+
+=========== ======================================= ================================================
+Method      Serves                                  Time for n points in k clusters
+=========== ======================================= ================================================
+`centroids` squared Euclidean, cosine, correlation  n k
+`columns`   cityblock                               n k, after a sort
+`triangle`  symmetric distances                     n n / 2
+`rows`      everything                              n for each point that is wanted
+=========== ======================================= ================================================
+"""
 
 import math
 
@@ -18,42 +28,59 @@ from .rows import RowWidths
 from .sums import Widths
 from .triangle import triangle_widths
 
+#: The nanoseconds that weights add to a pair.
+_WEIGHT_COST = 0.2
+
 
 def compute_widths(
     distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None = None
 ) -> Widths:
     """Return the widths of all members, whose distances these are, or of `rows` among them."""
-    n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
-    if (
-        rows is None
-        and plain == "sqeuclidean"
-        and n > THRESHOLDS.centroids + THRESHOLDS.centroids_per_cluster * n_clusters
-    ):
-        widths = centroid_widths(distances, clustering, workers)
-        if len(blurred := np.flatnonzero(np.isnan(widths.width))):
-            check_sweepable(math.isqrt(len(blurred) * n))
-            exact = compute_widths(distances, clustering, workers, blurred)
-            for values, mended in zip(widths, exact, strict=True):
-                values[blurred] = mended
-        return widths
-    if rows is None and (merged := merged_if_repeated(distances, clustering.codes, 0.2)):
-        fewer = clustering.merged(merged.rows, merged.distances.weights)
-        return _from_pairs(merged.distances, fewer, workers, None).take(merged.inverse)
-    return _from_pairs(distances, clustering, workers, rows)
+    if rows is not None:
+        return _of_rows(distances, clustering, workers, rows)
+    if _suits_centroids(distances, clustering):
+        return _from_centroids(distances, clustering, workers)
+    merged = merged_if_repeated(distances, clustering.codes, _WEIGHT_COST)
+    if merged is None:
+        return _of_all_points(distances, clustering, workers)
+    of_distinct = clustering.merged(merged.rows, merged.distances.weights)
+    return _of_all_points(merged.distances, of_distinct, workers).take(merged.inverse)
 
 
-def _from_pairs(
+def _suits_centroids(distances: Distances, clustering: Clustering) -> bool:
+    fewest = THRESHOLDS.centroids + THRESHOLDS.centroids_per_cluster * clustering.n_clusters
+    return distances.maker.plain == "sqeuclidean" and distances.n > fewest
+
+
+def _suits_columns(distances: Distances, clustering: Clustering) -> bool:
+    if distances.maker.plain != "cityblock" or sparse.issparse(distances.points):
+        return False
+    for_clusters = THRESHOLDS.sorted_columns_per_cluster * clustering.n_clusters
+    return distances.n > THRESHOLDS.sorted_columns + for_clusters
+
+
+def _from_centroids(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
+    """Use the centroids, and the pairs for the points that the centroids' rounding would blur."""
+    widths = centroid_widths(distances, clustering, workers)
+    blurred = np.flatnonzero(np.isnan(widths.width))
+    if len(blurred):
+        check_sweepable(math.isqrt(len(blurred) * distances.n))
+        exact = _of_rows(distances, clustering, workers, blurred)
+        for values, exact_values in zip(widths, exact, strict=True):
+            values[blurred] = exact_values
+    return widths
+
+
+def _of_all_points(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
+    if _suits_columns(distances, clustering):
+        return column_widths(distances, clustering, workers)
+    if distances.symmetric:
+        return triangle_widths(distances, clustering, workers)
+    return _of_rows(distances, clustering, workers, None)
+
+
+def _of_rows(
     distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None
 ) -> Widths:
-    n, n_clusters, plain = distances.n, clustering.n_clusters, distances.maker.plain
-    dense = not sparse.issparse(distances.points)
-    if (
-        rows is None
-        and plain == "cityblock"
-        and dense
-        and n > THRESHOLDS.sorted_columns + THRESHOLDS.sorted_columns_per_cluster * n_clusters
-    ):
-        return column_widths(distances, clustering, workers)
-    if rows is None and distances.symmetric:
-        return triangle_widths(distances, clustering, workers)
-    return sweep_rows(distances, RowWidths(distances, [clustering]), workers, rows)[0]
+    [widths] = sweep_rows(distances, RowWidths(distances, [clustering]), workers, rows)
+    return widths

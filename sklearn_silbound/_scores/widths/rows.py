@@ -1,6 +1,7 @@
 """Silhouettes from whole rows of distances. Serves any metric, and many clusterings at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,90 +17,112 @@ from .sums import ClusterSums, Widths
 def sum_by_group(block: Floats, groups: Ints, n_groups: int, weights: Floats | None) -> Floats:
     """Return the weighted sum of each row over each group of columns, as sums[group, row].
 
-    Four rows share each look-up. Odd and even columns have tallies of their own, so that a run of
-    one group does not wait for itself.
+    block : the rows
+    groups : the group of each column, from 0 to n_groups - 1
+    weights : the weight of each column, or None for 1
     """
-    sums, tallies = np.empty((n_groups, len(block))), np.empty((2 * n_groups, 4))
+    sums = np.empty((n_groups, len(block)))
+    # Four rows share each look-up of a group. Even and odd columns have tallies of their own, so
+    # that a run of one group waits less for its own last addition.
+    tallies = np.empty((2 * n_groups, 4))
     last = len(block) - 1
-    for r in range(0, len(block), 4):
-        first, second = block[r], block[min(r + 1, last)]
-        third, fourth = block[min(r + 2, last)], block[min(r + 3, last)]
+    for top in range(0, len(block), 4):
+        # At the end of the block, its last row stands in for those that are missing.
+        row_0 = block[top]
+        row_1 = block[min(top + 1, last)]
+        row_2 = block[min(top + 2, last)]
+        row_3 = block[min(top + 3, last)]
         tallies.fill(0.0)
         for j in range(len(groups)):
-            t, w = np.uint64(2 * groups[j] + (j & 1)), 1.0 if weights is None else weights[j]
-            a, b = tallies[t, 0] + w * first[j], tallies[t, 1] + w * second[j]
-            c, d = tallies[t, 2] + w * third[j], tallies[t, 3] + w * fourth[j]
-            tallies[t, 0], tallies[t, 1], tallies[t, 2], tallies[t, 3] = a, b, c, d
-        for g in range(n_groups):
-            for lane in range(min(4, len(block) - r)):
-                sums[g, r + lane] = tallies[2 * g, lane] + tallies[2 * g + 1, lane]
+            tally = np.uint64(2 * groups[j] + (j & 1))
+            weight = 1.0 if weights is None else weights[j]
+            # Reading all four before writing any lets the compiler handle them as one vector.
+            sum_0 = tallies[tally, 0] + weight * row_0[j]
+            sum_1 = tallies[tally, 1] + weight * row_1[j]
+            sum_2 = tallies[tally, 2] + weight * row_2[j]
+            sum_3 = tallies[tally, 3] + weight * row_3[j]
+            tallies[tally, 0] = sum_0
+            tallies[tally, 1] = sum_1
+            tallies[tally, 2] = sum_2
+            tallies[tally, 3] = sum_3
+        for group in range(n_groups):
+            for lane in range(min(4, len(block) - top)):
+                sums[group, top + lane] = tallies[2 * group, lane] + tallies[2 * group + 1, lane]
     return sums
+
+
+@dataclass
+class _Progress:
+    """The sums of some rows in each clustering, and how many of those rows are done."""
+
+    rows: Ints
+    sums: list[ClusterSums]
+    n_done: int = 0
 
 
 class RowWidths(MergingReducer):
     """Gives the `Widths` of the swept rows in each clustering of the same points.
 
-    Points that share a cluster in every clustering form a cell. A row is summed once, by cell,
+    Points that share a cluster in every clustering form a *cell*. A row is summed once, by cell,
     and each clustering then adds up cells.
     """
 
     cost = 0.6
 
     def __init__(self, distances: Distances, clusterings: Sequence[Clustering]) -> None:
+        self.clusterings = clusterings
         self.copy_sums = distances.copy_sums
-        self.clusterings, self.cells = clusterings, joint_codes(clusterings)
-        self.groups = self.cells
+        self.cells = _find_cells(clusterings)
         self.n_cells = int(self.cells.max()) + 1
-        self.copies = 1.5 + 3 * self.n_cells / len(self.cells)
-        self.clusters = np.empty((len(clusterings), self.n_cells), np.intp)
-        for clusters, clustering in zip(self.clusters, clusterings, strict=True):
-            clusters[self.cells] = clustering.codes
+        self.groups = self.cells
+        # Beside a block lie its sums by cell, their transpose, and one clustering's sums.
+        self.copies += 3 * self.n_cells / len(self.cells)
+        #: For each clustering, the cluster of each cell.
+        self.cell_codes = np.empty((len(clusterings), self.n_cells), np.intp)
+        for codes, clustering in zip(self.cell_codes, clusterings, strict=True):
+            codes[self.cells] = clustering.codes
 
     def for_distinct(self, merged: Distinct) -> "RowWidths":
-        return RowWidths(
-            merged.distances,
-            [c.merged(merged.rows, merged.distances.weights) for c in self.clusterings],
-        )
+        weights = merged.distances.weights
+        clusterings = [clustering.merged(merged.rows, weights) for clustering in self.clusterings]
+        return RowWidths(merged.distances, clusterings)
 
     def for_all(self, result: list[Widths], merged: Distinct) -> list[Widths]:
         return [widths.take(merged.inverse) for widths in result]
 
-    def start(self, rows: Ints) -> "_Progress":
-        return _Progress(rows, [ClusterSums(c.codes[rows], c.sizes) for c in self.clusterings])
+    def start(self, rows: Ints) -> _Progress:
+        sums = [ClusterSums(each.codes[rows], each.sizes) for each in self.clusterings]
+        return _Progress(rows, sums)
 
-    def reduce(self, state: "_Progress", block: Block) -> None:
-        table = sum_by_group(
-            block.values, self.cells, self.n_cells, self.clusterings[0].weights.given
-        )
-        if len(self.clusterings) == 1:
-            state.sums[0].add(table, start=state.done)
+    def reduce(self, state: _Progress, block: Block) -> None:
+        weights = self.clusterings[0].weights.given
+        by_cell = sum_by_group(block.values, self.cells, self.n_cells, weights)
+        if len(self.clusterings) == 1:  # Its cells are its clusters.
+            state.sums[0].add(by_cell, start=state.n_done)
         else:
-            by_cell = table.T.copy()
-            for sums, clusters in zip(state.sums, self.clusters, strict=True):
-                sums.add(sum_by_group(by_cell, clusters, len(sums.sizes), None), start=state.done)
-        state.done += len(block.rows)
+            rows_of_cells = by_cell.T.copy()
+            for sums, codes in zip(state.sums, self.cell_codes, strict=True):
+                by_cluster = sum_by_group(rows_of_cells, codes, len(sums.sizes), None)
+                sums.add(by_cluster, start=state.n_done)
+        state.n_done += len(block.rows)
 
-    def merge(self, total: "_Progress", state: "_Progress") -> None:
+    def merge(self, total: _Progress, state: _Progress) -> None:
         for whole, part in zip(total.sums, state.sums, strict=True):
-            whole.merge(part, total.done)
-        total.done += state.done
+            whole.merge(part, total.n_done)
+        total.n_done += state.n_done
 
-    def finish(self, total: "_Progress") -> list[Widths]:
-        pairs = zip(total.sums, self.clusterings, strict=True)
+    def finish(self, total: _Progress) -> list[Widths]:
+        copy_sums = self.copy_sums[total.rows]
         return [
-            sums.widths(clustering.mates()[total.rows], self.copy_sums[total.rows])
-            for sums, clustering in pairs
+            sums.widths(clustering.mates()[total.rows], copy_sums)
+            for sums, clustering in zip(total.sums, self.clusterings, strict=True)
         ]
 
 
-class _Progress:
-    def __init__(self, rows: Ints, sums: list[ClusterSums]) -> None:
-        self.rows, self.sums, self.done = rows, sums, 0
-
-
-def joint_codes(clusterings: Sequence[Clustering]) -> Ints:
+def _find_cells(clusterings: Sequence[Clustering]) -> Ints:
     """Number the sets of points that share a cluster in every clustering."""
     cells = clusterings[0].codes
     for clustering in clusterings[1:]:
-        cells = np.unique(cells * clustering.n_clusters + clustering.codes, return_inverse=True)[1]
+        pairs = cells * clustering.n_clusters + clustering.codes
+        _, cells = np.unique(pairs, return_inverse=True)
     return cells

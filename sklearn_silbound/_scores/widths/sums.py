@@ -19,6 +19,7 @@ class Widths(NamedTuple):
     width: Floats
 
     def take(self, rows: Ints) -> "Widths":
+        """Select or reorder the points."""
         return Widths(self.a[rows], self.b[rows], self.neighbor[rows], self.width[rows])
 
 
@@ -26,26 +27,44 @@ class Widths(NamedTuple):
 def _fold(
     table: Floats, first: int, sizes: Floats, codes: Ints, own: Floats, b: Floats, neighbor: Ints
 ) -> None:
+    """Take what a silhouette needs from a table of sums.
+
+    table : table[c, i] is the weighted sum of distances from point i to cluster first + c
+    first : the cluster of the table's first row
+    sizes : the weight of every cluster
+    codes : the cluster of each point
+    own, b, neighbor : as in `ClusterSums`, updated in place
+    """
     for row in range(len(table)):
-        cluster, size = first + row, sizes[first + row]
+        cluster = first + row
+        size = sizes[cluster]
+        # Choices in place of branches let this loop vectorise.
         for i in range(table.shape[1]):
-            total, inside = table[row, i], codes[i] == cluster
-            own[i] += total if inside else 0.0
-            mean = np.inf if inside else total / size
-            neighbor[i] = cluster if mean < b[i] else neighbor[i]
-            b[i] = mean if mean < b[i] else b[i]
+            total = table[row, i]
+            is_own = codes[i] == cluster
+            own[i] += total if is_own else 0.0
+            mean = np.inf if is_own else total / size
+            is_nearer = mean < b[i]
+            neighbor[i] = cluster if is_nearer else neighbor[i]
+            b[i] = mean if is_nearer else b[i]
 
 
 class ClusterSums:
     """Gathers the sums of some points, a few clusters at a time, in memory linear in the points.
 
-    Of all the sums it keeps what a silhouette needs: the point's own, and the least other mean.
+    Of all the sums it keeps what a silhouette needs. Among equally near clusters, the neighbour is
+    the one that came first.
     """
 
     def __init__(self, codes: Ints, sizes: Floats) -> None:
-        #: The cluster of each of these points, and the weight of every cluster.
-        self.codes, self.sizes = codes, np.asarray(sizes, np.float64)
-        self.own, self.b = np.zeros(len(codes)), np.full(len(codes), np.inf)
+        #: The cluster of each of these points.
+        self.codes = codes
+        #: The weight of every cluster.
+        self.sizes = np.asarray(sizes, np.float64)
+        #: Each point's weighted sum of distances to its own cluster.
+        self.own = np.zeros(len(codes))
+        #: Its least mean distance to another cluster so far, and that cluster.
+        self.b = np.full(len(codes), np.inf)
         self.neighbor = np.zeros(len(codes), np.intp)
 
     def add(self, table: Floats, first: int = 0, start: int = 0) -> None:
@@ -53,8 +72,9 @@ class ClusterSums:
 
         Only the sum to a point's own cluster may come in parts.
         """
-        own, b, neighbor = self.own[start:], self.b[start:], self.neighbor[start:]
-        _fold(table, first, self.sizes, self.codes[start:], own, b, neighbor)
+        part = slice(start, None)
+        codes = self.codes[part]
+        _fold(table, first, self.sizes, codes, self.own[part], self.b[part], self.neighbor[part])
 
     def merge(self, other: "ClusterSums", start: int = 0) -> None:
         """Fold in what was gathered elsewhere for the points from `start` on."""
@@ -64,19 +84,26 @@ class ClusterSums:
         np.minimum(self.b[part], other.b, out=self.b[part])
 
     def widths(self, mates: Floats, copy_sums: Floats) -> Widths:
-        """Return the silhouettes, which are 0 for a point without `mates` and where a = b = 0."""
-        a = np.divide(self.own + copy_sums, mates, out=np.zeros(len(mates)), where=mates > 0)
-        top = np.maximum(a, self.b)
-        width = np.divide(self.b - a, top, out=np.zeros(len(a)), where=(mates > 0) & (top > 0))
+        """Return the silhouettes, which are 0 for a point without mates and where a = b = 0.
+
+        `mates` is the weight of each point's mates, and `copy_sums` its distance to its copies.
+        """
+        has_mates = mates > 0
+        a = np.divide(self.own + copy_sums, mates, out=np.zeros(len(mates)), where=has_mates)
+        larger = np.maximum(a, self.b)
+        width = np.divide(self.b - a, larger, out=np.zeros(len(a)), where=has_mates & (larger > 0))
         return Widths(a, self.b, self.neighbor, width)
 
 
 def mean_width(
     width: Floats, clustering: Clustering, macro: bool = False, sample: Sample | None = None
 ) -> float:
-    """Average over the members, or over a sample of them."""
-    weights = clustering.weights if sample is None else sample.weights
-    if not macro:
-        return weights.mean(width)
-    codes = clustering.codes if sample is None else clustering.codes[sample.rows]
-    return float(np.average(width, weights=weights.values / clustering.sizes[codes]))
+    """Average over the members, or over a sample of them. With `macro`, clusters count equally."""
+    weights = clustering.weights
+    codes = clustering.codes
+    if sample is not None:
+        weights = sample.weights
+        codes = codes[sample.rows]
+    if macro:
+        return float(np.average(width, weights=weights.values / clustering.sizes[codes]))
+    return weights.mean(width)

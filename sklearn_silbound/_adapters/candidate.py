@@ -1,28 +1,77 @@
-"""A fitted estimator and an X become the problem to score."""
+"""An estimator and an X become the problem to score: its labels, its space and its metric."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import sparse
 
 from .._core.context import Context, make_context
+from .._core.engine.workers import get_workers
+from .._core.text import list_text
 from .._core.types import Metric
 from .._core.validation import (
     DiagonalError,
     check_choice,
     check_metric,
     check_problem,
+    refuse_container,
     row_names,
 )
 from .fitting import transformed
-from .labels import labels_for
-from .metrics import own_space, refuse_similarities, takes_distances
-from .steps import steps_of
+from .inputs import input_of, lacks_matrix
+from .labels import check_clusters, labels_for
+from .metrics import NamedMetric, as_measured, metric_of, refuse_similarities, takes_distances
+from .searches import search_in, silhouette_scorer_of
+from .steps import passes_through, steps_of
+
+
+class ScoredSpace(NamedTuple):
+    """Where an estimator's clustering is scored."""
+
+    rows: Any
+    metric: Metric
+    params: dict[str, Any] | None
+    #: The transformers that made `rows` out of X, and those between them and the clusterer.
+    applied: list[Any]
+    remaining: list[Any]
+    #: What goes into the `remaining` steps, or the clusterer. `rows` may be another form of it.
+    output: Any
+
+    @property
+    def name(self) -> str | None:
+        """Describe it as in "StandardScaler and PCA (2 columns)". None stands for X itself."""
+        names = [type(step).__name__ for step in self.applied if not passes_through(step)]
+        if not names:
+            return None
+        shape = getattr(self.rows, "shape", ())
+        if self.metric == "precomputed" or len(shape) != 2:
+            return list_text(names)
+        columns = "1 column" if shape[1] == 1 else f"{shape[1]:,} columns"
+        return f"{list_text(names)} ({columns})"
+
+    def context(self, X: Any, labels: Any, sample_weight: Any, **settings: Any) -> Context:
+        """Return the context of these rows, under the names that they have in the caller's X."""
+        context = make_context(
+            self.rows,
+            labels,
+            metric=self.metric,
+            metric_params=self.params,
+            sample_weight=sample_weight,
+            **settings,
+        )
+        problem = replace(context.problem, space=self.name)
+        if row_names(X) is not None:
+            problem = replace(problem, row_names=row_names(X))
+        return context.on(problem)
 
 
 @dataclass(frozen=True)
 class Reader:
-    """How to read estimators. The fields are those of `SilhouetteScorer`."""
+    """How to read estimators. The fields are those of `SilhouetteScorer`.
+
+    Where they are left at their defaults, a search lends the metric and the space of its scorer.
+    """
 
     metric: Metric = "auto"
     params: dict[str, Any] | None = None
@@ -33,56 +82,116 @@ class Reader:
         if self.metric != "auto":
             check_metric(self.metric, self.params)
         check_choice("labels", self.labels, ("auto", "fitted"))
-        check_choice("space", self.space, ("clusterer", "input"))
+        check_choice("space", self.space, ("clusterer", "input", "rescaled"))
 
     def read(self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any) -> Context:
         """Return the context of all rows in the space to score, with the estimator's clustering.
 
-        The settings are those of `make_context`.
+        The estimator is fitted. The settings are those of `make_context`.
         """
-        return self.read_with_rows(estimator, X, sample_weight, **settings)[0]
+        context, _ = self.read_with_space(estimator, X, sample_weight, **settings)
+        return context
 
-    def read_with_rows(
+    def read_with_space(
         self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any
-    ) -> tuple[Context, Any]:
-        """Also return those rows in the form in which the estimator's steps left them."""
-        steps = *transformers, clusterer = steps_of(estimator)
-        if not any(hasattr(clusterer, name) for name in ("predict", "fit_predict", "labels_")):
-            raise TypeError(f"{type(clusterer).__name__} does not cluster: it gives no labels.")
-        is_input = self.space == "input" and bool(transformers)
-        if not is_input or self.metric == "auto":
-            refuse_similarities(clusterer)
-        seen = transformed(transformers, X)
-        scored, metric, params = X if is_input else seen, self.metric, self.params
-        if metric == "auto":
-            scored, metric, own = own_space(steps, scored, is_input)
-            params = own | (params or {})
-        if metric == "precomputed":
-            _check_matrix(scored, bool(transformers), is_input)
-        elif takes_distances(clusterer) and not sparse.issparse(seen):
-            _check_matrix(seen, False, False)
+    ) -> tuple[Context, ScoredSpace]:
+        """Also return the space."""
+        refuse_container(X)
+        clusterer = steps_of(estimator)[-1]
+        check_clusters(clusterer)
+        space = self.find_space(estimator, X)
+        if self._lacks_matrix(estimator, X):
+            matrix = self.input_of(estimator, X, sample_weight, settings.get("n_jobs"))
+            seen = transformed(space.remaining, matrix)
+        else:
+            seen = transformed(space.remaining, space.output)
+            _check_matrices(space, clusterer, seen)
         labels = labels_for(clusterer, seen, self.labels == "fitted", sample_weight)
-        context = make_context(
-            scored,
-            labels,
-            metric=metric,
-            metric_params=params,
-            sample_weight=sample_weight,
-            **settings,
+        return space.context(X, labels, sample_weight, **settings), space
+
+    def input_of(self, estimator: Any, X: Any, sample_weight: Any, n_jobs: Any) -> Any:
+        """Return X, or for a clusterer of distances that is given features, their matrix."""
+        metric, params = self._asked_metric(estimator)
+        return input_of(estimator, X, metric, params, sample_weight, get_workers(n_jobs))
+
+    def find_space(self, estimator: Any, X: Any) -> ScoredSpace:
+        """Return the space in which to score an estimator whose transformers are fitted."""
+        steps = steps_of(estimator)
+        *transformers, clusterer = steps
+        metric, params = self._asked_metric(estimator)
+        if self._lacks_matrix(estimator, X):
+            metric = "euclidean" if metric == "auto" else metric
+            return ScoredSpace(X, metric, params, applied=[], remaining=transformers, output=X)
+
+        n_applied = self._count_applied(estimator)
+        applied = transformers[:n_applied]
+        remaining = transformers[n_applied:]
+        if not remaining or metric == "auto":
+            refuse_similarities(clusterer)
+        output = transformed(applied, X)
+        rows = output
+        if self.space == "rescaled":
+            rows = _rescaled(clusterer, output)
+        elif self.space == "clusterer" and not remaining:
+            # A SilhouetteClustering that refines a pipeline measures after that pipeline's steps.
+            inner = list(getattr(clusterer, "init_steps_", ()))
+            rows = transformed(inner, output)
+            applied = applied + inner
+        if metric == "auto":
+            rows, own = as_measured(clusterer, rows, metric_of(steps, is_input=bool(remaining)))
+            metric = own.metric
+            params = own.params | params
+        return ScoredSpace(rows, metric, params, applied, remaining, output)
+
+    def _lacks_matrix(self, estimator: Any, X: Any) -> bool:
+        return lacks_matrix(estimator, X, self._asked_metric(estimator).metric)
+
+    def _asked_metric(self, estimator: Any) -> NamedMetric:
+        """Return our own metric, or else that of a search's scorer. It may still be "auto"."""
+        params = self.params or {}
+        scorer = silhouette_scorer_of(estimator)
+        # "precomputed" describes the X of the search. Whether ours is a matrix too is seen later.
+        if self.metric != "auto" or scorer is None or scorer.metric == "precomputed":
+            return NamedMetric(self.metric, params)
+        return NamedMetric(scorer.metric, (scorer.metric_params or {}) | params)
+
+    def _count_applied(self, estimator: Any) -> int:
+        """Return the number of transformers that come before the space to score."""
+        if self.space == "input":
+            return 0
+        n_steps = len(steps_of(estimator))
+        scorer = silhouette_scorer_of(estimator)
+        # A rescaled space is never lent. It has gaps of its own making.
+        if self.space == "clusterer" and scorer is not None and scorer.space == "input":
+            return n_steps - len(steps_of(search_in(estimator)))
+        return n_steps - 1
+
+
+def _rescaled(clusterer: Any, rows: Any) -> Any:
+    if not hasattr(clusterer, "rescale"):
+        raise ValueError(
+            "space='rescaled' needs a clusterer with feature weights, such as "
+            f"FeatureWeightedKMeans, but {type(clusterer).__name__} has no method rescale."
         )
-        return context.on(replace(context.problem, row_names=row_names(X))), scored
+    return np.asarray(clusterer.rescale(rows))
 
 
-def _check_matrix(D: Any, in_pipeline: bool, is_input: bool) -> None:
+def _check_matrices(space: ScoredSpace, clusterer: Any, seen: Any) -> None:
     """Refuse what is no distance matrix before a fit does, with advice for a scorer."""
+    if space.metric == "precomputed":
+        matrix = space.rows
+    elif takes_distances(clusterer) and not sparse.issparse(seen):
+        matrix = seen
+    else:
+        return
     try:
-        check_problem(D, "precomputed", None)
+        check_problem(matrix, "precomputed", None)
     except DiagonalError as error:
         advice = "Ordinary folds cut a test x train slice out of the matrix: use cv=WholeData()."
-        if is_input:
+        if space.remaining and space.metric == "precomputed":
             advice += " If the pipeline itself makes the distances, name the input's metric."
         raise ValueError(f"{error} {advice}") from None
     except ValueError as error:
-        if in_pipeline and sparse.issparse(D):
+        if space.applied and sparse.issparse(matrix):
             raise ValueError(f"{error} To score a pipeline's input, use space='input'.") from None
         raise

@@ -1,63 +1,57 @@
-"""Running other people's estimators, so that they change nothing of the caller's."""
+"""Fitting other people's estimators, with weights wherever they can take them.
 
-from collections.abc import Callable
-from contextlib import suppress
-from copy import deepcopy
-from typing import Any
+Every estimator that is fitted here is a copy of our own.
+"""
+
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import has_fit_parameter
 
-from .._core.threads import blas_guard
-from .._core.validation import UnscorableError
-from .steps import is_kind, steps_of
+from .._core.validation import UnscorableError, column_names
+from .copies import protected_call, unfitted_copy
+from .metrics import takes_distances
+from .searches import is_silhouette_scorer, scorers_of, search_in
+from .steps import is_frozen, is_kind, is_search, planned_steps_of, steps_of
 
 
-def protected_call(method: Callable[..., Any], X: Any, *args: Any, **params: Any) -> Any:
-    """Call a method on X in a form through which it cannot change X.
-
-    What may be a distance matrix is large. It is copied only if a read-only view is refused.
-    """
-    with blas_guard(single=False):
-        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
-            view = X.view()
-            view.flags.writeable = False
-            with suppress(ValueError, TypeError):
-                return method(view, *args, **params)
-        return method(deepcopy(X), *args, **params)
+class FitError(UnscorableError):
+    """An estimator's own code failed, so there is no clustering at all."""
 
 
 def transformed(transformers: list[Any], X: Any) -> Any:
     """Pass X through fitted steps."""
+    if not transformers:
+        return X
 
     def transform(rows: Any) -> Any:
         for transformer in transformers:
             rows = transformer.transform(rows)
         return rows
 
-    return protected_call(transform, X) if transformers else X
-
-
-def unfitted_copy(estimator: Any) -> Any:
-    """Clone an estimator, with the metric keywords that `clone` drops from hdbscan's."""
-    copy = clone(estimator)
-    original, clusterer = steps_of(estimator)[-1], steps_of(copy)[-1]
-    if is_kind(original, "hdbscan", "HDBSCAN") and is_kind(clusterer, "hdbscan", "HDBSCAN"):
-        clusterer._metric_kwargs = original._metric_kwargs
-    return copy
+    return protected_call(transform, X)
 
 
 def weight_params(estimator: Any, weights: Any) -> dict[str, Any]:
     """Return the fit parameters that give the weights to every step that takes them."""
-    if weights is None or not hasattr(estimator, "fit"):
+    if weights is None or not hasattr(estimator, "fit") or is_frozen(estimator):
         return {}
+    if is_search(estimator):
+        return weight_params(estimator.estimator, weights)
     if isinstance(estimator, Pipeline):
-        steps = ((name, weight_params(step, weights)) for name, step in estimator.steps)
-        return {f"{name}__{key}": weights for name, params in steps for key in params}
-    return {"sample_weight": weights} if has_fit_parameter(estimator, "sample_weight") else {}
+        return {
+            f"{name}__{key}": weights
+            for name, step in estimator.steps
+            for key in weight_params(step, weights)
+        }
+    if has_fit_parameter(estimator, "sample_weight"):
+        return {"sample_weight": weights}
+    return {}
 
 
 def for_last_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
@@ -68,41 +62,129 @@ def for_last_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
     return {f"{name}__{key}": value for key, value in for_last_step(last, params).items()}
 
 
-def guarded_fit(estimator: Any, method: str, X: Any, params: dict[str, Any]) -> Any:
-    """Run `fit` or `fit_predict` of an estimator of our own. A failure makes it unscorable."""
-    clusterer = steps_of(estimator)[-1]
-    if is_kind(clusterer, "sklearn", "HDBSCAN"):  # It would write to its matrix, or warn of that.
-        clusterer.set_params(copy=True)
+def fit(estimator: Any, X: Any, weights: Any, params: dict[str, Any]) -> None:
+    """Fit an estimator on X. The weights reach its steps, and the scores of a search in it."""
+    if weights is None or not _searches_by_silhouette(estimator):
+        guarded_fit(estimator, "fit", X, weight_params(estimator, weights) | params)
+    elif isinstance(estimator, Pipeline):
+        _fit_pipeline_to_search(estimator, X, weights, params)
+    else:
+        _fit_search(estimator, X, weights, params)
+
+
+def guarded_fit(
+    estimator: Any, method: str, X: Any, params: dict[str, Any], routed: bool = False
+) -> Any:
+    """Run `fit` or `fit_predict`, and turn any failure into a `FitError`.
+
+    Unless they are `routed`, the parameters name their steps, whatever the caller's configuration.
+    """
+    X = _accommodate(estimator, X)
+    no_target = [None] if has_fit_parameter(estimator, "y") else []
     try:
-        y = [None] if has_fit_parameter(estimator, "y") else []
-        with config_context(enable_metadata_routing=False):  # The parameters name their steps.
-            return protected_call(getattr(estimator, method), X, *y, **params)
+        with config_context(enable_metadata_routing=routed):
+            return protected_call(getattr(estimator, method), X, *no_target, **params)
     except (KeyboardInterrupt, SystemExit, InterruptedError):
         raise
     except BaseException as error:  # A panic in kmedoids is not an Exception.
-        raise UnscorableError(f"The fit failed with {type(error).__name__}: {error}") from error
+        message = f"The fit failed with {type(error).__name__}: {error}"
+        raise FitError(message + _advice_on_distances(estimator)) from error
 
 
-def predicted(clusterer: Any, X: Any) -> Any:
-    """Return the clusterer's prediction, in the numbers of its `labels_`."""
-    params = {}
-    if is_kind(clusterer, "kmodes", "KPrototypes"):
-        params["categorical"] = _categorical_columns(clusterer._enc_map, np.asarray(X, object))
-    labels = np.asarray(protected_call(clusterer.predict, X, **params))
-    if is_kind(clusterer, "kmedoids", "KMedoids"):  # It predicts the row number of the medoid.
-        medoids = clusterer.medoid_indices_
-        if np.isin(labels, medoids).all():
-            return (labels[:, None] == medoids).argmax(axis=1)
-    return labels
+def _accommodate(estimator: Any, X: Any) -> Any:
+    """Allow for the habits of particular clusterers, and return X as the estimator can take it."""
+    steps = planned_steps_of(estimator)
+    if not steps:
+        return X
+    if is_kind(steps[-1], "sklearn", "HDBSCAN") and not is_frozen(estimator):
+        steps[-1].set_params(copy=True)  # It would write to its matrix, or warn of that.
+    needs_array = is_kind(steps[0], "kmedoids", "KMedoids") or is_kind(steps[0], "kmodes", "KModes")
+    if needs_array and column_names(X) is not None:
+        return np.asarray(X)
+    return X
 
 
-def _categorical_columns(levels: list[dict], X: Any) -> list[int]:
-    """KPrototypes keeps the levels of its categorical columns, but not which columns they are."""
-    values, found = dict(enumerate(map(set, X.T))), []
-    for known in levels:
-        overlaps = {
-            j: len(own & known.keys()) / len(own | known.keys()) for j, own in values.items()
-        }
-        found.append(max(overlaps, key=overlaps.__getitem__))
-        del values[found[-1]]
-    return found
+def _advice_on_distances(estimator: Any) -> str:
+    *transformers, clusterer = planned_steps_of(estimator)
+    if not (transformers and takes_distances(clusterer)):
+        return ""
+    return (
+        f" ({type(clusterer).__name__} takes precomputed distances. If the steps before it give "
+        "features, set its metric to one such as 'euclidean'.)"
+    )
+
+
+def _searches_by_silhouette(estimator: Any) -> bool:
+    search = search_in(estimator)
+    if search is None or is_frozen(estimator):
+        return False
+    return all(map(is_silhouette_scorer, scorers_of(search)))
+
+
+def _fit_pipeline_to_search(
+    pipeline: Pipeline, X: Any, weights: Any, params: dict[str, Any]
+) -> None:
+    """Fit the steps before a search apart from it, since only the search uses routing."""
+    name, last = pipeline.steps[-1]
+    prefix = f"{name}__"
+    own = {key: value for key, value in params.items() if key.startswith(prefix)}
+    head = pipeline[:-1]
+    if steps_of(head):
+        fit(head, X, weights, {key: params[key] for key in params.keys() - own.keys()})
+        pipeline.steps[:-1] = head.steps  # A pipeline with a cache fits clones of its steps.
+    rows = transformed(steps_of(head), X)
+    fit(last, rows, weights, {key.removeprefix(prefix): value for key, value in own.items()})
+
+
+def _fit_search(search: Any, X: Any, weights: Any, params: dict[str, Any]) -> None:
+    """Fit a search so that each fold's weights reach the candidate's fit and its score.
+
+    Only metadata routing brings weights to a scorer whatever the estimator is. But it fails on a
+    candidate that takes none, or has not asked for them. So a stand-in takes them for all.
+    """
+    template = search.estimator
+    search.estimator = _StandIn(template, params)
+    try:
+        guarded_fit(search, "fit", X, {"sample_weight": weights}, routed=True)
+    finally:
+        search.estimator = template
+    if hasattr(search, "best_estimator_"):
+        search.best_estimator_ = search.best_estimator_.candidate
+
+
+class _StandIn(BaseEstimator):
+    """Has a candidate's parameters, and fits it with weights as any other estimator is fitted."""
+
+    def __init__(self, candidate: Any, fit_params: dict[str, Any]) -> None:
+        self.candidate = candidate
+        self.fit_params = fit_params
+
+    @property
+    def best_estimator_(self) -> Any:
+        """A scorer looks through this attribute, as it does for a search."""
+        return self.candidate
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        fit(self.candidate, X, sample_weight, self.fit_params)
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return self.candidate.get_params(deep)
+
+    def set_params(self, **params: Any) -> Self:
+        self.candidate.set_params(**params)
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=type(self).__name__)
+        request.fit.add_request(param="sample_weight", alias=True)
+        return request
+
+    def __repr__(self) -> str:
+        return repr(self.candidate)
+
+    def __sklearn_clone__(self) -> "_StandIn":
+        return _StandIn(unfitted_copy(self.candidate), self.fit_params)
+
+    def __sklearn_tags__(self) -> Tags:
+        return get_tags(self.candidate)

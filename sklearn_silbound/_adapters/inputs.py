@@ -1,45 +1,104 @@
 """What an estimator is fitted on: the caller's X, an array of it, or its distance matrix."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import squareform
 from sklearn.utils import gen_batches, get_tags
 
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import available_memory, full_matrix, stored
 from .._core.engine.workers import Workers
-from .._core.types import Floats
-from .._core.validation import Data, as_matrix
+from .._core.types import Floats, Ints, Metric
+from .._core.validation import Data, as_matrix, check_problem, count_points, take_rows
+from .._core.validation.matrix import looks_like_distances
 from .metrics import takes_distances
-from .steps import is_kind, steps_of
+from .steps import planned_steps_of
+
+#: The triangles of a matrix are mirrored in bands of this many rows, which stay in the cache.
+_BAND = 256
+#: A matrix whose largest distance is under this would lose its digits in the data's own units.
+_LEAST_DISTANCE = 1e-300
 
 
 def wants_matrix(estimator: Any) -> bool:
+    """Tell whether an estimator as a whole is fitted on a distance matrix."""
     if not hasattr(estimator, "fit"):
         return False
-    *transformers, clusterer = steps_of(estimator)
-    return takes_distances(clusterer) and all(
-        get_tags(transformer).input_tags.pairwise for transformer in transformers
-    )
+    *transformers, clusterer = planned_steps_of(estimator)
+    if not takes_distances(clusterer):
+        return False
+    return all(get_tags(transformer).input_tags.pairwise for transformer in transformers)
 
 
-def input_for(estimator: Any, X: Any, matrix: Any, data: Data) -> Any:
-    """Return what an estimator takes: some form of the caller's X, or its distance matrix."""
-    *transformers, clusterer = steps_of(estimator)
-    if wants_matrix(estimator):
-        return matrix
-    if is_kind(clusterer, "kmodes", "KModes") and not transformers:
-        return np.asarray(X, object)
-    if transformers or callable(data.metric) or data.spec.takes_tables:
+def lacks_matrix(estimator: Any, X: Any, metric: Metric) -> bool:
+    """Tell whether an estimator wants a distance matrix, while X holds features or objects."""
+    if metric == "precomputed" or not wants_matrix(estimator):
+        return False
+    if metric != "auto":
+        return not (isinstance(X, np.ndarray) and looks_like_distances(X))
+    shape = np.shape(X)
+    if len(shape) != 2:  # A condensed vector.
+        return False
+    # Distances have a column for each row, or in a fold for each of the training rows.
+    n_fitted = len(getattr(planned_steps_of(estimator)[-1], "labels_", ()))
+    return shape[1] not in (shape[0], n_fitted)
+
+
+def input_of(
+    estimator: Any,
+    X: Any,
+    metric: Metric,
+    params: dict[str, Any] | None,
+    sample_weight: Any,
+    workers: Workers,
+) -> Any:
+    """Return the caller's X, or its distance matrix if that is what the estimator lacks."""
+    if not lacks_matrix(estimator, X, metric):
         return X
-    return as_matrix(X, data.metric, {})[0]  # KMedoids cannot index a data frame.
+    if metric == "auto":
+        metric = "euclidean"
+    data = check_problem(X, metric, params, sample_weight=sample_weight).data
+    _, matrix = with_matrix(data, workers, [estimator])
+    return matrix
 
 
-def with_matrix(data: Data, workers: Workers) -> tuple[Distances, Floats]:
-    """Return the distances to score with, and a matrix of them for the clusterers."""
-    X = data.X
-    if data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0:
-        return prepare(data), X  # Some clusterers refuse anything else, even negative rounding.
+def as_features(estimator: Any, X: Any, data: Data) -> Any:
+    """Return X for an estimator of features. A bare clusterer gets the numbers that are scored."""
+    has_transformers = len(planned_steps_of(estimator)) > 1
+    if has_transformers or callable(data.metric) or data.spec.takes_tables:
+        return X
+    numbers, _ = as_matrix(X, data.metric, {})
+    return numbers
+
+
+def count_rows(estimator: Any, X: Any) -> int:
+    """Return the number of points in an estimator's input."""
+    if not hasattr(X, "shape"):
+        return len(X)
+    if len(X.shape) == 1 and wants_matrix(estimator):
+        return count_points(X)
+    return X.shape[0]
+
+
+def select_rows(estimator: Any, X: Any, rows: Ints) -> Any:
+    """Return an estimator's input for some of its points."""
+    if not wants_matrix(estimator):
+        return take_rows(X, rows)
+    matrix = X.tocsr() if sparse.issparse(X) else np.asarray(X)
+    if matrix.ndim == 1:
+        matrix = squareform(matrix)
+    return matrix[np.ix_(rows, rows)]
+
+
+def with_matrix(
+    data: Data, workers: Workers, estimators: Sequence[Any] = ()
+) -> tuple[Distances, Floats]:
+    """Return the distances to score with, and a matrix of them for these estimators."""
+    if _is_usable_matrix(data):
+        return prepare(data), data.X
     needed, available = 8 * data.n**2, available_memory()
     if needed > available:
         raise ValueError(
@@ -50,18 +109,25 @@ def with_matrix(data: Data, workers: Workers) -> tuple[Distances, Floats]:
     distances = prepare(data)
     matrix = full_matrix(distances, workers)
     if distances.maker.worth_keeping:
-        distances, matrix = stored(distances, matrix), matrix.copy()
+        distances = stored(distances, matrix)
+        matrix = matrix.copy()
     np.fill_diagonal(matrix, 0)
     if distances.symmetric:
         _mirror(matrix)
     # Where the data's own units leave the range of floats, any common scale must do.
-    if 1e-300 < distances.scale.to_data_units(matrix.max()) < np.inf:
+    if _LEAST_DISTANCE < distances.scale.to_data_units(matrix.max()) < np.inf:
         distances.scale.to_data_units(matrix, out=matrix)
     return distances, matrix
 
 
+def _is_usable_matrix(data: Data) -> bool:
+    """Some clusterers refuse all but a square of floats, and even negative rounding in that."""
+    X = data.X
+    return data.precomputed and X.ndim == 2 and X.dtype in ("float32", "float64") and X.min() >= 0
+
+
 def _mirror(matrix: Floats) -> None:
     """Make the triangles agree to the last bit, which some clusterers test."""
-    for rows in gen_batches(len(matrix), 256):
+    for rows in gen_batches(len(matrix), _BAND):
         matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T
         matrix[rows, rows] = np.maximum(matrix[rows, rows], matrix[rows, rows].T)

@@ -1,35 +1,30 @@
-"""A clusterer's labels for the rows at hand: `labels_` for its training rows, and never else."""
+"""An estimator's labels for the rows at hand.
+
+An unfitted estimator is copied and fitted on them. A fitted one gives its `labels_` for the rows
+that it was fitted on, and never for others: those are predicted, or else clustered afresh.
+"""
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.validation import UnscorableError, is_noise
+from .._core.engine.workers import get_workers
+from .._core.types import Metric
+from .._core.validation import UnscorableError, Weights, check_weights, is_noise, refuse_container
+from .copies import unfitted_copy
 from .evidence import refit_evidence, same_partition, stored_evidence
-from .fitting import guarded_fit, predicted, transformed, unfitted_copy, weight_params
-from .metrics import takes_distances
-from .steps import is_frozen, resamples, steps_of
+from .fitting import fit, guarded_fit, transformed
+from .inputs import count_rows, input_of, select_rows
+from .predicting import can_predict, check_representative, predicted
+from .steps import is_frozen, is_search, resamples, steps_of
 
-#: A fold may miss fitted clusters that hold up to this share of the training rows.
-_MOST_ABSENT = 0.25
 #: A prediction that agrees with `labels_` on this share of the rows leaves room for doubt.
 _NEARLY_ALL = 0.9
-
-
-def fit_labels(estimator: Any, X: Any, params: dict[str, Any] | None = None) -> Any:
-    """Fit an estimator of our own on X, leaving X as it is, and return the labels of X."""
-    other_rows = is_frozen(estimator) or resamples(estimator)
-    # The fit_predict of some packages does not take the parameters of their fit.
-    if hasattr(estimator, "fit_predict") and not (other_rows or params):
-        return guarded_fit(estimator, "fit_predict", X, {})
-    guarded_fit(estimator, "fit", X, params or {})
-    *transformers, clusterer = steps_of(estimator)
-    if hasattr(clusterer, "labels_") and not other_rows:
-        return clusterer.labels_
-    return labels_for(clusterer, transformed(transformers, X))
+_NOISE = -1
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -40,103 +35,153 @@ def is_fitted(estimator: Any) -> bool:
     return True
 
 
-def fitted_on(estimator: Any, X: Any, weights: Any) -> Any:
-    """Return the estimator if it is fitted, or else a copy that is fitted on X."""
-    if not is_fitted(estimator):
-        estimator = unfitted_copy(estimator)
-        guarded_fit(estimator, "fit", X, weight_params(estimator, weights))
-    return estimator
+def check_clusters(clusterer: Any) -> None:
+    """Refuse a last step that gives no labels."""
+    name = type(clusterer).__name__
+    if is_search(clusterer) and not clusterer.refit:
+        raise ValueError(f"This {name} has refit=False, so it keeps no clustering. Set refit.")
+    if not any(hasattr(clusterer, method) for method in ("predict", "fit_predict", "labels_")):
+        raise TypeError(f"{name} does not cluster: it gives no labels.")
 
 
-def given_labels(labels: Any, X: Any, weights: Any) -> Any:
-    """Return labels as they are, or those that a clusterer gives X. It is fitted if it must be."""
+def given_labels(
+    labels: Any,
+    X: Any,
+    weights: Any,
+    metric: Metric = "auto",
+    metric_params: dict[str, Any] | None = None,
+) -> Any:
+    """Return labels as they are, or those that a clusterer gives X. It is fitted if it must be.
+
+    A clusterer of precomputed distances that is given features gets their matrix under `metric`.
+    """
     if not hasattr(labels, "fit"):
         return labels
-    if not is_fitted(labels):
-        return fit_labels(unfitted_copy(labels), X, weight_params(labels, weights))
-    *transformers, clusterer = steps_of(labels)
+    refuse_container(X)
+    estimator = labels
+    X = input_of(estimator, X, metric, metric_params, weights, get_workers(None))
+    if is_fitted(estimator):
+        *transformers, clusterer = steps_of(estimator)
+        return labels_for(clusterer, transformed(transformers, X), weights=weights)
+    weights = check_weights(weights, count_rows(estimator, X))
+    found = np.array(fit_counted_rows(unfitted_copy(estimator), X, weights))
+    # A search keeps noise as it is, but gives other rows of weight 0 their nearest cluster.
+    found[weights.values == 0] = found.max()
+    return found
+
+
+def fit_counted_rows(
+    estimator: Any, X: Any, weights: Weights, params: dict[str, Any] | None = None
+) -> Any:
+    """Fit an estimator of our own, and return the labels of X.
+
+    Rows of weight 0 are kept from the fit, which may take no weights. They come back as noise.
+    """
+    rows = weights.counted_rows
+    if rows is None or is_frozen(estimator):
+        return fit_labels(estimator, X, weights.given, params)
+    counted = select_rows(estimator, X, rows)
+    found = np.asarray(fit_labels(estimator, counted, weights.take(rows).given, params))
+    labels = np.full(weights.n, _NOISE, np.int64 if found.dtype.kind in "biu" else object)
+    labels[rows] = found
+    return labels
+
+
+def fit_labels(
+    estimator: Any, X: Any, weights: Any = None, params: dict[str, Any] | None = None
+) -> Any:
+    """Fit an estimator of our own on all rows of X, and return their labels."""
+    fits_other_rows = is_frozen(estimator) or resamples(estimator)
+    # The fit_predict of some packages does not take the parameters of their fit.
+    is_plain = weights is None and not params
+    if hasattr(estimator, "fit_predict") and is_plain and not fits_other_rows:
+        return guarded_fit(estimator, "fit_predict", X, {})
+    fit(estimator, X, weights, params or {})
+    *transformers, clusterer = steps_of(estimator)
+    if hasattr(clusterer, "labels_") and not fits_other_rows:
+        return clusterer.labels_
+    if not hasattr(clusterer, "predict") and not fits_other_rows:
+        check_clusters(clusterer)
+        return guarded_fit(estimator, "fit_predict", X, {})
     return labels_for(clusterer, transformed(transformers, X), weights=weights)
 
 
 def labels_for(clusterer: Any, X: Any, only_fitted: bool = False, weights: Any = None) -> Any:
-    """Return the fitted clustering of X. Other rows are predicted, or else clustered afresh."""
-    name, fitted = type(clusterer).__name__, getattr(clusterer, "labels_", None)
+    """Return a fitted clusterer's labels for X. With `only_fitted`, refuse all but its own rows."""
+    check_clusters(clusterer)
+    name = type(clusterer).__name__
+    fitted = getattr(clusterer, "labels_", None)
     if only_fitted and fitted is None:
         raise ValueError(
             f"labels='fitted' reads labels_, which this {name} does not have. Fit it first, or "
             "use labels='auto'."
         )
-    n = X.shape[0] if hasattr(X, "shape") else len(X)
-    condensed = (
-        getattr(X, "ndim", 2) == 1
-        and fitted is not None
-        and 2 * n == len(fitted) * (len(fitted) - 1)
-    )
-    predicts = hasattr(clusterer, "predict") and not takes_distances(clusterer)
-    prediction, fresh, is_training = None, None, False
-    if fitted is not None and (len(fitted) == n or condensed):
-        if only_fitted and not hasattr(clusterer, "fit"):  # It is only a holder of labels.
-            return fitted
-        if predicts and same_partition(prediction := predicted(clusterer, X), fitted):
-            return fitted
-        evidence = stored_evidence(clusterer, X)
-        if evidence is None:
-            copy, fresh = _fit_afresh(clusterer, X, weights)
-            evidence = refit_evidence(clusterer, copy, fresh)
-        if evidence is None and (prediction is None or _nearly_agree(prediction, fitted)):
-            raise UnscorableError(
-                f"Cannot tell whether these are the rows that this {name} was fitted on: a new "
-                "fit on them gives other labels, which its random state or its fit parameters "
-                "may explain. Give it a fixed random_state, or score its labels_ directly."
-            )
-        is_training = bool(evidence)
-    if is_training:
+    rows = _Rows(clusterer, X, weights)
+    if fitted is not None and rows.are_training_rows():
         return fitted
     if only_fitted:
         raise ValueError(
             f"labels='fitted' needs the training rows, but the {len(clusterer.labels_)} labels "
-            f"for {n} rows were found on other rows. In a search, use cv=WholeData(), or "
+            f"for {rows.n} rows were found on other rows. In a search, use cv=WholeData(), or "
             "labels='auto'."
         )
-    if predicts:
-        return _representative(
-            clusterer, predicted(clusterer, X) if prediction is None else prediction
-        )
+    if can_predict(clusterer):
+        check_representative(clusterer, rows.prediction)
+        return rows.prediction
     if fitted is not None:
         warnings.warn(
             f"{name} cannot predict, so these rows were clustered afresh and the score says "
             "nothing of the fitted clustering. In a search, use cv=WholeData().",
-            stacklevel=5,
+            stacklevel=6,
         )
-    return _fit_afresh(clusterer, X, weights)[1] if fresh is None else fresh
+    return rows.fresh_labels
 
 
-def _fit_afresh(clusterer: Any, X: Any, weights: Any) -> tuple[Any, Any]:
-    copy = unfitted_copy(clusterer)
-    params = weight_params(copy, weights)
-    return copy, fit_labels(copy, X, params)
+class _Rows:
+    """Rows that are put to a fitted clusterer. It predicts them, or is refitted, at most once."""
+
+    def __init__(self, clusterer: Any, X: Any, weights: Any) -> None:
+        self.clusterer = clusterer
+        self.X = X
+        self.weights = weights
+        self.n = count_rows(clusterer, X)
+
+    @cached_property
+    def prediction(self) -> Any:
+        return predicted(self.clusterer, self.X)
+
+    @cached_property
+    def _copy(self) -> Any:
+        return unfitted_copy(self.clusterer)
+
+    @cached_property
+    def fresh_labels(self) -> Any:
+        return fit_labels(self._copy, self.X, self.weights)
+
+    def are_training_rows(self) -> bool:
+        """Weigh the evidence, from the cheapest to the dearest. Refuse if none is decisive."""
+        clusterer = self.clusterer
+        if len(clusterer.labels_) != self.n:
+            return False
+        if not hasattr(clusterer, "fit"):  # It only holds labels.
+            return True
+        predicts = can_predict(clusterer)
+        if predicts and same_partition(self.prediction, clusterer.labels_):
+            return True
+        evidence = stored_evidence(clusterer, self.X)
+        if evidence is None:
+            evidence = refit_evidence(clusterer, self._copy, self.fresh_labels)
+        if evidence is not None:
+            return evidence
+        if predicts and not _nearly_agree(self.prediction, clusterer.labels_):
+            return False
+        raise UnscorableError(
+            f"Cannot tell whether these are the rows that this {type(clusterer).__name__} was "
+            "fitted on: a new fit on them gives other labels, which its random state or its fit "
+            "parameters may explain. Give it a fixed random_state, or score its labels_ directly."
+        )
 
 
 def _nearly_agree(prediction: Any, fitted: Any) -> bool:
     agreeing = (prediction == fitted) | is_noise(np.asarray(fitted))
     return bool(agreeing.mean() >= _NEARLY_ALL)
-
-
-def _representative(clusterer: Any, prediction: Any) -> Any:
-    """Return a prediction, unless it misses too much of the fitted clustering."""
-    if getattr(clusterer, "labels_", None) is not None:
-        names, weights = np.unique(clusterer.labels_, return_counts=True)
-    elif hasattr(clusterer, "weights_"):
-        weights = clusterer.weights_
-        if hasattr(clusterer, "mean_precision_"):  # A Bayesian mixture's weights hold its prior.
-            weights = clusterer.mean_precision_ - clusterer.mean_precision_prior_
-        names = np.arange(len(weights))
-    else:
-        return prediction
-    absent = weights[~np.isin(names, prediction) & ~is_noise(names)].sum() / weights.sum()
-    if absent > _MOST_ABSENT:
-        raise UnscorableError(
-            "These rows do not represent the fitted clustering: the clusters absent from them "
-            f"hold {absent:.0%} of the training rows. Use cv=WholeData(), or shuffled folds."
-        )
-    return prediction

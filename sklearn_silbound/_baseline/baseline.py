@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._adapters.fitting import transformed
-from .._adapters.labels import fitted_on
-from .._adapters.steps import steps_of
-from .._core.context import make_context
+from .._adapters.reading import read_clustering, read_space
 from .._core.text import space_text
 from .._core.types import Metric
-from .._core.validation import Problem, check_count
+from .._core.validation import Problem, check_count, check_n_clusters
 from .._stored import Result
 from .procedures import Procedure, procedure_of
 from .trials import Trials, run_trials, why_no_baseline
@@ -61,10 +58,12 @@ class Baseline(Result):
     metric: str
     n_draws: int
     sample_size: int
+    space: str | None = None
 
     def __str__(self) -> str:
         return (
-            f"{self.procedure} on {self.sample_size:,} points, {space_text(self.metric)}\n"
+            f"{self.procedure} on {self.sample_size:,} points, "
+            f"{space_text(self.metric, self.space)}\n"
             f"  no structure  {self.mean:.3f}  (95% stay under {self.high:.3f})\n"
             f"  this data     {self.observed:.3f}\n{self._verdict()}"
         )
@@ -93,6 +92,7 @@ def make_baseline(trials: Trials, procedure: Procedure, problem: Problem) -> Bas
         metric=str(problem.metric_name),
         n_draws=drawn.shape[1],
         sample_size=size,
+        space=problem.space,
     )
 
 
@@ -102,7 +102,7 @@ def silhouette_baseline(
     *,
     n_draws: int = DRAWS,
     sample_size: int = SAMPLE_SIZE,
-    metric: Metric = "euclidean",
+    metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
     random_state: Any = 0,
@@ -126,8 +126,9 @@ def silhouette_baseline(
         The number of sets from each reference.
     sample_size : int, default=1000
         Use this many rows of X, if it has more.
-    metric : str or callable, default="euclidean"
-        The metric to score in. See :ref:`inputs`.
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`. "auto" is that of a search's scorer, or the clusterer's own,
+        or else Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -157,12 +158,11 @@ def silhouette_baseline(
     (0.68, 0.025)
     """
     n_draws, size = check_count("n_draws", n_draws, 1), check_count("sample_size", sample_size, 3)
-    if hasattr(clusterer, "fit") and (len(steps_of(clusterer)) > 1 or hasattr(clusterer, "cv")):
-        clusterer = fitted_on(clusterer, X, sample_weight)
-        X = transformed(steps_of(clusterer)[:-1], X)
-    procedure = procedure_of(clusterer)
-    context = make_context(
+    is_estimator = hasattr(clusterer, "fit")
+    read = read_space if is_estimator else read_clustering
+    reading = read(
         X,
+        clusterer if is_estimator else None,
         metric=metric,
         metric_params=metric_params,
         sample_weight=sample_weight,
@@ -170,6 +170,9 @@ def silhouette_baseline(
         n_jobs=n_jobs,
         verbose=verbose,
     )
+    procedure = procedure_of(reading) if is_estimator else Procedure(check_n_clusters(clusterer))
+    context = reading.context
+    X = reading.rows
     problem = context.problem
     if reason := why_no_baseline(problem.data):
         raise ValueError(f"There is no baseline, as {reason}. Pass dense features.")

@@ -6,20 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline
 
-from .._adapters.fitting import unfitted_copy, weight_params
-from .._adapters.inputs import input_for, wants_matrix, with_matrix
+from .._adapters.copies import unfitted_copy
+from .._adapters.inputs import as_features, wants_matrix, with_matrix
 from .._adapters.labels import fit_labels
 from .._adapters.metrics import refuse_similarities
+from .._adapters.reading import Reading
+from .._adapters.searches import candidates_of, search_in
 from .._adapters.steps import steps_of
 from .._core.distances import Distances, prepare
 from .._core.engine.memory import kept_if_slow
 from .._core.engine.workers import Workers
 from .._core.stopping import checkpoint
-from .._core.validation import Data, check_labels, check_n_clusters
+from .._core.validation import Data, check_labels
 from .._scores.widths import compute_widths, mean_width
 from .._search import Space, means_like
 from .sample import Sample
@@ -46,20 +46,17 @@ class Procedure:
         )
 
 
-def procedure_of(clusterer: Any) -> Procedure:
-    """Return what a number, a range, a fitted search or a pipeline's last step does."""
-    if not hasattr(clusterer, "fit"):
-        return Procedure(list(check_n_clusters(clusterer)))
-    search = clusterer[-1] if isinstance(clusterer, Pipeline) else clusterer
-    tried = [clusterer]
-    if hasattr(search, "cv_results_"):
-        settings = clone(search.cv_results_["params"], safe=False)  # They may hold estimators.
-        tried = [unfitted_copy(search.estimator).set_params(**params) for params in settings]
-    candidates = {}
-    for estimator in tried:
-        refuse_similarities(last := steps_of(estimator)[-1])
-        candidates[type(last), repr(last.get_params())] = last
-    return Procedure(list(candidates.values()))
+def procedure_of(reading: Reading) -> Procedure:
+    """Return what the reading's estimator does to the rows of the space in which it is scored."""
+    if reading.is_input:
+        return Procedure(candidates_of(search_in(reading.estimator) or reading.estimator))
+    # Settings that differ only in the steps before the clusterer are one candidate here.
+    clusterers = {}
+    for candidate in candidates_of(reading.estimator):
+        clusterer = steps_of(candidate)[-1]
+        refuse_similarities(clusterer)
+        clusterers[type(clusterer), repr(clusterer.get_params())] = clusterer
+    return Procedure(list(clusterers.values()))
 
 
 def _is_euclidean(data: Data) -> bool:
@@ -115,14 +112,14 @@ class Trial:
             for step in steps_of(estimator):
                 if getattr(step, "random_state", 0) is None:
                     step.random_state = self.seed
-            matrix = self._matrix if wants_matrix(estimator) else None
-            X = input_for(estimator, self.sample.as_native(self.data), matrix, self.data)
-            weighted = weight_params(estimator, self.data.weights.given)
-            return fit_labels(estimator, X, weighted | fit_params)
+            if wants_matrix(estimator):
+                X = self._matrix
+            else:
+                X = as_features(estimator, self.sample.as_native(self.data), self.data)
+            return fit_labels(estimator, X, self.data.weights.given, fit_params)
         if _is_euclidean(self.data):
             kmeans = KMeans(candidate, n_init=_STARTS, random_state=self.seed)
-            weighted = weight_params(kmeans, self.data.weights.given)
-            return fit_labels(kmeans, self.distances.points, weighted)
+            return fit_labels(kmeans, self.distances.points, self.data.weights.given)
         draws = np.random.default_rng(self.seed).random((_STARTS, min(candidate, self.data.n)))
         found = [means_like(self._space.all_columns, self._space.weights, row) for row in draws]
         return min(found, key=lambda one: one[1])[0]

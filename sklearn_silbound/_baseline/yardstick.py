@@ -31,7 +31,7 @@ def measure_yardstick(reading: Reading, budget: Budget) -> Yardstick:
     if reading.estimator is None:
         procedure = Procedure([problem.clustering.n_clusters])
     else:
-        procedure = procedure_of(reading.estimator)
+        procedure = procedure_of(reading)
         if problem.clustering.coverage < 1:
             # A clusterer is run on its noise too, since dropping the noise carves out clusters.
             usable = np.isfinite(data.X).all(axis=1) | ~is_noise(problem.clustering.labels)

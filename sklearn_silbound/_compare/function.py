@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._adapters.inputs import wants_matrix, with_matrix
-from .._adapters.steps import thawed
+from .._adapters.searches import candidates_of
 from .._baseline import Procedure, run_trials, why_no_baseline
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
 from .._core.context import Context, make_context
@@ -148,8 +148,10 @@ def _with_baselines(
                 for name, value in run.fit_params.items()
                 if not name.endswith("sample_weight")
             }
-            candidate = report.n_clusters if run.estimator is None else thawed(run.estimator)
-            procedures[keys[-1]] = Procedure([candidate], params)
+            candidates = (
+                [report.n_clusters] if run.estimator is None else candidates_of(run.estimator)
+            )
+            procedures[keys[-1]] = Procedure(candidates, params)
     all_trials = run_trials(
         problem.used,
         X,

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from .._adapters.fitting import for_last_step, unfitted_copy, weight_params
-from .._adapters.inputs import input_for, wants_matrix
-from .._adapters.labels import fit_labels
+from .._adapters.copies import unfitted_copy
+from .._adapters.fitting import for_last_step
+from .._adapters.inputs import as_features, wants_matrix
+from .._adapters.labels import fit_counted_rows
 from .._adapters.metrics import refuse_similarities
-from .._adapters.steps import is_frozen, steps_of
+from .._adapters.steps import is_frozen, planned_steps_of, steps_of
 from .._core.budget import Stopwatch
-from .._core.validation import Problem, column_names, take_rows
+from .._core.validation import Problem, column_names
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
 UNNAMED = "value"
@@ -35,18 +35,10 @@ class Run:
 
     def fit(self, X: Any, matrix: Any, problem: Problem) -> None:
         """Fit the estimator on the caller's X, or on the matrix of its distances."""
-        data, X = problem.data, input_for(self.estimator, X, matrix, problem.data)
-        rows, weights = None if is_frozen(self.estimator) else problem.members, data.weights.given
-        if rows is not None:  # Rows of weight 0 are dropped, and come back as noise.
-            X = X[np.ix_(rows, rows)] if wants_matrix(self.estimator) else take_rows(X, rows)
-            weights = problem.used.weights.given
+        X = matrix if wants_matrix(self.estimator) else as_features(self.estimator, X, problem.data)
         stopwatch = Stopwatch()
         try:
-            labels = fit_labels(
-                self.estimator, X, weight_params(self.estimator, weights) | self.fit_params
-            )
-            if rows is not None:
-                labels = problem.spread(np.asarray(labels).astype(object), -1)
+            labels = fit_counted_rows(self.estimator, X, problem.data.weights, self.fit_params)
             self.problem = problem.labelled(labels)
         except ValueError as error:
             self.reason = str(error)
@@ -100,7 +92,7 @@ def _by_run(name: str, settings: Any, runs: Mapping) -> Mapping:
 
 
 def _plan_fits(name: str, run: Any, ks: list[int], grid: Any, fit_params: Mapping) -> list[Run]:
-    refuse_similarities(steps_of(run)[-1])
+    refuse_similarities(planned_steps_of(run)[-1])
     own = {key: value for key, value in fit_params.items() if "__" not in key}
     fit_params = {key: value for key, value in fit_params.items() if key not in own}
     fit_params |= for_last_step(run, own)

@@ -261,3 +261,8 @@ def test_a_scorer_can_decline_weights(rng, iris):
         search = clone(GridSearchCV(kmeans, {}, scoring=scorer, cv=sb.WholeData()))
         search.fit(iris, sample_weight=rng.random(150))
     assert search.best_score_ == pytest.approx(silhouette_score(iris, search.predict(iris)))
+
+
+def test_a_request_for_weights_needs_routing():
+    with pytest.raises(RuntimeError, match="enable_metadata_routing"):
+        sb.SilhouetteScorer().set_score_request(sample_weight=False)

@@ -7,6 +7,7 @@ from copy import copy
 from numbers import Integral
 from typing import Any, Self
 
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.metadata_routing import MetadataRequest
@@ -42,8 +43,8 @@ class SilhouetteScorer(Stored, BaseEstimator):
     score : str or tuple of str, default="ratio"
         "asw", "macro_asw", "bound", "ratio" (ASW / bound) or "coverage". A tuple gives a dict.
     metric : str or callable, default="auto"
-        Any metric in :ref:`inputs`. "auto" is the clusterer's own,
-        with its parameters, or else Euclidean.
+        Any metric in :ref:`inputs`. "auto" is the clusterer's own, with its parameters, or else
+        Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     min_cluster_size : int or float, default=1
@@ -57,8 +58,9 @@ class SilhouetteScorer(Stored, BaseEstimator):
     labels : {"auto", "fitted"}, default="auto"
         The training rows are scored by ``labels_``. For other rows, "auto" uses ``predict`` where
         it can and otherwise clusters them afresh, and "fitted" raises an error.
-    space : {"clusterer", "input"}, default="clusterer"
-        Score what a pipeline's last step saw, or the X that went in.
+    space : {"clusterer", "input", "rescaled"}, default="clusterer"
+        Score what a pipeline's last step saw, the X that went in, or the rows as a
+        :class:`FeatureWeightedKMeans` rescales them.
     sample_size : int, default=None
         Estimate from this many rows, as :func:`estimate_silhouette` does. Every candidate gets
         the same rows.
@@ -207,6 +209,11 @@ class SilhouetteScorer(Stored, BaseEstimator):
         SilhouetteScorer
             The scorer.
         """
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                "This method is only available when metadata routing is enabled. You can enable "
+                "it using sklearn.set_config(enable_metadata_routing=True)."
+            )
         self._weights_request = sample_weight
         return self
 

@@ -1,9 +1,14 @@
-"""The search for the clustering with the highest average silhouette width."""
+"""The search for the clustering with the highest average silhouette width.
 
-from .limits import allowed_counts, no_way
-from .partition import Effort
+`Search` is the way in. `fresh` and `sample` make starts, `partition` and `moves` climb from them,
+`regroup` splits and merges clusters, and `repair` meets a minimum size.
+"""
+
+from .effort import Effort
+from .found import Found
+from .limits import allowed_counts, half_of, no_way
 from .predict import nearest_clusters
-from .search import Found, Search, half_of
+from .search import Search
 from .space import Space
 from .starts import means_like
 

@@ -25,10 +25,11 @@ from .._core.validation import (
     is_noise,
 )
 from .._stored import Stored
+from .effort import Effort
+from .found import Found
 from .limits import allowed_counts, no_way
-from .partition import Effort
 from .predict import nearest_clusters
-from .search import Found, Search
+from .search import Search
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):

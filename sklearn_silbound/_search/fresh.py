@@ -1,107 +1,137 @@
-"""The search from fresh starts. They are made and compared on a sample if the data is large."""
+"""The search from fresh starts, for one or more numbers of clusters.
 
-from collections.abc import Iterator
-from functools import cached_property
+Starts are made, climbed and compared on a sample. The best are extended to all points and climbed
+again there. FOSil (Batool and Hennig, 2021) samples in this way too, but ends with the extension.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from .._core.sampling import sample_rows
-from .._core.types import Floats, Ints
-from .._core.validation import Weights
-from .partition import TINY, Effort, Partition
-from .regroup import regrouped, with_min_size
-from .repair import repaired
-from .space import SMALL, Space
-from .starts import cut, means_like, trees
+from .._core.types import Ints
+from .._core.validation import Constraints, as_min_size
+from .effort import Effort
+from .found import Found, best_count
+from .limits import half_of
+from .partition import DECIMALS, Partition
+from .regroup import regrouped
+from .sample import SampleSpace
+from .sizes import SIZES
+from .space import Space
 
-_LINKAGES = "average", "ward", "complete"
+#: On modest data, this many of a sample's results are climbed on the whole, since close results
+#: often change places there.
+_EXTENDED = 3
+#: On modest data, the best number of clusters is searched from up to this many samples.
+_MOST_SAMPLES = 4
+#: An automatic minimum is at least the mean size of a cluster over this.
+_MOST_IMBALANCE = 10
+#: A rough time of a sample's search for each cluster and pair, to tell whether threads pay.
+_SECONDS_PER_PAIR = 3e-8
 
 
-class Starts:
-    """What the fresh starts for all numbers of clusters share."""
+class _Candidates(NamedTuple):
+    """A sample's results for one number of clusters."""
 
-    def __init__(self, space: Space, most_clusters: int, random: np.random.Generator) -> None:
-        self.space = self.sample = space
-        size = max(SMALL, 3 * most_clusters)
-        self.points = np.arange(space.n)
-        if space.all_columns is None:
-            sample = sample_rows(space.distances.weights, size, random.integers(2**31))
-            if len(sample.rows) < most_clusters:  # A few rows have nearly all the weight.
-                sample = sample_rows(Weights(space.n), size, random.integers(2**31))
-            self.points = sample.rows
-            self.sample = space.subspace(sample.rows, sample.weights)
-        assert self.sample.all_columns is not None
-        self.columns = self.sample.all_columns
+    #: The best first.
+    ranked: list[Partition]
+    min_size: float
 
-    @cached_property
-    def trees(self) -> list[Floats]:
-        return trees(self.columns, _LINKAGES)
+    @property
+    def least(self) -> float:
+        return Constraints(self.min_size).least_weight
 
-    def means_like(self, n_clusters: int, count: int, random: np.random.Generator) -> list[Ints]:
-        """Return k-means-like partitions of the sample, the tightest first."""
-        draws = random.random((count, n_clusters))
-        found = [means_like(self.columns, self.sample.weights, row) for row in draws]
-        return [labels for labels, _ in sorted(found, key=lambda item: float(f"{item[1]:.9e}"))]
 
-    def scaled(self, size: float) -> float:
-        """Turn a size in the whole into one in the sample."""
-        return (
-            size
-            if self.sample is self.space
-            else size * self.sample.weights.sum() / self.space.weights.sum()
-        )
+@dataclass(frozen=True)
+class FreshSearch:
+    """The search of one space. The other fields are those of `Search`."""
 
-    def extended(self, labels: Ints, n_clusters: int, least: float) -> Ints | None:
-        """Give every point the nearest cluster of a labelled sample, within the minimum size."""
-        means = self.space.means(self.points, labels, n_clusters)
-        whole = (means / means.max(initial=1e-300, axis=0)).round(9).argmin(axis=0)
-        whole[self.points] = labels
-        return repaired(whole, means, self.space.weights, least)
+    space: Space
+    min_size: float | None
+    seed: int
+    effort: Effort
+    n_init: int | None
 
-    def candidates(
-        self,
-        seeded: list[Ints],
-        count: int,
-        least: float,
-        effort: Effort,
-        random: np.random.Generator,
-    ) -> list[Partition]:
-        """Climb from `count` starts on the sample, and return the distinct results, best first."""
-        n_clusters, least, seen = int(seeded[0].max()) + 1, self.scaled(least), set()
-        found: dict[bytes, Partition] = {}
-        for labels, _ in zip(self._starts(seeded, n_clusters, random), range(count), strict=False):
-            if found and effort.over:
+    def run(self, ks: list[int]) -> dict[int, Found]:
+        """Return a result for each number of clusters that the time and the minimum size allow."""
+        found = self._from_one_sample(ks)
+        if not found or self.space.is_small or self.space.n > SIZES.modest or self.n_init:
+            return found
+
+        # The more clusters there are, the more the result depends on the sample.
+        k = best_count(found)
+        for repeat in range(1, min(k - 1, _MOST_SAMPLES)):
+            if self.effort.over:
                 break
-            if (key := _signature(labels)) not in seen:
-                seen.add(key)
-                if start := with_min_size(Partition(self.sample, labels, n_clusters), least):
-                    found[_signature(start.climb(least, effort).labels)] = start
-                    effort.show(start.asw)
-        ranked = sorted(found.values(), key=lambda partition: -round(partition.asw, 9))
-        if ranked and (better := regrouped(ranked[0], least, effort, random)) is not ranked[0]:
-            ranked.insert(0, better)
-        return ranked
+            again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
+            for other in again._from_one_sample([k]).values():
+                if other.beats(found[k]):
+                    found[k] = other
+        return found
 
-    def _starts(
-        self, seeded: list[Ints], n_clusters: int, random: np.random.Generator
-    ) -> Iterator[Ints]:
-        yield seeded[0]
-        yield from (cut(tree, n_clusters) for tree in self.trees)
-        yield from seeded[1:]
-        while True:  # Any partition at all, which only a few points can afford.
-            labels = random.integers(n_clusters, size=self.sample.n)
-            labels[random.permutation(self.sample.n)[:n_clusters]] = np.arange(n_clusters)
-            yield labels.astype(np.intp)
+    def sketch(self, ks: list[int]) -> list[Ints]:
+        """Return the best labels of a sample, extended to all points, if there are any."""
+        sample = SampleSpace(self.space, max(ks), np.random.default_rng(self.seed))
+        for candidates in self._search_sample(sample, ks):
+            labels = sample.extended(candidates.ranked[0], candidates.least)
+            if labels is not None:
+                return [labels]
+        return []
 
+    def _from_one_sample(self, ks: list[int]) -> dict[int, Found]:
+        sample = SampleSpace(self.space, max(ks), np.random.default_rng(self.seed))
+        found: dict[int, Found] = {}
+        for candidates in self._search_sample(sample, ks):
+            best: Partition | None = candidates.ranked[0]
+            if not sample.is_whole:
+                if found and self.effort.over:
+                    break
+                best = self._climb_whole(sample, candidates)
+            if best is not None:
+                found[best.n_clusters] = Found.of(best, candidates.min_size)
+        return found
 
-def count_starts(n_init: int | None, n: int) -> tuple[int, int]:
-    """Return the number of starts, and how many of them are k-means-like."""
-    count = n_init or (60 if n <= TINY else 13)
-    return count, max(1, min(count - len(_LINKAGES), 10 if n <= TINY else count))
+    def _search_sample(self, sample: SampleSpace, ks: list[int]) -> list[_Candidates]:
+        """Return the candidates for each number of clusters that has any, the best number first."""
+        seconds = 0.0
+        if len(ks) > 1:
+            seconds = sum(ks) * sample.space.n**2 * _SECONDS_PER_PAIR
+        workers = self.space.workers.here.for_job(seconds, 1)
+        tried = [one for one in workers.map(self._search_one_count, sample, ks) if one.ranked]
+        return sorted(tried, key=lambda one: -round(one.ranked[0].asw, DECIMALS))
 
+    def _search_one_count(self, sample: SampleSpace, k: int) -> _Candidates:
+        # Each number has its own random numbers, so that threads cannot change the result.
+        random = np.random.default_rng([self.seed, k])
+        n_starts, n_seeded = sample.count_starts(self.n_init)
+        seeded = sample.means_like(k, 1 if self.effort.over else n_seeded, random)
+        min_size = self.min_size or self._automatic_minimum(sample, seeded[0])
+        least = Constraints(min_size).least_weight
+        return _Candidates(sample.search(seeded, n_starts, least, self.effort, random), min_size)
 
-def _signature(labels: Ints) -> bytes:
-    """Return what all numberings of a partition share."""
-    first = np.empty(labels.max() + 1, np.intp)
-    first[labels[::-1]] = np.arange(len(labels))
-    return first[labels].tobytes()
+    def _automatic_minimum(self, sample: SampleSpace, labels: Ints) -> float:
+        """Return half of the smallest cluster of a sample's labels, unless that is too uneven."""
+        weights = self.space.distances.weights
+        sizes = np.bincount(labels, sample.space.weights) / sample.share
+        floor = as_min_size(weights.total / len(sizes) / _MOST_IMBALANCE, weights.relative)
+        return max(half_of(sizes.min(), weights), floor)
+
+    def _climb_whole(self, sample: SampleSpace, candidates: _Candidates) -> Partition | None:
+        """Extend the best of a sample's results to all points, and return the best climb."""
+        least = candidates.least
+        k = candidates.ranked[0].n_clusters
+        n_extended = _EXTENDED if self.space.n <= SIZES.modest else 1
+        best = None
+        for candidate in candidates.ranked[:n_extended]:
+            if best is not None and self.effort.over:
+                break
+            labels = sample.extended(candidate, least)
+            if labels is None:
+                continue
+            trial = Partition(self.space, labels, k).climb(least, self.effort)
+            if trial.beats(best):
+                best = trial
+        if best is None:
+            return None
+        return regrouped(best, least, self.effort, np.random.default_rng([self.seed, k, 1]))

@@ -1,40 +1,61 @@
 """The numbers of clusters that a data set and a minimum size allow."""
 
-from .._core.validation import Constraints, Data
+from .._core.text import count_text
+from .._core.validation import Constraints, Data, Weights, as_min_size
+
+
+def half_of(size: float, weights: Weights) -> float:
+    """Return the minimum size that lets a cluster of this size shrink by half."""
+    if weights.relative:
+        return as_min_size(float(size) / 2, relative=True)
+    return max(int(size // 2), 1)
+
+
+def most_clusters(data: Data, min_size: float) -> int:
+    """Return the most clusters that have a silhouette and could all reach the minimum size."""
+    most = min(data.n, data.weights.n_points - 1)
+    least = Constraints(min_size).least_weight
+    if least:
+        most = min(most, int(data.weights.total / least))
+    return most
 
 
 def allowed_counts(data: Data, ks: list[int], min_size: float, strict: bool) -> list[int]:
     """Return those of `ks` that can be met. Refuse if that is none, or not all when `strict`."""
-    rows = data.weights.n_points
-    most, least = min(data.n, int(rows) - 1), Constraints(min_size).least_weight
-    if least:
-        most = min(most, int(data.weights.total / least))
+    most = most_clusters(data, min_size)
     allowed = sorted(k for k in ks if k <= max(most, 1))
-    if not allowed or (strict and len(allowed) < len(ks)):
-        k, ways = max(ks) if allowed else min(ks), []
-        if most >= 2:
-            ways.append(f"n_clusters must be from 2 to {most}")
-        if least:
-            largest = (
-                data.weights.total // k
-                if isinstance(data.weights.total, int)
-                else data.weights.total / k
-            )
-            ways.append(f"min_cluster_size must be from 1 to {max(largest, 1):g}")
-        raise ValueError(
-            f"n_clusters={k} cannot be met with n_samples={data.weights.total:g}"
-            + (f" and min_cluster_size={min_size:g}. " if least else ". ")
-            + (", or ".join(ways) or "A silhouette needs 3 samples or more")
-            + "."
-        )
+    if not allowed:
+        raise _too_many(data, min(ks), min_size)
+    if strict and len(allowed) < len(ks):
+        raise _too_many(data, max(ks), min_size)
     return allowed
+
+
+def _too_many(data: Data, k: int, min_size: float) -> ValueError:
+    weights = data.weights
+    most = most_clusters(data, min_size)
+    cause = f"n_clusters={k} cannot be met with n_samples={weights.n_points}"
+    ways = []
+    if most >= 2:
+        ways.append(f"n_clusters must be from 2 to {most}")
+    if min_size != 1 and weights.relative:
+        cause += (
+            f" of total weight {count_text(weights.total)} and a min_cluster_size of weight "
+            f"{count_text(min_size)}"
+        )
+        ways.append(f"min_cluster_size must be a share of at most 1/{k}")
+    elif min_size != 1:
+        cause += f" and min_cluster_size={min_size}"
+        ways.append(f"min_cluster_size must be from 1 to {max(weights.total // k, 1)}")
+    advice = ", or ".join(ways) or "A silhouette needs 3 samples or more"
+    return ValueError(f"{cause}. {advice}.")
 
 
 def no_way(min_size: float | None) -> ValueError:
     """Explain why a search has no result, though its limits add up."""
-    size = (
-        "the automatic min_cluster_size" if min_size is None else f"min_cluster_size={min_size:g}"
-    )
+    size = "the automatic min_cluster_size"
+    if min_size is not None:
+        size = f"min_cluster_size={min_size:g}"
     return ValueError(
         f"No clustering was found that meets {size}. A row's weight cannot be split between "
         "clusters, so lower min_cluster_size or n_clusters."

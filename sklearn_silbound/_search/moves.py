@@ -1,25 +1,42 @@
 """The climb: moving points between clusters while the total silhouette rises.
 
-sums[c, i] is point i's weighted sum of distances to cluster c. A silhouette depends on only two
-of a point's means, so two dot products with a point's column of distances estimate what its move
-would do to all the others. Moves that promise a gain are made together and scored exactly, and the
-batch is halved until it gains.
+OSil (Batool and Hennig, 2021) scores every move of one point exactly, and makes the best. Here
+moves are estimated first. Like FasterMSC (Lenssen and Schubert, 2024), which does so for medoids,
+the climb keeps what it knows about each point, and does not wait for the best move.
+
+1. `sums[c, i]` is point i's weighted sum of distances to cluster c. All silhouettes follow from it.
+2. A silhouette depends on only two of a point's mean distances, a and b. So the total has at most
+   two slopes for each point, and two dot products of the slopes with a point's distances estimate
+   what its move would do to all other points. What it does to the point itself is known exactly.
+3. The moves that promise a gain are made together, as a batch, and scored exactly. A batch that
+   does not gain is undone and halved.
+4. When no batch gains, the most promising moves are scored one by one.
+
+The kernels call each other, so they share this file. They use plain loops where NumPy has a
+function, since those compile several times as fast.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, kernel, summing_helper, summing_kernel
+from .._core.jit import helper, inlined, kernel, summing_helper, summing_kernel
 from .._core.types import Floats, Ints
+from .._scores.widths import Widths
 
+#: A batch must raise the ASW by this much, so that rounding cannot make the climb go in circles.
+LEAST_GAIN = 1e-11
 #: Differences under this share are rounding, and may not decide anything.
 _TIE = 1e-12
-#: A batch must raise the ASW by this much.
-LEAST_GAIN = 1e-11
-#: A sum that falls to this share of what it was has lost too many digits.
+#: A sum that falls to this share of what it was has lost too many digits to be trusted.
 _CANCELLED = 1e-7
-_FEWEST_LIVE = 24
+#: Estimates are rounded to this, so that the order of moves does not hang on a distance's last bit.
+_GAIN_STEP = 2.0**-28
+#: After a batch has gained, only a shortlist is estimated again. It is this many times as long as
+#: the list of gaining moves was, since a move makes others near it gain.
+_SHORTLIST_FACTOR = 3
+#: A shorter list would save nothing beside the cost of scoring a batch.
+_SHORTEST_LIST = 24
 
 
 class Masses(NamedTuple):
@@ -30,6 +47,25 @@ class Masses(NamedTuple):
     selves: Floats
     #: Each point's total distance to its own copies.
     copy_sums: Floats
+
+
+class State(NamedTuple):
+    """A partition of n points into k clusters. The climb changes it in place."""
+
+    #: sums[c, i] is point i's weighted sum of distances to cluster c.
+    sums: Floats
+    #: The weight of each cluster.
+    sizes: Floats
+    labels: Ints
+    masses: Masses
+
+
+class Movers(NamedTuple):
+    """The points that may move. A "mover" is a position in this list."""
+
+    points: Ints
+    #: columns[mover, i] is the distance from point i to that mover.
+    columns: Floats
 
 
 class Tether(NamedTuple):
@@ -45,56 +81,139 @@ class Tether(NamedTuple):
 FREE = Tether(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
 
 
+class Rules(NamedTuple):
+    """Which moves a climb may make, and how hard it looks for them."""
+
+    #: The weight that each cluster must keep.
+    least: Floats
+    tether: Tether
+    most_batches: int
+    #: How many of the most promising movers are tried one by one when no batch gains.
+    n_singles: int
+    #: Whether a point tries all clusters, and not only its two nearest.
+    every_target: bool
+
+
+class _Slopes(NamedTuple):
+    """The derivatives of the total silhouette by the points' mean distances to the clusters."""
+
+    #: by_mean[c, i] is that by point i's mean distance to cluster c.
+    by_mean: Floats
+    #: For each cluster, the sum over all points of that slope times that mean.
+    offsets: Floats
+
+
+class _Estimates(NamedTuple):
+    """What moving each mover is expected to add to the total."""
+
+    #: gains[mover, c] is -inf for a cluster that it does not try.
+    gains: Floats
+    #: Each mover's best cluster, and its gain there.
+    targets: Ints
+    best: Floats
+
+
+class _Batch(NamedTuple):
+    """Moves that are made together. Their number is passed beside it."""
+
+    #: For each move: who moves, from where and to where.
+    movers: Ints
+    sources: Ints
+    targets: Ints
+    #: Whether the next move fills the place that this one leaves, so that both must be made.
+    opens_swap: Ints
+    #: For each mover: whether it is in the batch.
+    taken: Ints
+    #: For each cluster: the weight that it can still spare, and that of its first points.
+    room: Floats
+    home_room: Floats
+
+
+class _Undo(NamedTuple):
+    """The sums and sizes before a batch, and the clusters in which the batch changes them."""
+
+    sums: Floats
+    sizes: Floats
+    is_touched: Ints
+
+
+# Scoring
+
+
 @helper
 def _width(a: float, b: float) -> float:
-    top = a if a > b else b
-    return (b - a) / top if top > 0 else 0.0
+    """Return the silhouette of a point with these mean distances."""
+    larger = a if a > b else b
+    return (b - a) / larger if larger > 0 else 0.0
+
+
+@helper
+def _empty_widths(n: int) -> Widths:
+    return Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
 
 
 @summing_kernel
-def total_width(sums: Floats, sizes: Floats, labels: Ints, masses: Masses, parts: Floats) -> float:
-    """Return the weighted sum of silhouettes. `parts` gets each a, b, neighbour and width."""
+def total_width(state: State, widths: Widths) -> float:
+    """Return the weighted sum of the silhouettes of `state`, and write each one into `widths`."""
+    sums, sizes, labels, masses = state
     weights, selves, copy_sums = masses
-    a, b, neighbor, width = parts[0], parts[1], parts[2], parts[3]
-    for i in range(len(labels)):
+    a, b, neighbor, width = widths
+    n = len(labels)
+
+    # These loops select and never branch, so that they vectorise. Until the last of them, `a`
+    # holds the sum to the point's own cluster, and `width` that cluster's size.
+    for i in range(n):
         b[i] = np.inf
     for c in range(len(sums)):
-        share, row = 1 / sizes[c], sums[c]
-        for i in range(len(labels)):
-            mean = row[i] * share
-            nearer = (mean < b[i] * (1 - _TIE)) & (labels[i] != c)
-            b[i], neighbor[i] = mean if nearer else b[i], c if nearer else neighbor[i]
+        row = sums[c]
+        size = sizes[c]
+        inverse_size = 1 / size
+        for i in range(n):
+            mean = row[i] * inverse_size
+            is_nearer = (mean < b[i] * (1 - _TIE)) & (labels[i] != c)
+            b[i] = mean if is_nearer else b[i]
+            neighbor[i] = c if is_nearer else neighbor[i]
             a[i] = row[i] if labels[i] == c else a[i]
-            width[i] = sizes[c] if labels[i] == c else width[i]
+            width[i] = size if labels[i] == c else width[i]
+
     total = 0.0
-    for i in range(len(labels)):
+    for i in range(n):
         mates = width[i] - selves[i]
-        # A singleton scores 0.
+        # A point without mates scores 0, which a = b gives it.
         a[i] = (a[i] + copy_sums[i]) / mates if mates > _TIE * width[i] else b[i]
         width[i] = _width(a[i], b[i])
         total += weights[i] * width[i]
     return total
 
 
+# Estimating
+
+
 @helper
-def _find_slopes(
-    sizes: Floats, labels: Ints, masses: Masses, parts: Floats, slopes: Floats, offsets: Floats
-) -> None:
-    """Differentiate the total by each point's mean distance to each cluster."""
-    weights = masses.weights
-    for c in range(len(slopes)):
+def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
+    """Write into `slopes` the derivatives at `state`, whose silhouettes are `widths`."""
+    _, sizes, labels, masses = state
+    by_mean, offsets = slopes
+    for c in range(len(sizes)):
         offsets[c] = 0.0
         for i in range(len(labels)):
-            slopes[c, i] = 0.0
+            by_mean[c, i] = 0.0
+
+    # Whichever of a and b is larger, (b - a) / larger has the slopes -b / larger**2 by a, and
+    # a / larger**2 by b. A cluster's mean counts the point itself, which a does not.
     for i in range(len(labels)):
-        a, b, neighbor, own = parts[0, i], parts[1, i], int(parts[2, i]), labels[i]
-        top, mates = max(a, b), sizes[own] - masses.selves[i]
-        if top > 0 and mates > _TIE * sizes[own]:
-            share = weights[i] / top
-            slopes[own, i] = -b / top * share * sizes[own] / mates
-            slopes[neighbor, i] = a / top * share
-            offsets[own] += slopes[own, i] * a
-            offsets[neighbor] += slopes[neighbor, i] * b
+        a = widths.a[i]
+        b = widths.b[i]
+        own = labels[i]
+        neighbor = widths.neighbor[i]
+        larger = max(a, b)
+        mates = sizes[own] - masses.selves[i]
+        if larger > 0 and mates > _TIE * sizes[own]:
+            factor = masses.weights[i] / larger
+            by_mean[own, i] = -b / larger * factor * sizes[own] / mates
+            by_mean[neighbor, i] = a / larger * factor
+            offsets[own] += by_mean[own, i] * a
+            offsets[neighbor] += by_mean[neighbor, i] * b
 
 
 @summing_helper
@@ -106,242 +225,344 @@ def _dot(x: Floats, y: Floats) -> float:
 
 
 @helper
-def _estimate(
-    column: Floats,
-    p: int,
-    state: tuple,
-    parts: Floats,
-    slopes: Floats,
-    offsets: Floats,
-    everywhere: bool,
-    gains: Floats,
-    tether: Tether,
-) -> int:
-    """Estimate the gain of moving p to each of its two nearest clusters, and return the better."""
+def _estimate_moves(
+    shortlist: Ints,
+    movers: Movers,
+    state: State,
+    widths: Widths,
+    slopes: _Slopes,
+    rules: Rules,
+    estimates: _Estimates,
+) -> None:
+    """Write into `estimates` what the movers on the `shortlist` would gain.
+
+    `widths` and `slopes` are those of `state`. The `rules` say which clusters a mover tries.
+    """
     sums, sizes, labels, masses = state
-    weights = masses.weights
-    own, w, b, neighbor = labels[p], weights[p], parts[1, p], int(parts[2, p])
-    second, left = np.inf, sizes[own] - w
-    for c in range(len(sums)):
-        if c != own and c != neighbor:
-            second = min(second, sums[c, p] / sizes[c])
-    behind, leaving = np.inf, 0.0
-    if left > _TIE * w:
-        behind = sums[own, p] / left
-        leaving = (_dot(column, slopes[own]) - offsets[own] + slopes[own, p] * parts[0, p]) / left
-    best, tries = neighbor, 0
-    for c in range(len(sums)):
-        gains[c], mean = -np.inf, sums[c, p] / sizes[c]
-        if len(tether.homes):
-            eligible = c == tether.homes[p] or c == tether.alternatives[p]
-        else:
-            eligible = c == neighbor or everywhere or (mean <= second * (1 + _TIE) and not tries)
-        if eligible and c != own:
-            tries += c != neighbor
-            joining = (_dot(column, slopes[c]) - offsets[c] + slopes[c, p] * b) / (sizes[c] + w)
-            itself = _width(
-                (sums[c, p] + masses.copy_sums[p]) / (sizes[c] + w - masses.selves[p]),
-                min(behind, second if c == neighbor else b),
-            )
-            # Rounded, so that the order of the moves does not hang on the last bits of a distance.
-            gain = np.rint((joining - leaving + itself - parts[3, p]) * 2.0**28) * 2.0**-28 * w
-            gains[c] = gain if gain == gain else 0.0
-    for c in range(len(sums)):
-        best = c if gains[c] > gains[best] else best
-    return best
+    by_mean, offsets = slopes
+    homes, alternatives, _ = rules.tether
+    gains = estimates.gains
+    n_clusters = len(sizes)
+    for mover in shortlist:
+        point = movers.points[mover]
+        column = movers.columns[mover]
+        weight = masses.weights[point]
+        own = labels[point]
+        neighbor = widths.neighbor[point]
+        b = widths.b[point]
+
+        to_second = np.inf
+        for c in range(n_clusters):
+            if c != own and c != neighbor:
+                to_second = min(to_second, sums[c, point] / sizes[c])
+
+        # Leaving or joining a cluster shifts each other point's mean distance to it by
+        # weight * (distance - mean) / new size. The point's own term is taken out of the sum.
+        left_behind = sizes[own] - weight
+        to_left_behind = np.inf
+        leaving = 0.0
+        if left_behind > _TIE * weight:
+            to_left_behind = sums[own, point] / left_behind
+            own_term = by_mean[own, point] * widths.a[point]
+            leaving = (_dot(column, by_mean[own]) - offsets[own] + own_term) / left_behind
+
+        has_tried_second = False
+        for c in range(n_clusters):
+            gains[mover, c] = -np.inf
+            if c == own:
+                continue
+            if len(homes):
+                if c != homes[point] and c != alternatives[point]:
+                    continue
+            elif c != neighbor and not rules.every_target:
+                if has_tried_second or sums[c, point] / sizes[c] > to_second * (1 + _TIE):
+                    continue
+                has_tried_second = True
+
+            new_size = sizes[c] + weight
+            joining = (_dot(column, by_mean[c]) - offsets[c] + by_mean[c, point] * b) / new_size
+            new_a = (sums[c, point] + masses.copy_sums[point]) / (new_size - masses.selves[point])
+            new_b = min(to_left_behind, to_second if c == neighbor else b)
+            gain = joining - leaving + _width(new_a, new_b) - widths.width[point]
+            if np.isnan(gain):
+                gain = 0.0
+            gains[mover, c] = np.rint(gain / _GAIN_STEP) * _GAIN_STEP * weight
+
+        target = neighbor
+        for c in range(n_clusters):
+            if gains[mover, c] > gains[mover, target]:
+                target = c
+        estimates.targets[mover] = target
+        estimates.best[mover] = gains[mover, target]
 
 
 @helper
 def _sort_falling(order: Ints, keys: Floats) -> None:
-    """Shell's sort, which compiles far faster than a library's."""
+    """Sort `order` in place by falling keys[order]. Shell's sort compiles faster than NumPy's."""
     gap = len(order)
     while gap > 1:
         gap = max(gap * 5 // 11, 1)
-        for j in range(gap, len(order)):
-            moving = order[j]
-            while j >= gap and keys[order[j - gap]] < keys[moving]:
-                order[j], j = order[j - gap], j - gap
-            order[j] = moving
+        for start in range(gap, len(order)):
+            item = order[start]
+            place = start
+            while place >= gap and keys[order[place - gap]] < keys[item]:
+                order[place] = order[place - gap]
+                place -= gap
+            order[place] = item
+
+
+# Planning a batch
+
+
+@helper
+def _empty_batch(n_movers: int, n_clusters: int) -> _Batch:
+    return _Batch(
+        movers=np.empty(n_movers, np.intp),
+        sources=np.empty(n_movers, np.intp),
+        targets=np.empty(n_movers, np.intp),
+        opens_swap=np.empty(n_movers, np.intp),
+        taken=np.zeros(n_movers, np.intp),
+        room=np.empty(n_clusters),
+        home_room=np.empty(n_clusters),
+    )
+
+
+@helper
+def _measure_room(state: State, rules: Rules, batch: _Batch) -> None:
+    """Write into `batch` what each cluster of `state` can spare under the `rules`."""
+    homes, _, kept = rules.tether
+    for c in range(len(state.sizes)):
+        batch.room[c] = state.sizes[c] - rules.least[c]
+    for c in range(len(kept)):
+        batch.home_room[c] = -kept[c]
+    for i in range(len(homes)):
+        if state.labels[i] == homes[i]:
+            batch.home_room[homes[i]] += state.masses.weights[i]
 
 
 @helper
 def _plan(
-    r: int,
-    target: int,
-    floor: float,
-    live: Ints,
-    active: Ints,
-    state: tuple,
+    wishes: Ints,
+    targets: Ints,
+    least_swap_gain: float,
+    partners: Ints,
     gains: Floats,
-    room: Floats,
-    taken: Ints,
-    moves: Ints,
-    count: int,
+    points: Ints,
+    state: State,
+    rules: Rules,
+    batch: _Batch,
 ) -> int:
-    """Add a move to a batch, and return its new length. `room` is what each cluster can spare.
+    """Fill `batch` with the moves that the `rules` allow, and return their number.
 
-    A cluster without room gets the best point that can take the mover's place, if the two moves
-    together promise more than `floor`.
+    The movers in `wishes` ask in turn to join targets[mover]. If a mover's cluster cannot spare
+    it, the best of the movers in `partners` takes its place, provided that the `gains` of the two
+    add up to more than `least_swap_gain`. `points` holds each mover's point in `state`.
     """
-    _, _, labels, masses = state
-    weights = masses.weights
-    own, w, partner = labels[active[r]], weights[active[r]], -1
-    if room[own] < w:
-        best = floor - gains[r, target]
-        for q in live:
-            source, v = labels[active[q]], weights[active[q]]
-            fits = room[own] + v >= w and room[source] + (w if source == target else 0.0) >= v
-            if gains[q, own] > best and fits and not taken[q]:
-                partner, best = q, gains[q, own]
-        if partner < 0:
-            return count
-    for q, to in ((r, target), (partner, own)):
-        if q >= 0:
-            room[labels[active[q]]] -= weights[active[q]]
-            room[to] += weights[active[q]]
-            moves[count, 0], moves[count, 1], moves[count, 2] = q, to, q == r and partner >= 0
-            taken[q], count = 1, count + 1
+    labels = state.labels
+    weights = state.masses.weights
+    homes = rules.tether.homes
+    room = batch.room
+    _measure_room(state, rules, batch)
+    count = 0
+    for mover in wishes:
+        point = points[mover]
+        weight = weights[point]
+        source = labels[point]
+        target = targets[mover]
+        if batch.taken[mover] or gains[mover, target] == -np.inf or target == source:
+            continue
+
+        # Under a tether there are no swaps, and a point that returns home earns it no room.
+        if len(homes):
+            is_at_home = source == homes[point]
+            if room[source] < weight or (is_at_home and batch.home_room[source] < weight):
+                continue
+            if is_at_home:
+                batch.home_room[source] -= weight
+
+        partner = -1
+        if room[source] < weight:
+            gain_to_beat = least_swap_gain - gains[mover, target]
+            for other in partners:
+                if gains[other, source] <= gain_to_beat or batch.taken[other]:
+                    continue
+                other_weight = weights[points[other]]
+                other_source = labels[points[other]]
+                other_room = room[other_source]
+                if other_source == target:
+                    other_room += weight
+                if room[source] + other_weight >= weight and other_room >= other_weight:
+                    partner = other
+                    gain_to_beat = gains[other, source]
+            if partner < 0:
+                continue
+
+        for who, where in ((mover, target), (partner, source)):
+            if who >= 0:
+                batch.movers[count] = who
+                batch.sources[count] = labels[points[who]]
+                batch.targets[count] = where
+                batch.opens_swap[count] = who == mover and partner >= 0
+                batch.taken[who] = True
+                room[batch.sources[count]] -= weights[points[who]]
+                room[where] += weights[points[who]]
+                count += 1
+
+    for move in range(count):
+        batch.taken[batch.movers[move]] = False
     return count
 
 
+# Making moves
+
+
 @helper
-def _copy_rows(source: Floats, target: Floats, rows: Ints) -> None:
-    for c in range(len(rows)):
-        if rows[c]:
-            for i in range(source.shape[1]):
-                target[c, i] = source[c, i]
+def _copy_clusters(
+    is_copied: Ints, sums: Floats, sizes: Floats, to_sums: Floats, to_sizes: Floats
+) -> None:
+    """Copy the `sums` and `sizes` of the flagged clusters into `to_sums` and `to_sizes`."""
+    for c in range(len(is_copied)):
+        if is_copied[c]:
+            to_sizes[c] = sizes[c]
+            for i in range(sums.shape[1]):
+                to_sums[c, i] = sums[c, i]
+
+
+@inlined
+def _make_moves(batch: _Batch, count: int, movers: Movers, state: State, undo: _Undo) -> bool:
+    """Make the first `count` moves of the `batch` in `state`, and note their clusters in `undo`.
+
+    Return whether they cancelled the digits of a sum.
+    """
+    sums, sizes, labels, masses = state
+    for c in range(len(sizes)):
+        undo.is_touched[c] = False
+    n_cancelled = 0
+    for move in range(count):
+        mover = batch.movers[move]
+        source = batch.sources[move]
+        target = batch.targets[move]
+        point = movers.points[mover]
+        weight = masses.weights[point]
+        for i in range(len(labels)):
+            rest = sums[source, i] - weight * movers.columns[mover, i]
+            n_cancelled += rest < _CANCELLED * undo.sums[source, i]
+            sums[source, i] = rest if rest > _TIE * undo.sums[source, i] else 0.0
+        for i in range(len(labels)):
+            sums[target, i] += weight * movers.columns[mover, i]
+        sizes[source] -= weight
+        sizes[target] += weight
+        labels[point] = target
+        undo.is_touched[source] = True
+        undo.is_touched[target] = True
+    return n_cancelled > 0
 
 
 @helper
 def _attempt(
-    moves: Ints,
-    columns: Floats,
-    active: Ints,
-    state: tuple,
-    kept: Floats,
-    parts: Floats,
+    batch: _Batch,
+    count: int,
+    movers: Movers,
+    state: State,
+    undo: _Undo,
+    widths: Widths,
     goal: float,
 ) -> tuple[float, bool]:
-    """Make these moves, and keep them if the total passes the goal. `kept` is a copy of the sums.
+    """Make the first `count` moves of the `batch`, and halve that until the total passes `goal`.
 
-    Return the total, and whether a sum has cancelled.
+    `undo` agrees with `state` before and after, and `widths` is overwritten. Return the new total,
+    or -inf if all was undone, and whether the digits of a sum have cancelled.
     """
-    sums, sizes, labels, masses = state
-    weights = masses.weights
-    touched, new_sizes, cancelled = np.zeros(len(sums), np.intp), sizes.copy(), 0
-    for move in range(len(moves)):
-        r, target = moves[move, 0], moves[move, 1]
-        p, column = active[r], columns[r]
-        own, w = labels[p], weights[p]
-        source, destination, before = sums[own], sums[target], kept[own]
-        for i in range(len(labels)):
-            value = source[i] - w * column[i]
-            cancelled += value < _CANCELLED * before[i]
-            source[i] = value if value > _TIE * before[i] else 0.0
-        for i in range(len(labels)):
-            destination[i] += w * column[i]
-        new_sizes[own] -= w
-        new_sizes[target] += w
-        touched[own] = touched[target] = 1
-        labels[p], moves[move, 3] = target, own
-    total = total_width(sums, new_sizes, labels, masses, parts)
-    if total > goal:
-        _copy_rows(sums, kept, touched)
-        for c in range(len(sizes)):
-            sizes[c] = new_sizes[c]
-    else:
-        _copy_rows(kept, sums, touched)
-        for move in range(len(moves)):
-            labels[active[moves[move, 0]]] = moves[move, 3]
-    return total, cancelled > 0
+    while count:
+        cancelled = _make_moves(batch, count, movers, state, undo)
+        total = total_width(state, widths)
+        if total > goal:
+            _copy_clusters(undo.is_touched, state.sums, state.sizes, undo.sums, undo.sizes)
+            return total, cancelled
+
+        # Copying back, unlike moving back, leaves no rounding behind.
+        _copy_clusters(undo.is_touched, undo.sums, undo.sizes, state.sums, state.sizes)
+        for move in range(count):
+            state.labels[movers.points[batch.movers[move]]] = batch.sources[move]
+        count //= 2
+        if count and batch.opens_swap[count - 1]:
+            count -= 1
+    return -np.inf, False
 
 
 @kernel
-def climb(
-    columns: Floats,
-    active: Ints,
-    state: tuple,
-    least: float,
-    most_batches: int,
-    polish: int,
-    promise: Floats,
-    tether: Tether,
-) -> tuple[int, bool]:
-    """Move the `active` points, whose `columns` of distances these are, until none gains.
+def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple[int, bool]:
+    """Move the `movers` between the clusters of `state`, within the `rules`, until none gains.
 
-    `state` holds the sums, the sizes, the labels and the masses, and no size falls under `least`.
-    Once the estimates fail, the `polish` most promising points are tried one by one. `promise`
-    gets each active point's last estimate. Return the number of batches that were made, and whether
-    the sums must be made anew.
+    `promises` gets each mover's last estimated gain. Return the number of batches that gained, and
+    whether the climb broke off since the sums have lost digits and must be made anew.
     """
-    sums, sizes, labels, masses = state
-    weights = masses.weights
-    (n_clusters, n), m = sums.shape, len(active)
-    kept, slopes, parts = sums.copy(), np.empty((n_clusters, n)), np.empty((4, n))
-    offsets, room, gains = np.empty(n_clusters), np.empty(n_clusters), np.empty((m, n_clusters))
-    order, targets, taken = np.empty(m, np.intp), np.empty(m, np.intp), np.zeros(m, np.intp)
-    moves, margin = np.empty((m, 4), np.intp), 0.0
-    for r in range(m):
-        order[r] = r
+    n_clusters, n = state.sums.shape
+    points = movers.points
+    n_movers = len(points)
+    undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
+    widths = _empty_widths(n)
+    slopes = _Slopes(np.empty((n_clusters, n)), np.empty(n_clusters))
+    gains = np.empty((n_movers, n_clusters))
+    targets = np.empty(n_movers, np.intp)
+    estimates = _Estimates(gains, targets, promises)
+    batch = _empty_batch(n_movers, n_clusters)
+    margin = 0.0
     for i in range(n):
-        margin += LEAST_GAIN * weights[i]
-    spare = np.empty(len(tether.kept))
-    n_live, batches, everywhere = m, 0, polish >= n
-    while batches < most_batches:
-        total, live, gaining = total_width(sums, sizes, labels, masses, parts), order[:n_live], 0
-        _find_slopes(sizes, labels, masses, parts, slopes, offsets)
-        for r in live:
-            targets[r] = _estimate(
-                columns[r], active[r], state, parts, slopes, offsets, everywhere, gains[r], tether
-            )
-            promise[r] = gains[r, targets[r]]
-            gaining += promise[r] > 0
-        _sort_falling(live, promise)
-        gained, singles = False, min(polish, m) if n_live == m else 0
-        # The first step is the batch of all gaining moves. The others are single moves.
-        for step in range(-1, singles * n_clusters):
-            first, target = max(step, 0) // n_clusters, step % n_clusters
-            if step >= 0 and target != targets[live[first]] and not everywhere:
-                continue
-            for c in range(n_clusters):
-                room[c] = sizes[c] - least
-            count = np.intp(0)
-            for c in range(len(spare)):
-                spare[c] = -tether.kept[c]
-            for i in range(len(tether.homes)):
-                if labels[i] == tether.homes[i]:
-                    spare[labels[i]] += weights[i]
-            for r in live[first : first + 1] if step >= 0 else live[:gaining]:
-                to, floor = (target, -np.inf) if step >= 0 else (targets[r], 0.0)
-                if len(spare):
-                    p = active[r]
-                    if gains[r, to] == -np.inf or room[labels[p]] < weights[p]:
-                        continue
-                    if labels[p] == tether.homes[p]:
-                        if spare[labels[p]] < weights[p]:
-                            continue
-                        spare[labels[p]] -= weights[p]
-                if not taken[r] and to != labels[active[r]]:
-                    count = _plan(
-                        r, to, floor, live, active, state, gains, room, taken, moves, count
-                    )
-            for move in range(count):
-                taken[moves[move, 0]] = 0
-            while count:
-                new_total, cancelled = _attempt(
-                    moves[:count], columns, active, state, kept, parts, total + margin
+        margin += LEAST_GAIN * state.masses.weights[i]
+
+    # The movers by falling promise. Only the first `n_listed` are estimated in a round.
+    ranking = np.empty(n_movers, np.intp)
+    for mover in range(n_movers):
+        ranking[mover] = mover
+    n_listed = n_movers
+
+    n_batches = 0
+    while n_batches < rules.most_batches:
+        shortlist = ranking[:n_listed]
+        total = total_width(state, widths)
+        _find_slopes(state, widths, slopes)
+        _estimate_moves(shortlist, movers, state, widths, slopes, rules, estimates)
+        _sort_falling(shortlist, promises)
+        n_gaining = 0
+        for mover in shortlist:
+            n_gaining += promises[mover] > 0
+
+        # First all moves that promise a gain, together.
+        wishes = shortlist[:n_gaining]
+        count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, rules, batch)
+        goal = total + margin
+        total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
+        has_gained = total > goal
+
+        # An estimate can have the wrong sign, so the best moves get a chance whatever they promise.
+        n_singles = 0
+        if not has_gained and n_listed == n_movers:
+            n_singles = min(rules.n_singles, n_movers)
+        for rank in range(n_singles):
+            mover = shortlist[rank]
+            wishes = shortlist[rank : rank + 1]
+            favorite = targets[mover]
+            for target in range(n_clusters):
+                is_tried = target == favorite or rules.every_target
+                if cancelled or not is_tried or gains[mover, target] == -np.inf:
+                    continue
+                targets[mover] = target
+                count = _plan(
+                    wishes, targets, -np.inf, shortlist, gains, points, state, rules, batch
                 )
-                if new_total > total + margin:
-                    if cancelled:
-                        return batches + 1, True
-                    total, gained = new_total, True
-                    break
-                count //= 2
-                count -= count > 0 and moves[count - 1, 2]  # A pair of moves stays together.
-            if gained and step < 0:
-                break
-        if not gained and n_live == m:
+                total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
+                if total > goal:
+                    goal = total + margin
+                    has_gained = True
+
+        n_batches += has_gained
+        if cancelled:
+            return n_batches, True
+        if has_gained:
+            n_listed = min(n_listed, max(_SHORTLIST_FACTOR * n_gaining, _SHORTEST_LIST))
+        elif n_listed < n_movers:
+            n_listed = n_movers
+        else:
             break
-        batches += gained
-        n_live = min(n_live, max(3 * gaining, _FEWEST_LIVE)) if gained else m
-    return batches, False
+    return n_batches, False

@@ -1,41 +1,38 @@
-"""One partition of a space, and its climb to a local optimum."""
+"""One partition of a space, and its climb to a local optimum.
+
+In a small space all points move at once. In a large one they move in blocks, the most promising
+first, so that only one block's distances are held at a time.
+"""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.budget import Budget
 from .._core.types import Floats, Ints
-from .moves import FREE, LEAST_GAIN, climb, total_width
+from .._scores.widths import Widths
+from .effort import Effort
+from .moves import FREE, LEAST_GAIN, Movers, Rules, State, climb, total_width
+from .sizes import SIZES
 from .space import Space
 
+#: Values that are ranked are first rounded to these decimals. The order, and so the result, then
+#: does not depend on how a distance was computed.
+DECIMALS = 9
 #: In a large space, a round of blocks that raises the ASW by less than this ends the climb.
 _SETTLED = 2e-5
+#: Later batches of a block gain less than the first of the next block.
 _BATCHES_PER_BLOCK = 5
-#: Up to this many points, every single move is tried exactly.
-TINY = 32
-_POLISH = 12
+#: How many moves are scored one by one when no batch gains: in a small space, and in a block.
+#: Estimates are better where one point matters less.
+_SINGLES = 12
+_SINGLES_PER_BLOCK = 2
 
 
-@dataclass
-class Effort:
-    """When a search must stop, and where it tells of its progress."""
-
-    budget: Budget
-    #: The most batches of moves for one start.
-    most_batches: int = 2**62
-    show: Callable[[float], None] = lambda asw: None
-    #: Whether the clock has cut any work short.
-    interrupted: bool = False
-
-    @property
-    def over(self) -> bool:
-        """Whether the time is up. Ask only where there is work left to skip."""
-        if self.budget.over:
-            self.interrupted = True
-        return self.interrupted
+def scored(state: State) -> tuple[float, Widths]:
+    """Return the ASW of a state, and its silhouettes."""
+    n = len(state.labels)
+    widths = Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
+    return total_width(state, widths) / state.sizes.sum(), widths
 
 
 class Partition:
@@ -44,111 +41,151 @@ class Partition:
     def __init__(
         self, space: Space, labels: Ints, n_clusters: int, sums: Floats | None = None
     ) -> None:
-        self.space, self.labels, self.n_clusters = space, labels.copy(), n_clusters
+        self.space = space
+        self.labels = labels.copy()
+        self.n_clusters = n_clusters
+        self.tether = FREE
+        #: The batches of moves that led here.
+        self.batches = 0
+        #: Whether the sums are new, so that no rounding has built up in them.
+        self.is_exact = sums is None
         self.sums = space.sums(labels, n_clusters) if sums is None else sums
         self.sizes = np.bincount(labels, space.weights, n_clusters)
-        #: Each point's a, b, neighbouring cluster and width.
-        self.parts = np.empty((4, space.n))
-        #: The batches of moves that led here, and whether rounding has built up in the sums.
-        self.batches, self.exact = 0, sums is None
-        self.tether = FREE
-        self._score()
+        self.asw, self.widths = scored(self._state)
 
-    def _score(self) -> None:
-        total = total_width(self.sums, self.sizes, self.labels, self.space.masses, self.parts)
-        self.asw = total / self.sizes.sum()
+    @property
+    def _state(self) -> State:
+        return State(self.sums, self.sizes, self.labels, self.space.masses)
+
+    @property
+    def means(self) -> Floats:
+        """Each point's mean distance to each cluster, as means[cluster, point]."""
+        return self.sums / self.sizes[:, None]
 
     def beats(self, other: "Partition | None") -> bool:
+        """Tell whether this ASW is higher by more than rounding."""
         return other is None or self.asw > other.asw + 10 * LEAST_GAIN
 
     def refresh(self) -> None:
-        """Make the sums anew."""
-        if not self.exact:
-            self.sums, self.exact = self.space.sums(self.labels, self.n_clusters), True
-            self.sizes = np.bincount(self.labels, self.space.weights, self.n_clusters)
-            self._score()
+        """Make the sums anew, unless they are new."""
+        if self.is_exact:
+            return
+        self.sums = self.space.sums(self.labels, self.n_clusters)
+        self.sizes = np.bincount(self.labels, self.space.weights, self.n_clusters)
+        self.is_exact = True
+        self.asw, self.widths = scored(self._state)
 
     def relabelled(self, labels: Ints) -> "Partition":
-        """Return another partition. Only the clusters that lose some of their points are summed."""
+        """Return the partition with other labels, reusing the sums of clusters that stay whole."""
         space = self.space
-        if space.all_columns is not None:
+        if space.is_small:
             return Partition(space, labels, self.n_clusters)
-        sums, whole = np.zeros_like(self.sums), np.zeros(space.n, bool)
-        for c in range(self.n_clusters):
-            targets = labels[inside := self.labels == c]
+
+        sums = np.zeros_like(self.sums)
+        is_summed = np.zeros(space.n, bool)
+        for cluster in range(self.n_clusters):
+            inside = self.labels == cluster
+            targets = labels[inside]
             if (targets == targets[0]).all():
-                sums[targets[0]] += self.sums[c]
-                whole |= inside
-        points = np.flatnonzero(~whole)
-        if len(points) > space.n / 2:
+                sums[targets[0]] += self.sums[cluster]
+                is_summed |= inside
+
+        rest = np.flatnonzero(~is_summed)
+        if len(rest) > space.n / 2:  # A sweep of all pairs is then faster.
             return Partition(space, labels, self.n_clusters)
-        names, codes = np.unique(labels[points], return_inverse=True)
-        if len(points):
-            sizes = np.bincount(codes, space.weights[points])
-            sums[names] += space.means(points, codes, len(names)) * sizes[:, None]
+        if len(rest):
+            clusters, codes = np.unique(labels[rest], return_inverse=True)
+            sizes = np.bincount(codes, space.weights[rest])
+            sums[clusters] += space.means(rest, codes, len(clusters)) * sizes[:, None]
         return Partition(space, labels, self.n_clusters, sums)
 
-    def climb(self, least: float, effort: Effort, rounds: float = math.inf) -> "Partition":
-        """Move points while that gains, and keep every cluster's weight at `least` or more."""
-        space = self.space
-        least = max(least, float(space.weights.min()) / 2)
-        if space.all_columns is not None:
-            polish, everyone = space.n if space.n <= TINY else _POLISH, np.arange(space.n)
-            while (
-                not effort.over
-                and self._move(
-                    space.all_columns, everyone, least, effort.most_batches - self.batches, polish
-                )[1]
-            ):
-                pass
-            return self
-        # What a move did to the others when it was last estimated changes slowly. With what it
-        # does to the point itself, about -2 s, that tells which points to look at first.
-        effects, thorough = np.zeros(space.n), False
-        while rounds > 0:
-            before, rounds = self.asw, rounds - 1
-            if not self._round(effects, thorough, least, effort):
-                break
-            settled = self.asw - before < _SETTLED
-            if settled and thorough:
-                break
-            thorough = settled
+    def climb(self, least: float, effort: Effort, most_rounds: float = math.inf) -> "Partition":
+        """Move points while that gains, and keep every cluster's weight at `least` or more.
+
+        `most_rounds` limits the rounds of blocks in a large space.
+        """
+        minima = np.full(self.n_clusters, max(least, self.space.least_cluster))
+        if self.space.is_small:
+            self._climb_at_once(minima, effort)
+        else:
+            self._climb_in_blocks(minima, effort, most_rounds)
         return self
 
-    def _round(self, effects: Floats, thorough: bool, least: float, effort: Effort) -> bool:
-        """Visit blocks of points until one brings nothing, or else all. Return whether to go on."""
-        space, waiting = self.space, np.arange(self.space.n)
+    def _climb_at_once(self, minima: Floats, effort: Effort) -> None:
+        space = self.space
+        is_tiny = space.n <= SIZES.tiny
+        n_singles = space.n if is_tiny else _SINGLES
+        movers = Movers(np.arange(space.n), space.matrix)
+        broke_off = True
+        while broke_off and not effort.over:
+            batches = effort.most_batches - self.batches
+            rules = Rules(minima, self.tether, batches, n_singles, every_target=is_tiny)
+            _, broke_off = self._move(movers, rules)
+
+    def _climb_in_blocks(self, minima: Floats, effort: Effort, most_rounds: float) -> None:
+        # What each point's move would do to the others, per unit of weight, when last estimated.
+        effects = np.zeros(self.space.n)
+        # Quick rounds go on until they gain little. Only a thorough round can then end the climb.
+        is_thorough = False
+        rounds = 0
+        while rounds < most_rounds:
+            rounds += 1
+            before = self.asw
+            if not self._visit_blocks(effects, is_thorough, minima, effort):
+                return
+            has_settled = self.asw - before < _SETTLED
+            if has_settled and is_thorough:
+                return
+            is_thorough = has_settled
+
+    def _visit_blocks(
+        self, effects: Floats, is_thorough: bool, minima: Floats, effort: Effort
+    ) -> bool:
+        """Make one round, and return whether the effort allows another.
+
+        A thorough round visits all points. A quick one ends at the first block that gains nothing.
+        """
+        space = self.space
+        waiting = np.arange(space.n)
         while len(waiting):
             batches = min(effort.most_batches - self.batches, _BATCHES_PER_BLOCK)
-            if effort.over or batches <= 0:
+            if batches <= 0 or effort.over:
                 return False
-            priority = (effects - 2 * self.parts[3])[waiting].round(9)
+
+            # A move turns the point's own silhouette s into about -s. Its effect on the others
+            # changes slowly, so the last estimate of that still tells whom to look at first.
+            priority = (effects - 2 * self.widths.width)[waiting].round(DECIMALS)
             waiting = waiting[np.argsort(-priority, kind="stable")]
-            active = waiting[: space.block_size]
+            block = waiting[: space.block_size]
             waiting = waiting[space.block_size :]
+
             before = self.asw
-            promise, _ = self._move(space.columns(active), active, least, batches, 2)
-            effects[active] = promise / space.weights[active] + 2 * self.parts[3, active]
+            rules = Rules(minima, self.tether, batches, _SINGLES_PER_BLOCK, every_target=False)
+            promises, _ = self._move(Movers(block, space.columns(block)), rules)
+            effects[block] = promises / space.weights[block] + 2 * self.widths.width[block]
             effort.show(self.asw)
-            if self.asw <= before and not thorough:
+            if self.asw <= before and not is_thorough:
                 break
         return True
 
-    def _move(
-        self, columns: Floats, active: Ints, least: float, batches: int, polish: int
-    ) -> tuple[Floats, bool]:
-        """Climb with some points. Return their estimates, and whether the climb broke off."""
-        labels, asw, promise = self.labels.copy(), self.asw, np.zeros(len(active))
-        state = self.sums, self.sizes, self.labels, self.space.masses
-        made, cancelled = climb(
-            columns, active, state, least, batches, polish, promise, self.tether
-        )
-        if made:
-            self.batches, self.exact = self.batches + made, False
-            self._score()
-        if cancelled:
-            self.refresh()
-            if self.asw <= asw:  # The gain was rounding.
-                self.labels, self.exact, cancelled = labels, False, False
-                self.refresh()
-        return promise, cancelled
+    def _move(self, movers: Movers, rules: Rules) -> tuple[Floats, bool]:
+        """Run the kernel. Return the movers' estimated gains, and whether it broke off early."""
+        old_labels = self.labels.copy()
+        old_asw = self.asw
+        promises = np.zeros(len(movers.points))
+        batches, lost_digits = climb(movers, self._state, rules, promises)
+        if batches:
+            self.batches += batches
+            self.is_exact = False
+            self.asw, self.widths = scored(self._state)
+        if not lost_digits:
+            return promises, False
+
+        self.refresh()
+        if self.asw > old_asw:
+            return promises, True
+        # The gain was rounding, and would be found again.
+        self.labels = old_labels
+        self.is_exact = False
+        self.refresh()
+        return promises, False

@@ -1,21 +1,43 @@
-"""Moves that split one cluster while they merge two others, which no single points can make."""
+"""Splitting one cluster while merging two others, which no moves of single points can do.
 
+PAMSIL (Van der Laan, Pollard and Bryan, 2003) gets this effect by moving a medoid, and scores every
+such swap exactly. Here a few merges and splits are proposed, each pair of them is rated from the
+sums of distances, and only the most promising are climbed.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .moves import total_width
-from .partition import Effort, Partition
-from .repair import repaired
+from .effort import Effort
+from .moves import State
+from .partition import DECIMALS, Partition, scored
+from .repair import rounded, with_min_size
 from .starts import means_like
 
-#: How many clusters are looked at, how many merges and splits are paired, and how many climbed.
-_MOST_CLUSTERS, _PAIRED, _CLIMBED = 16, 4, 4
+#: Merges and splits are proposed for this many clusters each, so that many clusters cost no more.
+_MOST_CLUSTERS = 16
+#: Each of the best so many merges is paired with each of the best so many splits.
+_PAIRED = 4
+#: How many pairs are climbed in a small space, and in a large one, where each costs more.
+_CLIMBED = 4
+_CLIMBED_IF_LARGE = 2
+#: In a large space, a pair must show its gain within this many rounds of blocks.
+_TRIAL_ROUNDS = 2
 #: A split is worked out on this many of a cluster's points.
-_SAMPLE = 96
+_SPLIT_SAMPLE = 96
 #: A climb seldom makes up for more ASW than this.
 _REACH = 0.04
+#: In a large space, only pairs that lose less than this over the number of clusters are climbed.
+_REACH_IF_LARGE = 0.01
+
+
+class _Merge(NamedTuple):
+    kept: int
+    #: The lighter cluster, whose number becomes free.
+    freed: int
 
 
 class _Split(NamedTuple):
@@ -25,103 +47,141 @@ class _Split(NamedTuple):
     sums: Floats
 
 
+class _Proposal(NamedTuple):
+    labels: Ints
+    #: An estimate, before any climb.
+    asw: float
+
+
 def regrouped(
     best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
-    large = best.space.all_columns is None
-    while not effort.over and best.batches < effort.most_batches:
-        for labels in _proposals(best, least, random)[: 2 if large else _CLIMBED]:
-            if (trial := with_min_size(best.relabelled(labels), least)) is None:
-                continue
-            trial.batches = best.batches + 1
-            if trial.climb(least, effort, rounds=2).beats(best):
-                best = trial.climb(least, effort) if large else trial
-                break
-        else:
+    while best.batches < effort.most_batches and not effort.over:
+        better = _first_better(best, least, effort, random)
+        if better is None:
             break
+        best = better
     return best
 
 
-def with_min_size(partition: Partition, least: float) -> Partition | None:
-    """Return the partition, repaired if it has to be, or None if that fails."""
-    if partition.sizes.min() >= least:
-        return partition
-    means = partition.sums / partition.sizes[:, None]
-    labels = repaired(partition.labels, means, partition.space.weights, least)
-    return None if labels is None else partition.relabelled(labels)
+def _first_better(
+    best: Partition, least: float, effort: Effort, random: np.random.Generator
+) -> Partition | None:
+    """Climb from the most promising proposals, and return the first result that beats `best`."""
+    is_small = best.space.is_small
+    n_climbed = _CLIMBED if is_small else _CLIMBED_IF_LARGE
+    for proposal in _propose(best, least, random)[:n_climbed]:
+        trial = with_min_size(best.relabelled(proposal.labels), least)
+        if trial is None:
+            continue
+        trial.batches = best.batches + 1
+        trial.climb(least, effort, _TRIAL_ROUNDS)
+        if trial.beats(best):
+            return trial if is_small else trial.climb(least, effort)
+    return None
 
 
-def _proposals(best: Partition, least: float, random: np.random.Generator) -> list[Ints]:
-    """Return new labels, the most promising first."""
-    labels, weights, (a, _, neighbors, widths) = best.labels, best.space.weights, best.parts
-    merges: set[tuple[int, ...]] = set()
-    for c in _highest(-np.bincount(labels, weights * widths) / best.sizes):
-        partner = int(np.bincount(neighbors[labels == c].astype(np.intp)).argmax())
-        merges.add(tuple(sorted((c, partner), key=lambda c: (-best.sizes[c], c))))
-    splits = [
-        split
-        for c in _highest(np.bincount(labels, weights * a / (a.max() or 1)))
-        for split in _splits(best, c, least, random)
-    ]
+def _propose(best: Partition, least: float, random: np.random.Generator) -> list[_Proposal]:
+    """Return the pairs of a merge and a split that a climb may bring above `best`, best first."""
+    merges = _merges(best)
+    splits = []
+    scatter = np.bincount(best.labels, best.space.weights * best.widths.a)
+    for cluster in _highest(scatter):
+        splits += _splits(best, cluster, least, random)
+
+    # Two clusters have one merge, which has no ASW by itself.
     if best.n_clusters > 2:
-        merges = set(sorted(sorted(merges), key=lambda pair: -_rate(best, pair, None)[0])[:_PAIRED])
-        splits = sorted(splits, key=lambda split: -_rate(best, None, split)[0])[:_PAIRED]
-    rated = [_rate(best, pair, split) for pair in sorted(merges) for split in splits]
-    reach = _REACH if best.space.all_columns is not None else _REACH / best.n_clusters / 4
-    return [new for asw, new in sorted(rated, key=lambda item: -item[0]) if asw > best.asw - reach]
+        merges.sort(key=lambda merge: -_rate(best, merge, None).asw)
+        splits.sort(key=lambda split: -_rate(best, None, split).asw)
+        merges = sorted(merges[:_PAIRED])
+        splits = splits[:_PAIRED]
+
+    proposals = [_rate(best, merge, split) for merge in merges for split in splits]
+    proposals.sort(key=lambda proposal: -proposal.asw)
+    reach = _REACH if best.space.is_small else _REACH_IF_LARGE / best.n_clusters
+    return [proposal for proposal in proposals if proposal.asw > best.asw - reach]
 
 
-def _highest(values: np.ndarray) -> list[int]:
-    return np.argsort(-values.round(9), kind="stable")[:_MOST_CLUSTERS].tolist()
+def _highest(values: Floats) -> list[int]:
+    """Return the clusters with the highest values."""
+    return np.argsort(-rounded(values), kind="stable")[:_MOST_CLUSTERS].tolist()
+
+
+def _merges(best: Partition) -> list[_Merge]:
+    """Pair each of the worst clusters with the commonest neighbour of its points."""
+    mean_widths = np.bincount(best.labels, best.space.weights * best.widths.width) / best.sizes
+    merges = set()
+    for cluster in _highest(-mean_widths):
+        neighbor = int(np.bincount(best.widths.neighbor[best.labels == cluster]).argmax())
+        heavier_first = sorted((cluster, neighbor), key=lambda c: (-best.sizes[c], c))
+        merges.add(_Merge(*heavier_first))
+    return sorted(merges)
 
 
 def _splits(
     best: Partition, cluster: int, least: float, random: np.random.Generator
 ) -> list[_Split]:
-    """Return a cluster's lighter half, and the smallest allowed group around its remotest point."""
-    space, members = best.space, np.flatnonzero(best.labels == cluster)
+    """Return the ways to split a cluster."""
+    space = best.space
+    members = np.flatnonzero(best.labels == cluster)
     if len(members) < 2:
         return []
-    weights, within = space.weights[members], best.parts[0, members]
-    remotest = members[(within / (within.max() or 1)).round(9).argmax()]
-    around = space.columns(np.array([remotest]))[0, members]
-    order = np.argsort(
-        (around / (around.max() or 1)).round(9) - (members == remotest), kind="stable"
-    )
-    groups = [members[order[: np.searchsorted(np.cumsum(weights[order]), least) + 1]]]
+    groups = [_outskirt(best, members, least)]
+    # Halving one of two clusters after merging them is what every fresh start has done.
     if best.n_clusters > 2:
-        sample = np.sort(random.permutation(len(members))[:_SAMPLE])
-        columns = space.columns(members[sample])[:, members]
-        halves = means_like(columns[:, sample].copy(), weights[sample], random.random(2))[0]
-        first, second = (
-            np.average(columns[halves == h], 0, weights[sample][halves == h]) for h in (0, 1)
-        )
-        groups.append(min(members[first < second], members[first >= second], key=len))
+        groups.append(_smaller_half(best, members, random))
+
     splits = []
     for points in groups:
         if 0 < len(points) < len(members):
-            few = points[:: -(-len(points) // _SAMPLE)]
+            few = points[:: math.ceil(len(points) / _SPLIT_SAMPLE)]
             means = space.means(few, np.zeros(len(few), np.intp), 1)[0]
             splits.append(_Split(cluster, points, means * space.weights[points].sum()))
     return splits
 
 
-def _rate(
-    best: Partition, merge: tuple[int, ...] | None, split: _Split | None
-) -> tuple[float, Ints]:
-    """Estimate the ASW after a merge, a split or both, and return it with the labels."""
-    labels, weights, new = best.labels.copy(), best.space.weights, best.n_clusters
+def _outskirt(best: Partition, members: Ints, least: float) -> Ints:
+    """Return the member farthest from the others, and its nearest ones up to the weight `least`."""
+    space = best.space
+    remotest = rounded(best.widths.a[members]).argmax()
+    to_remotest = rounded(space.columns(members[[remotest]])[0, members])
+    to_remotest[remotest] = -1  # It comes before its copies.
+    nearest_first = members[np.argsort(to_remotest, kind="stable")]
+    count = np.searchsorted(np.cumsum(space.weights[nearest_first]), least) + 1
+    return nearest_first[:count]
+
+
+def _smaller_half(best: Partition, members: Ints, random: np.random.Generator) -> Ints:
+    """Part a sample of the members as k-means would, and return the smaller part of them all."""
+    sample = np.sort(random.permutation(len(members))[:_SPLIT_SAMPLE])
+    weights = best.space.weights[members[sample]]
+    columns = best.space.columns(members[sample])[:, members]
+    halves, _ = means_like(columns[:, sample].copy(), weights, random.random(2))
+    to_first = np.average(columns[halves == 0], axis=0, weights=weights[halves == 0])
+    to_second = np.average(columns[halves == 1], axis=0, weights=weights[halves == 1])
+    in_first = to_first < to_second
+    return min(members[in_first], members[~in_first], key=len)
+
+
+def _rate(best: Partition, merge: _Merge | None, split: _Split | None) -> _Proposal:
+    """Estimate the ASW after a merge, a split or both."""
+    labels = best.labels.copy()
+    # The points that split off get a spare cluster, until a merge frees a number for them.
+    spare = best.n_clusters
     sums = np.vstack([best.sums, np.zeros(len(labels))])
     if split is not None:
-        sums[new], sums[split.cluster] = split.sums, np.maximum(sums[split.cluster] - split.sums, 0)
-        labels[split.points] = new
+        labels[split.points] = spare
+        sums[spare] = split.sums
+        sums[split.cluster] = np.maximum(sums[split.cluster] - split.sums, 0)
     if merge is not None:
-        kept, freed = merge
-        sums[kept] += sums[freed]
-        sums[freed], sums[new] = sums[new], 0.0
-        labels[labels == freed] = kept
-        labels[labels == new] = freed
-    sizes = np.bincount(labels, weights, new + 1)
-    total = total_width(sums, sizes, labels, best.space.masses, np.empty((4, len(labels))))
-    return round(total / sizes.sum(), 9), labels
+        labels[labels == merge.freed] = merge.kept
+        labels[labels == spare] = merge.freed
+        sums[merge.kept] += sums[merge.freed]
+        sums[merge.freed] = sums[spare]
+        sums[spare] = 0.0
+
+    # An empty cluster is at a mean distance of NaN, and so nobody's neighbour.
+    sizes = np.bincount(labels, best.space.weights, spare + 1)
+    asw, _ = scored(State(sums, sizes, labels, best.space.masses))
+    return _Proposal(labels, round(asw, DECIMALS))

@@ -1,4 +1,9 @@
-"""Partitions to start from, on a small matrix. Row p of `columns` holds the distances to p."""
+"""Partitions to start from, made on a small matrix whose row p holds the distances to point p.
+
+OSil (Batool and Hennig, 2021) starts from the results of several clusterers, since no one of them
+leads to the best ASW on all data. Here those are k-means, in a form that needs only distances, and
+three kinds of hierarchical clustering.
+"""
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -7,99 +12,157 @@ from scipy.spatial.distance import squareform
 from .._core.jit import helper, summing_kernel
 from .._core.types import Floats, Ints
 
-_STEPS = 6
+LINKAGES = ("average", "ward", "complete")
+#: A start need not converge, since the climb goes on from it.
+_MOST_STEPS = 6
+#: Differences under this share are rounding, and may not decide anything.
+_TIE = 1e-12
+#: Stands for a centre's distance to the nearest centre, so that it keeps its own cluster.
+_IS_CENTER = -1.0
 
 
 @summing_kernel
 def sum_columns(columns: Floats, labels: Ints, weights: Floats, n_clusters: int) -> Floats:
-    """Return each point's weighted sum of distances to each cluster, as sums[cluster, point]."""
+    """Return each point's weighted sum of distances to each cluster, as sums[cluster, point].
+
+    Row p of `columns` holds the distances to a point with cluster labels[p] and weight weights[p].
+    """
     sums = np.zeros((n_clusters, columns.shape[1]))
     for p in range(len(columns)):
-        row, column, w = sums[labels[p]], columns[p], weights[p]
+        row = sums[labels[p]]
+        column = columns[p]
+        weight = weights[p]
         for i in range(len(row)):
-            row[i] += w * column[i]
+            row[i] += weight * column[i]
     return sums
 
 
 @helper
-def _seed(columns: Floats, weights: Floats, draws: Floats, labels: Ints) -> None:
-    """Draw centres by weight times squared distance to the nearest one so far."""
-    n, nearest, odds = len(labels), np.empty(len(labels)), weights.copy()
+def _pick(odds: Floats, draw: float) -> int:
+    """Turn a uniform `draw` into a position, each with a chance in step with its `odds`."""
+    total = 0.0
+    for i in range(len(odds)):
+        total += odds[i]
+    left = draw * total
+    picked = -1
+    for i in range(len(odds)):
+        if odds[i] > 0 and (picked < 0 or left >= 0):
+            picked = i
+            left -= odds[i]
+    return picked
+
+
+@helper
+def _seed(columns: Floats, weights: Floats, draws: Floats) -> Ints:
+    """Draw centres as k-means++ does (Arthur and Vassilvitskii, 2007), and label by the nearest.
+
+    The arguments are those of `means_like`.
+    """
+    n = len(weights)
+    labels = np.empty(n, np.intp)
+    nearest = np.empty(n)
+    odds = weights.copy()
     for c in range(len(draws)):
-        total = top = 0.0
+        center = _pick(odds, draws[c])
         for i in range(n):
-            total += odds[i]
-        centre, left = -1, draws[c] * total
+            if c == 0 or columns[center, i] < nearest[i] * (1 - _TIE):
+                nearest[i] = columns[center, i]
+                labels[i] = c
+        nearest[center] = _IS_CENTER
+        labels[center] = c
+
+        # Distances are squared as shares of the largest, which cannot overflow.
+        largest = 0.0
         for i in range(n):
-            if odds[i] > 0 and (centre < 0 or left >= 0):
-                centre, left = i, left - odds[i]
+            largest = max(largest, nearest[i])
         for i in range(n):
-            if c == 0 or (nearest[i] >= 0 and columns[centre, i] < nearest[i] * (1 - 1e-12)):
-                nearest[i], labels[i] = columns[centre, i], c
-        nearest[centre], labels[centre] = -1.0, c
-        for i in range(n):
-            top = max(top, nearest[i])
-        for i in range(n):
-            odds[i] = (
-                weights[i] * (nearest[i] / top if top else 1.0) ** 2 if nearest[i] >= 0 else 0.0
-            )
+            if nearest[i] == _IS_CENTER:
+                odds[i] = 0.0
+            elif largest == 0:
+                odds[i] = weights[i]
+            else:
+                odds[i] = weights[i] * (nearest[i] / largest) ** 2
+    return labels
 
 
 @summing_kernel
 def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, float]:
-    """Return a k-means-like partition with a cluster for each uniform draw, and its scatter.
+    """Return a k-means-like partition, and its scatter, which is lower for tighter clusters.
+
+    Row p of `columns` holds the distances to the point with weight weights[p]. There is one cluster
+    for each of the uniform `draws`, which pick the first centres.
 
     A point goes to the cluster with the least mean distance, less half of the mean within it.
     Between squared Euclidean distances, that is the squared distance to the centroid.
     """
-    n, n_clusters, scatter = len(weights), len(draws), 0.0
-    labels, counts, sizes = np.empty(n, np.intp), np.zeros(n_clusters), np.zeros(n_clusters)
-    _seed(columns, weights, draws, labels)
+    n = len(weights)
+    n_clusters = len(draws)
+    labels = _seed(columns, weights, draws)
     sums = sum_columns(columns, labels, weights, n_clusters)
-    best = np.empty(n)
-    targets = labels.copy()
+    counts = np.zeros(n_clusters)
+    sizes = np.zeros(n_clusters)
     for i in range(n):
         counts[labels[i]] += 1
         sizes[labels[i]] += weights[i]
-    for _ in range(_STEPS):
-        scatter, moved = 0.0, False
+
+    scatter = 0.0
+    nearest = np.empty(n)
+    targets = labels.copy()
+    for _ in range(_MOST_STEPS):
+        # All points choose before any moves, as in Lloyd's algorithm.
+        scatter = 0.0
         for c in range(n_clusters):
-            within, share = 0.0, 1 / sizes[c]
+            inverse_size = 1 / sizes[c]
+            within = 0.0
             for i in range(n):
-                within += weights[i] * sums[c, i] * share if labels[i] == c else 0.0
+                within += weights[i] * sums[c, i] * inverse_size if labels[i] == c else 0.0
             scatter += within
             for i in range(n):
-                value = (sums[c, i] - within / 2) * share
-                if c == 0 or value < best[i] - 1e-12 * abs(best[i]):
-                    best[i], targets[i] = value, c
+                to_center = (sums[c, i] - within / 2) * inverse_size
+                if c == 0 or to_center < nearest[i] - _TIE * abs(nearest[i]):
+                    nearest[i] = to_center
+                    targets[i] = c
+
+        # Few points move, so updating the sums is cheaper than making them anew.
+        has_moved = False
         for p in range(n):
-            own, target, w = labels[p], targets[p], weights[p]
-            if target != own and counts[own] > 1:
-                for c, sign in ((own, -1.0), (target, 1.0)):
-                    row, column = sums[c], columns[p]
-                    for i in range(n):
-                        row[i] += sign * w * column[i]
-                    counts[c] += sign
-                    sizes[c] += sign * w
-                labels[p], moved = target, True
-        if not moved:
+            if targets[p] == labels[p] or counts[labels[p]] == 1:
+                continue
+            column = columns[p]
+            for c, sign in ((labels[p], -1.0), (targets[p], 1.0)):
+                row = sums[c]
+                change = sign * weights[p]
+                for i in range(n):
+                    row[i] += change * column[i]
+                counts[c] += sign
+                sizes[c] += change
+            labels[p] = targets[p]
+            has_moved = True
+        if not has_moved:
             break
     return labels, scatter
 
 
-def trees(columns: Floats, methods: tuple[str, ...]) -> list[Floats]:
-    """Return a hierarchy for each linkage method, of the distances made symmetric."""
+def grow_trees(columns: Floats) -> list[Floats]:
+    """Return SciPy's hierarchy for each of the `LINKAGES`, of the distances made symmetric."""
     pairs = squareform(columns + columns.T, checks=False)
     # In single precision, so that ties do not hang on the last bits of a distance.
     pairs = (pairs / (pairs.max() or 1)).astype(np.float32)
-    return [linkage(pairs, method) for method in methods]
+    return [linkage(pairs, method) for method in LINKAGES]
 
 
-def cut(tree: Floats, n_clusters: int) -> Ints:
-    """Undo the last merges, whatever their ties."""
+def cut_tree(tree: Floats, n_clusters: int) -> Ints:
+    """Return the labels that remain when a hierarchy's last merges are undone.
+
+    SciPy's `fcluster` gives fewer clusters where merges tie, and its `cut_tree` is far slower.
+    """
     n = len(tree) + 1
-    parents = np.arange(2 * n - 1)
-    parents[tree[: n - n_clusters, :2].astype(np.intp)] = np.arange(n, 2 * n - n_clusters)[:, None]
+    n_merges = n - n_clusters
+    # Nodes 0 to n - 1 are the points, and merge m makes node n + m.
+    ancestors = np.arange(2 * n - 1)
+    children = tree[:n_merges, :2].astype(np.intp)
+    ancestors[children] = np.arange(n, n + n_merges)[:, None]
+    # Each step doubles the generations that a node looks up, until it sees its root.
     for _ in range(n.bit_length()):
-        parents = parents[parents]
-    return np.unique(parents[:n], return_inverse=True)[1]
+        ancestors = ancestors[ancestors]
+    return np.unique(ancestors[:n], return_inverse=True)[1]

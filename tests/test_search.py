@@ -212,38 +212,10 @@ def test_it_works_in_pipelines_searches_and_comparisons(iris):
     assert result.best.name == "search"
 
 
-@pytest.mark.parametrize("n", [20, 150, 700])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_a_nudge_moves_at_most_half_of_a_cluster_and_only_to_allowed_neighbours(n, weighted, rng):
-    X = overlapping(n)
-    D = cdist(X, X)
-    weights = rng.uniform(0.1, 3, n) if weighted else np.ones(n)
-    start = np.arange(n) % 4
-    allowed = np.ones((4, 4), bool)
-    allowed[0, 1] = allowed[2] = False
-    context = make_context(X, metric="euclidean", sample_weight=weights)
-    effort = Effort(Budget())
-    found = Search(None, 0, effort, context.workers).nudge(context.distances, start, allowed)
-
-    means = np.array([np.average(D[:, start == c], 1, weights[start == c]) for c in range(4)])
-    means[start, np.arange(n)] = np.inf
-    moved = found.labels != start
-    np.testing.assert_array_equal(found.labels[moved], means.argmin(axis=0)[moved])
-    assert allowed[start, found.labels][moved].all()
-    assert (np.bincount(start, weights * moved) <= np.bincount(start, weights) / 2).all()
-    before, after = (
-        np.average(oracle.silhouettes(D, labels, weights), weights=weights)
-        for labels in (start, found.labels)
-    )
-    assert found.asw == pytest.approx(after, abs=1e-9)
-    assert after > before
-    assert not effort.interrupted
-
-
 def test_an_effort_tells_that_the_clock_cut_it_short():
     context = make_context(overlapping(50), metric="euclidean")
     start = np.arange(50) % 2
     effort = Effort(Budget(0))
-    found = Search(None, 0, effort, context.workers).nudge(context.distances, start)
+    found = Search(None, 0, effort, context.workers).refine(context.distances, start)
     np.testing.assert_array_equal(found.labels, start)
     assert effort.interrupted

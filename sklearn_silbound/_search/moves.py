@@ -68,25 +68,11 @@ class Movers(NamedTuple):
     columns: Floats
 
 
-class Tether(NamedTuple):
-    """Keeps a climb near the labels that it began with. Empty arrays leave it free."""
-
-    #: Each point's first cluster, and the only other one that it may be in.
-    homes: Ints
-    alternatives: Ints
-    #: The weight of its first points that each cluster must keep.
-    kept: Floats
-
-
-FREE = Tether(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
-
-
 class Rules(NamedTuple):
     """Which moves a climb may make, and how hard it looks for them."""
 
     #: The weight that each cluster must keep.
     least: Floats
-    tether: Tether
     most_batches: int
     #: How many of the most promising movers are tried one by one when no batch gains.
     n_singles: int
@@ -124,9 +110,8 @@ class _Batch(NamedTuple):
     opens_swap: Ints
     #: For each mover: whether it is in the batch.
     taken: Ints
-    #: For each cluster: the weight that it can still spare, and that of its first points.
+    #: For each cluster: the weight that it can still spare.
     room: Floats
-    home_room: Floats
 
 
 class _Undo(NamedTuple):
@@ -240,7 +225,6 @@ def _estimate_moves(
     """
     sums, sizes, labels, masses = state
     by_mean, offsets = slopes
-    homes, alternatives, _ = rules.tether
     gains = estimates.gains
     n_clusters = len(sizes)
     for mover in shortlist:
@@ -271,10 +255,7 @@ def _estimate_moves(
             gains[mover, c] = -np.inf
             if c == own:
                 continue
-            if len(homes):
-                if c != homes[point] and c != alternatives[point]:
-                    continue
-            elif c != neighbor and not rules.every_target:
+            if c != neighbor and not rules.every_target:
                 if has_tried_second or sums[c, point] / sizes[c] > to_second * (1 + _TIE):
                     continue
                 has_tried_second = True
@@ -323,21 +304,7 @@ def _empty_batch(n_movers: int, n_clusters: int) -> _Batch:
         opens_swap=np.empty(n_movers, np.intp),
         taken=np.zeros(n_movers, np.intp),
         room=np.empty(n_clusters),
-        home_room=np.empty(n_clusters),
     )
-
-
-@helper
-def _measure_room(state: State, rules: Rules, batch: _Batch) -> None:
-    """Write into `batch` what each cluster of `state` can spare under the `rules`."""
-    homes, _, kept = rules.tether
-    for c in range(len(state.sizes)):
-        batch.room[c] = state.sizes[c] - rules.least[c]
-    for c in range(len(kept)):
-        batch.home_room[c] = -kept[c]
-    for i in range(len(homes)):
-        if state.labels[i] == homes[i]:
-            batch.home_room[homes[i]] += state.masses.weights[i]
 
 
 @helper
@@ -349,10 +316,10 @@ def _plan(
     gains: Floats,
     points: Ints,
     state: State,
-    rules: Rules,
+    least: Floats,
     batch: _Batch,
 ) -> int:
-    """Fill `batch` with the moves that the `rules` allow, and return their number.
+    """Fill `batch` with moves that leave each cluster its `least` weight, and return their number.
 
     The movers in `wishes` ask in turn to join targets[mover]. If a mover's cluster cannot spare
     it, the best of the movers in `partners` takes its place, provided that the `gains` of the two
@@ -360,25 +327,18 @@ def _plan(
     """
     labels = state.labels
     weights = state.masses.weights
-    homes = rules.tether.homes
     room = batch.room
-    _measure_room(state, rules, batch)
+    for c in range(len(room)):
+        room[c] = state.sizes[c] - least[c]
+
     count = 0
     for mover in wishes:
         point = points[mover]
         weight = weights[point]
         source = labels[point]
         target = targets[mover]
-        if batch.taken[mover] or gains[mover, target] == -np.inf or target == source:
+        if batch.taken[mover] or target == source:
             continue
-
-        # Under a tether there are no swaps, and a point that returns home earns it no room.
-        if len(homes):
-            is_at_home = source == homes[point]
-            if room[source] < weight or (is_at_home and batch.home_room[source] < weight):
-                continue
-            if is_at_home:
-                batch.home_room[source] -= weight
 
         partner = -1
         if room[source] < weight:
@@ -499,6 +459,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     """
     n_clusters, n = state.sums.shape
     points = movers.points
+    least = rules.least
     n_movers = len(points)
     undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
     widths = _empty_widths(n)
@@ -530,7 +491,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
 
         # First all moves that promise a gain, together.
         wishes = shortlist[:n_gaining]
-        count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, rules, batch)
+        count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, least, batch)
         goal = total + margin
         total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
         has_gained = total > goal
@@ -549,7 +510,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
                     continue
                 targets[mover] = target
                 count = _plan(
-                    wishes, targets, -np.inf, shortlist, gains, points, state, rules, batch
+                    wishes, targets, -np.inf, shortlist, gains, points, state, least, batch
                 )
                 total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
                 if total > goal:

@@ -11,7 +11,7 @@ import numpy as np
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
 from .effort import Effort
-from .moves import FREE, LEAST_GAIN, Movers, Rules, State, climb, total_width
+from .moves import LEAST_GAIN, Movers, Rules, State, climb, total_width
 from .sizes import SIZES
 from .space import Space
 
@@ -44,7 +44,6 @@ class Partition:
         self.space = space
         self.labels = labels.copy()
         self.n_clusters = n_clusters
-        self.tether = FREE
         #: The batches of moves that led here.
         self.batches = 0
         #: Whether the sums are new, so that no rounding has built up in them.
@@ -119,7 +118,7 @@ class Partition:
         broke_off = True
         while broke_off and not effort.over:
             batches = effort.most_batches - self.batches
-            rules = Rules(minima, self.tether, batches, n_singles, every_target=is_tiny)
+            rules = Rules(minima, batches, n_singles, every_target=is_tiny)
             _, broke_off = self._move(movers, rules)
 
     def _climb_in_blocks(self, minima: Floats, effort: Effort, most_rounds: float) -> None:
@@ -160,7 +159,7 @@ class Partition:
             waiting = waiting[space.block_size :]
 
             before = self.asw
-            rules = Rules(minima, self.tether, batches, _SINGLES_PER_BLOCK, every_target=False)
+            rules = Rules(minima, batches, _SINGLES_PER_BLOCK, every_target=False)
             promises, _ = self._move(Movers(block, space.columns(block)), rules)
             effects[block] = promises / space.weights[block] + 2 * self.widths.width[block]
             effort.show(self.asw)

@@ -7,7 +7,6 @@ of the rows nor on whether copies came as rows or as weights.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
@@ -18,7 +17,6 @@ from .effort import Effort
 from .found import Found
 from .fresh import FreshSearch
 from .limits import half_of
-from .moves import Tether
 from .partition import Partition
 from .regroup import regrouped
 from .repair import repaired, with_min_size
@@ -73,21 +71,6 @@ class Search:
         return self._refine(distances, labels)
 
     @blas_guard()
-    def nudge(
-        self, distances: Distances, labels: Ints, allowed: NDArray[np.bool_] | None = None
-    ) -> Found:
-        """Climb from given labels, by moves that leave each cluster recognisable.
-
-        A point ends in its own cluster or in its neighbouring one, and every cluster keeps at
-        least half of the weight that it began with. With the matrix `allowed`, a point of cluster
-        c may join t only if allowed[c, t]. The ASW never falls.
-        """
-        merged = distinct(distances, labels)
-        if merged is None:
-            return self._nudge(distances, labels, allowed)
-        return self._nudge(merged.distances, labels[merged.rows], allowed).for_rows(merged.inverse)
-
-    @blas_guard()
     def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
         """Give points with code -1 their nearest cluster, and meet the minimum size if possible."""
         least = Constraints(self.min_size or 1).least_weight
@@ -131,15 +114,3 @@ class Search:
             best = regrouped(best, least, self.effort, np.random.default_rng(self.seed))
         found = Found.of(best, given.min_size)
         return given if was_allowed and found.asw <= given.asw else found
-
-    def _nudge(
-        self, distances: Distances, labels: Ints, allowed: NDArray[np.bool_] | None
-    ) -> Found:
-        partition, given = self._start(distances, labels)
-        alternatives = partition.widths.neighbor
-        if allowed is not None:
-            alternatives = np.where(allowed[labels, alternatives], alternatives, labels)
-        partition.tether = Tether(partition.labels.copy(), alternatives, partition.sizes / 2)
-        partition.climb(Constraints(given.min_size).least_weight, self.effort)
-        found = Found.of(partition, given.min_size)
-        return found if found.asw > given.asw else given

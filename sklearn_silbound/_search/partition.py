@@ -49,7 +49,7 @@ class Partition:
         #: Whether the sums are new, so that no rounding has built up in them.
         self.is_exact = sums is None
         self.sums = space.sums(labels, n_clusters) if sums is None else sums
-        self.sizes = np.bincount(labels, space.weights, n_clusters)
+        self.sizes = space.sizes(labels, n_clusters)
         self.asw, self.widths = scored(self._state)
 
     @property
@@ -70,7 +70,7 @@ class Partition:
         if self.is_exact:
             return
         self.sums = self.space.sums(self.labels, self.n_clusters)
-        self.sizes = np.bincount(self.labels, self.space.weights, self.n_clusters)
+        self.sizes = self.space.sizes(self.labels, self.n_clusters)
         self.is_exact = True
         self.asw, self.widths = scored(self._state)
 

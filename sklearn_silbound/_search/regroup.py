@@ -103,7 +103,7 @@ def _propose(best: Partition, least: float, random: np.random.Generator) -> list
     return [proposal for proposal in proposals if proposal.asw > best.asw - reach]
 
 
-def _highest(values: Floats) -> list[int]:
+def _highest(values: np.ndarray) -> list[int]:
     """Return the clusters with the highest values."""
     return np.argsort(-rounded(values), kind="stable")[:_MOST_CLUSTERS].tolist()
 
@@ -182,6 +182,6 @@ def _rate(best: Partition, merge: _Merge | None, split: _Split | None) -> _Propo
         sums[spare] = 0.0
 
     # An empty cluster is at a mean distance of NaN, and so nobody's neighbour.
-    sizes = np.bincount(labels, best.space.weights, spare + 1)
+    sizes = best.space.sizes(labels, spare + 1)
     asw, _ = scored(State(sums, sizes, labels, best.space.masses))
     return _Proposal(labels, round(asw, DECIMALS))

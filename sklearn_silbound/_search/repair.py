@@ -27,7 +27,7 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
     weights = space.weights
     n_clusters = len(means)
     least = max(least, space.least_cluster)
-    sizes = np.bincount(labels, weights, n_clusters)
+    sizes = space.sizes(labels, n_clusters)
     for cluster in np.flatnonzero(sizes < least):
         losses = means[cluster] - means[labels, np.arange(space.n)]
         for point in np.argsort(rounded(losses), kind="stable").tolist():

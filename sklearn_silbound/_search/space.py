@@ -115,6 +115,10 @@ class Space:
             columns[:, rows] = self.distances.between(rows, points).T
         return columns
 
+    def sizes(self, labels: Ints, n_clusters: int) -> Floats:
+        """Return the weight of each cluster."""
+        return np.asarray(np.bincount(labels, self.weights, n_clusters), np.float64)
+
     def sums(self, labels: Ints, n_clusters: int) -> Floats:
         """Return the weighted sums of distances, as sums[cluster, point]."""
         if self.is_small:

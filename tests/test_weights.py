@@ -165,3 +165,11 @@ def test_a_share_is_rounded_up_but_not_by_rounding(rng):
     for share, count in ((0.07, 7), (np.float32(0.07), 7), (0.071, 8), (0.001, 1), (0.5, 50)):
         expected = sb.silhouette_bound(X, min_cluster_size=count)
         assert sb.silhouette_bound(X, min_cluster_size=share) == expected
+
+
+def test_a_long_sum_of_weights_does_not_round_a_light_outlier_away(rng):
+    """Added up one by one, 100,000 weights of 0.1 exceed their total by two parts in 1e12."""
+    X = np.append(rng.random(100_000), 1e6)[:, None]
+    settings = {"sample_weight": np.append(np.full(100_000, 0.1), 1e-20), "sample_size": 3}
+    estimate = sb.estimate_silhouette(X, X[:, 0] > 1, random_state=0, **settings)
+    assert 0.999999 < estimate.asw.value <= estimate.bound.value + 1e-12

@@ -1,5 +1,7 @@
 """The ceilings of single points: which sizes their clusters may have, and the best gain there."""
 
+import math
+
 import numpy as np
 
 from .._core.types import Floats, Ints
@@ -9,8 +11,12 @@ from .gains import Gains, plain_gains
 from .sort_free import search_ceilings
 from .weighted import weighted_gains
 
-#: Fractional sizes are widened by this share, which is more than their sums can round.
+#: Sums of counts are exact up to here.
+_LARGEST_EXACT = 2**53
+#: Other sizes are widened by this share, which is what a given size may be off by, and by this much
+#: more for each row, which is more than adding its weight can round.
 _SLACK = 1e-12
+_SLACK_PER_ROW = 2.0**-51
 
 
 class PointCeilings:
@@ -23,6 +29,7 @@ class PointCeilings:
         self.weights = weights
         self.to_copies = to_copies
         self.total = float(weights.total)
+        self.has_exact_sizes = not weights.relative and self.total <= _LARGEST_EXACT
         #: What the lightest possible cluster weighs.
         self.lightest = float(weights.own.min())
 
@@ -31,17 +38,19 @@ class PointCeilings:
         if constraints.sizes:
             spans = np.array([(size, size) for size in sorted(set(constraints.sizes))], float)
         else:
-            least = constraints.least_weight if self.weights.relative else constraints.min_size
-            least = max(least, self.lightest)
+            least = max(constraints.least_weight, self.lightest)
+            if not self.weights.relative:
+                least = math.ceil(least)
             # Some other cluster takes at least as much.
             spans = np.array([(least, self.total - least)], float)
-        if self.weights.relative:
-            return spans * [1 - _SLACK, 1 + _SLACK]
-        return spans
+        if self.has_exact_sizes:
+            return spans
+        slack = _SLACK + _SLACK_PER_ROW * self.weights.n
+        return spans * [1 - slack, 1 + slack]
 
     def can_skip_sort(self, constraints: Constraints) -> bool:
         """Tell whether the sort-free search and the buckets apply, which both count points."""
-        return not self.weights.relative and not constraints.sizes
+        return self.has_exact_sizes and not constraints.sizes
 
     def has_copies_apart(self, own: Ints) -> bool:
         """Tell whether some point is at a distance from its own copies, as under russellrao.

@@ -173,3 +173,13 @@ def test_a_long_sum_of_weights_does_not_round_a_light_outlier_away(rng):
     settings = {"sample_weight": np.append(np.full(100_000, 0.1), 1e-20), "sample_size": 3}
     estimate = sb.estimate_silhouette(X, X[:, 0] > 1, random_state=0, **settings)
     assert 0.999999 < estimate.asw.value <= estimate.bound.value + 1e-12
+
+
+def test_a_light_row_is_not_lost_beside_huge_counts():
+    distances = np.array([0, 1.00136, 1.00094, 1.00199, 1.00403, 1.00087, 1.00166, 1.00685])
+    D = distances[:, None] + distances
+    np.fill_diagonal(D, 0)
+    counts = [1, 179630451e6, 489679530e6, 7, 34, 28, 136875349e5, 5]
+    settings = {"metric": "precomputed", "sample_weight": counts}
+    width = sb.silhouette_samples(D, np.arange(8) == 7, **settings)[0]
+    assert 0.005 < width <= sb.silhouette_bound_samples(D, **settings)[0] + 1e-12

@@ -17,6 +17,9 @@ _LARGEST_EXACT = 2**53
 #: more for each row, which is more than adding its weight can round.
 _SLACK = 1e-12
 _SLACK_PER_ROW = 2.0**-51
+#: Without a sort, sums are subtracted. A light row would vanish in the rounding of a total that is
+#: many more times its count.
+_MOST_UNEVEN = 2**30
 
 
 class PointCeilings:
@@ -32,6 +35,7 @@ class PointCeilings:
         self.has_exact_sizes = not weights.relative and self.total <= _LARGEST_EXACT
         #: What the lightest possible cluster weighs.
         self.lightest = float(weights.own.min())
+        self.lightest_row = float(weights.values.min())
 
     def spans(self, constraints: Constraints) -> Floats:
         """Return the ends of each stretch of sizes that a cluster may have, in rising order."""
@@ -50,7 +54,9 @@ class PointCeilings:
 
     def can_skip_sort(self, constraints: Constraints) -> bool:
         """Tell whether the sort-free search and the buckets apply, which both count points."""
-        return self.has_exact_sizes and not constraints.sizes
+        if constraints.sizes or not self.has_exact_sizes:
+            return False
+        return self.total <= _MOST_UNEVEN * max(self.lightest_row, constraints.min_size)
 
     def has_copies_apart(self, own: Ints) -> bool:
         """Tell whether some point is at a distance from its own copies, as under russellrao.

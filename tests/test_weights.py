@@ -183,3 +183,10 @@ def test_a_light_row_is_not_lost_beside_huge_counts():
     settings = {"metric": "precomputed", "sample_weight": counts}
     width = sb.silhouette_samples(D, np.arange(8) == 7, **settings)[0]
     assert 0.005 < width <= sb.silhouette_bound_samples(D, **settings)[0] + 1e-12
+
+
+def test_a_smallest_cluster_that_happens_to_weigh_1_is_a_limit():
+    weights = np.array([0.25, 0.25, 0.5, 0.5, 0.5, 0.25])
+    reports = [sb.SilhouetteBound().fit(P, sample_weight=weights * f).evaluate(L) for f in (1, 3)]
+    assert reports[0].bound_m == pytest.approx(reports[1].bound_m, abs=1e-9)
+    assert reports[0].bound_m < reports[0].bound - 0.01

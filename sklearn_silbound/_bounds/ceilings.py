@@ -12,7 +12,7 @@ from .._core.engine.shortcuts import sweep_once
 from .._core.sampling import Sample
 from .._core.thresholds import THRESHOLDS
 from .._core.types import Floats, Ints
-from .._core.validation import Constraints, Weights
+from .._core.validation import Constraints, Weights, as_min_size
 from .buckets import N_BUCKETS
 from .multipliers import Choices, EdgeTable
 from .points import PointCeilings
@@ -106,10 +106,13 @@ class CeilingReducer(MergingReducer):
         self.with_table = with_table or constraints.max_clusters is not None
         self.more_min_sizes = more_min_sizes
 
-        families = [constraints, *(Constraints(size) for size in more_min_sizes)]
+        families = [constraints]
+        for size in more_min_sizes:
+            families.append(Constraints(as_min_size(size, weights.relative)))
         #: The allowed sizes in each family. The table is for the first.
         self.spans = [self.points.spans(family) for family in families]
-        self.table_unit = float(weights.own.max())
+        #: The mean weight of a point, which is 1 unless the weights are relative.
+        self.table_unit = weights.total / weights.n_points
 
         #: The weights of the swept rows in the means, and the same by row number.
         self.swept_weights = weights

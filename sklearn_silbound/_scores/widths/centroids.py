@@ -60,7 +60,7 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
 
     # Mates that weigh little beside the point itself magnify the rounding of its own sum.
     magnified = clustering.sizes[codes] / np.where(mates > 0, mates, np.inf)
-    blur = _BLURRED * squared_norms * magnified
+    blur = _BLURRED * (squared_norms + lifts) * magnified
     widths.width[np.maximum(widths.a, widths.b) < blur] = np.nan
     return widths
 

@@ -175,14 +175,15 @@ def test_a_long_sum_of_weights_does_not_round_a_light_outlier_away(rng):
     assert 0.999999 < estimate.asw.value <= estimate.bound.value + 1e-12
 
 
-def test_a_light_row_is_not_lost_beside_huge_counts():
-    distances = np.array([0, 1.00136, 1.00094, 1.00199, 1.00403, 1.00087, 1.00166, 1.00685])
-    D = distances[:, None] + distances
-    np.fill_diagonal(D, 0)
-    counts = [1, 179630451e6, 489679530e6, 7, 34, 28, 136875349e5, 5]
-    settings = {"metric": "precomputed", "sample_weight": counts}
-    width = sb.silhouette_samples(D, np.arange(8) == 7, **settings)[0]
-    assert 0.005 < width <= sb.silhouette_bound_samples(D, **settings)[0] + 1e-12
+def test_a_light_row_is_not_lost_beside_huge_counts(rng):
+    """The first point sees all others at about one distance, and the last a little farther."""
+    for _ in range(100):
+        from_first = np.array([0, *(1 + 0.004 * rng.random(6)), 1.007])
+        matrix = (from_first[:, None] + from_first) * (1 - np.eye(8))
+        counts = [1, *np.ceil(5e14 * rng.random(3)), *rng.integers(1, 40, size=4)]
+        settings = {"metric": "precomputed", "sample_weight": counts}
+        width = sb.silhouette_samples(matrix, np.arange(8) == 7, **settings)[0]
+        assert 0.002 < width <= sb.silhouette_bound_samples(matrix, **settings)[0] + 1e-12
 
 
 def test_a_smallest_cluster_that_happens_to_weigh_1_is_a_limit():

@@ -148,7 +148,7 @@ def test_a_column_that_was_empty_in_the_fit_takes_any_type():
 
 
 SPELLINGS = [
-    "Lund",
+    "\uff2cund",
     " Lund ",
     "Lund\xa0",
     "Malmö",
@@ -169,6 +169,21 @@ def test_spellings_of_one_category(wrap):
 @pytest.mark.parametrize("labels", [SPELLINGS, np.array(SPELLINGS), [1, "1", 1, 2, 2, " 2"]])
 def test_spellings_of_one_label(labels):
     assert sb.silhouette_score(P, labels) == pytest.approx(ASW, abs=1e-6)
+
+
+@pytest.mark.parametrize("slip", ["SMALL", "small."])
+def test_a_slip_in_a_word_is_refused(slip):
+    words = ["small", slip, "small", "big", "big", "big"]
+    with pytest.raises(ValueError, match=f"labels holds 'small' and '{slip}'"):
+        sb.silhouette_score(P, words)
+    with pytest.raises(ValueError, match=f"Column 'size' of X has the levels 'small' and '{slip}'"):
+        score(pd.DataFrame({"size": words}))
+
+
+def test_letters_as_labels_may_differ_in_case_but_not_be_blank():
+    assert sb.silhouette_score(P, list("aaaAAA")) == pytest.approx(ASW, abs=1e-6)
+    with pytest.raises(ValueError, match=r"missing value \(blank text\) in row 4"):
+        sb.silhouette_score(P, list("aaab b"))
 
 
 def test_blank_text_is_missing():

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
-from .levels import tidy
+from .levels import lookalikes, tidy
 
 #: So many levels are enough to tell what a column holds.
 _LEVELS_SEEN = 1000
@@ -80,19 +80,15 @@ def _is_amount(level: Any) -> bool:
     return is_period or isinstance(level, Real | datetime.date | datetime.time)
 
 
-def refuse_other_case(name: Any, levels: Sequence[Any]) -> None:
-    """Refuse levels that differ only in case, as "Lund" and "lund" do, or "M" and "m"."""
-    spellings: dict[str, str] = {}
-    for level in levels:
-        if not isinstance(level, str):
-            continue
-        first = spellings.setdefault(tidy(level.casefold()), level)
-        if first != level:
-            raise ValueError(
-                f"Column {name!r} of X has the levels {first!r} and {level!r}, which differ only "
-                "in case. If they are one category, spell them alike, as with str.lower. If they "
-                f"are two, pass {_as_categorical(name)}."
-            )
+def refuse_lookalikes(name: Any, levels: Sequence[Any]) -> None:
+    """Refuse levels such as "Lund" and "lund", or "M" and "m", which may or may not be one."""
+    pair = lookalikes(levels)
+    if pair:
+        raise ValueError(
+            f"Column {name!r} of X has the levels {pair[0]!r} and {pair[1]!r}, which differ only "
+            "in case or a final period. If they are one category, spell them alike. If they are "
+            f"two, pass {_as_categorical(name)}."
+        )
 
 
 def refuse_identifiers(name: Any, levels: Sequence[Any], n_values: int) -> None:

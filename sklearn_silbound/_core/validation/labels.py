@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from ..types import Floats, Ints
 from .columns import is_missing
 from .frames import refuse_container, without_dictionaries
-from .levels import Levels, tidy
+from .levels import Levels, is_blank, lookalikes, tidy
 from .weights import Weights
 
+#: Labels with fewer letters in a row are codes, in which "a" and "A" may well be two clusters.
+_WORD = re.compile(r"[^\W\d_]{3}")
 _ONE_EACH = "labels must hold one label for each point"
 _FROM_LISTS = (
     "If it lists the row numbers of each cluster, make labels = np.full(len(X), -1), and set "
@@ -121,10 +123,26 @@ def respelled(labels: Any) -> NDArray[Any]:
     for label in dict.fromkeys(objects):
         if is_missing(label):
             return values  # It is refused later, with its row.
+        if is_blank(label):
+            raise ValueError(
+                f"labels has a missing value (blank text) in row {objects.index(label)}. Give "
+                "that point a label or drop it."
+            )
         spelling_of[label] = levels.values[levels.code(label)]
+    _refuse_lookalikes(levels.values)
     if len(levels.values) == len(spelling_of):
         return values
     return np.fromiter(map(spelling_of.get, objects), object)
+
+
+def _refuse_lookalikes(names: list[Any]) -> None:
+    words = [name for name in names if isinstance(name, str) and _WORD.search(tidy(name))]
+    pair = lookalikes(words)
+    if pair:
+        raise ValueError(
+            f"labels holds {pair[0]!r} and {pair[1]!r}, which differ only in case or a final "
+            "period. If they are one cluster, spell them alike. If they are two, rename one."
+        )
 
 
 def is_noise(labels: NDArray[Any]) -> Any:

@@ -14,18 +14,32 @@ import numpy as np
 
 #: The zero-width space and the byte order mark, which come with pasted text.
 _INVISIBLE = dict.fromkeys([0x200B, 0xFEFF])
+#: East Asian keyboards type a wide form of each ASCII character.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_PLAIN_FORMS = _INVISIBLE | _FULL_WIDTH
 
 
 def tidy(value: Any) -> Any:
     """Return text in one Unicode form, with single spaces between its words and none around."""
     if not isinstance(value, str):
         return value
-    return " ".join(unicodedata.normalize("NFC", value).translate(_INVISIBLE).split())
+    return " ".join(unicodedata.normalize("NFC", value).translate(_PLAIN_FORMS).split())
 
 
 def is_blank(value: Any) -> bool:
     """Tell whether a value is text that shows nothing, as an empty cell does."""
     return isinstance(value, str) and not tidy(value)
+
+
+def lookalikes(levels: Iterable[Any]) -> tuple[str, str] | None:
+    """Return two of these distinct levels that differ only in case or a final period, if any do."""
+    spellings: dict[str, str] = {}
+    for level in levels:
+        if isinstance(level, str):
+            first = spellings.setdefault(tidy(level.casefold()).removesuffix("."), level)
+            if first != level:
+                return first, level
+    return None
 
 
 def _meaning(value: Any) -> Any:

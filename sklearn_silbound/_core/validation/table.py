@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..types import Floats, Ints
 from .columns import Column, origin_of, shifted
-from .doubts import refuse_amounts, refuse_identifiers, refuse_other_case
+from .doubts import refuse_amounts, refuse_identifiers, refuse_lookalikes
 from .levels import Levels, is_blank
 from .table_params import column_weights, named_columns
 
@@ -94,7 +94,7 @@ def encode_later_rows(columns: list[Column], encoding: Encoding) -> Floats:
         if reading.kind != IGNORED:
             column.refuse_nested()
         if reading.kind == TEXT:
-            refuse_other_case(column.name, _levels_of(column, known=reading.detail))
+            refuse_lookalikes(column.name, _levels_of(column, known=reading.detail))
     return np.column_stack(list(map(_encode, columns, readings)))
 
 
@@ -119,7 +119,7 @@ def _choose_reading(column: Column, named_categorical: bool) -> Reading:
     counts = Counter(_cells(column))
     n_values = sum(count for value, count in counts.items() if not is_blank(value))
     refuse_identifiers(name, levels, n_values)
-    refuse_other_case(name, levels)
+    refuse_lookalikes(name, levels)
     return Reading(name, TEXT, levels)
 
 

@@ -228,7 +228,13 @@ def test_wide_sparse_rows_give_scipys_distances(metric, weighted, rng):
     )
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "chebyshev", "canberra"])
+def test_nearly_equal_sparse_rows_under_canberra(rng):
+    X = 1 + 1e-12 * rng.random((20, 30))
+    agree(sparse.csr_array(X), cdist(X, X, "canberra"), np.arange(20) % 2, metric="canberra")
+
+
+@pytest.mark.filterwarnings("ignore:Data was converted")
+@pytest.mark.parametrize("metric", SPARSE)
 def test_memory_does_not_follow_the_width(metric, rng):
     columns = np.sort(rng.choice(50, (300, 5)) * 2**34 + np.arange(5)).ravel()
     X = sparse.csr_array((rng.random(1500), columns, np.arange(301) * 5), (300, 2**40))

@@ -13,7 +13,7 @@ from ..validation import Data
 from .blocks import BlockMaker, Distances
 from .points import as_floats, compacted, selected
 from .screening import Screen
-from .sparse_counts import sparse_maker
+from .sparse_makers import sparse_named_maker
 
 
 @kernel
@@ -64,10 +64,15 @@ class Named(BlockMaker):
 def prepare_named(data: Data) -> Distances:
     """Prepare one of SciPy's metrics that no scaling of X changes."""
     points, columns = compacted(selected(data))
-    if points.dtype != bool:
+    if sparse.issparse(points) or points.dtype != bool:
         points = as_floats(points)
         if abs(points).max() > 2.0**960:  # Or sums of a fill value would overflow.
             points *= 2.0**-60
     if sparse.issparse(points):
-        return Distances.of(points, sparse_maker(points, data, columns))
+        weights = np.ones(points.shape[1])
+        total = float(data.X.shape[1])
+        if "w" in data.params:
+            weights = np.array(data.params["w"], np.float64)[columns]
+            total = float(np.sum(data.params["w"]))
+        return Distances.of(points, sparse_named_maker(points, str(data.metric), weights, total))
     return Distances.of(points, Named(str(data.metric), data.params, points.shape[1]))

@@ -9,9 +9,9 @@ from .blocks import BlockMaker, Distances
 from .direct import Direct
 from .external import Named
 from .points import as_floats, centre_of, compacted, selected
-from .products import DenseProducts, SparseProducts
+from .products import DenseProducts
 from .scaling import to_safe_scale
-from .sparse_powers import SparsePowers
+from .sparse_makers import sparse_minkowski_maker
 
 #: Up to this many features, direct differences are faster than a matrix product.
 _FEW_FEATURES = 8
@@ -37,7 +37,7 @@ def prepare(data: Data) -> Distances:
         points.eliminate_zeros()
         scale = scale.times(exponent * (data.spec.degree or 1))
     if metric in ("chebyshev", "minkowski"):
-        return Distances.of(points, SparsePowers(points, p), scale)
+        return Distances.of(points, sparse_minkowski_maker(points, metric, p), scale)
     return Distances.of(points, plain_maker(points, metric), scale)
 
 
@@ -45,7 +45,7 @@ def plain_maker(points: Matrix, metric: str) -> BlockMaker:
     """Return a maker for a metric without parameters, on points at a safe scale."""
     maker: BlockMaker
     if sparse.issparse(points):
-        maker = SparseProducts(points, metric)
+        maker = sparse_minkowski_maker(points, metric)
     elif metric.endswith("euclidean") and points.shape[1] > _FEW_FEATURES:
         maker = DenseProducts(centre_of(points), root=metric == "euclidean")
     else:

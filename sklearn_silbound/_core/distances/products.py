@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..blas import product
 from ..jit import kernel, summing_kernel
-from ..types import Floats, Ints, Matrix
+from ..types import Floats, Ints
 from .blocks import BlockMaker
 
 #: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
@@ -65,63 +65,7 @@ def _redo_dense(
         out[r, j] = math.sqrt(total) if root else total
 
 
-@kernel
-def _sparse_products(
-    points: tuple, targets: tuple, rows: Ints, start: int, squared: bool, out: Floats
-) -> None:
-    """Sum over the features that two points share, by walking each feature's list of targets.
-
-    Under cityblock the overlap min(|a|, |b|) of like signs plays the part of the product.
-    """
-    pointers, features, values = points
-    bounds, holders, held = targets
-    for r in range(len(rows)):
-        row = out[r]
-        row[:] = 0.0
-        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
-            a, feature = values[entry], features[entry]
-            low, high = bounds[feature], bounds[feature + 1]
-            position = high
-            while low < position and start > 0:  # Bisect for the first holder from start on.
-                middle = (low + position) // 2
-                low, position = (middle + 1, position) if holders[middle] < start else (low, middle)
-            for position in range(low, high):
-                j, b = holders[np.uint64(position)] - start, held[np.uint64(position)]
-                if j >= len(row):
-                    break
-                overlap = a * b if squared else min(abs(a), abs(b)) * ((a > 0) == (b > 0))
-                row[np.uint64(j)] += overlap
-
-
-@kernel
-def _redo_sparse(
-    A: tuple, B: tuple, squared: bool, rows: Ints, start: int, root: bool, pairs: Pairs, out: Floats
-) -> None:
-    """Sum squared or absolute differences for each pair, by merging its two rows."""
-    (a_pointers, a_features, a_values), (b_pointers, b_features, b_values) = A, B
-    for pair in range(len(pairs)):
-        r, j, total = pairs[pair, 0], pairs[pair, 1], 0.0
-        a, a_end = a_pointers[rows[r]], a_pointers[rows[r] + 1]
-        b, b_end = b_pointers[start + j], b_pointers[start + j + 1]
-        while a < a_end or b < b_end:
-            in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
-            in_b = b < b_end and (a == a_end or b_features[b] <= a_features[a])
-            difference = (a_values[a] if in_a else 0.0) - (b_values[b] if in_b else 0.0)
-            total += difference * difference if squared else abs(difference)
-            a, b = a + in_a, b + in_b
-        out[r, j] = math.sqrt(total) if root else total
-
-
-@summing_kernel
-def _sparse_norms(points: tuple, rows: Ints, squared: bool) -> Floats:
-    (pointers, _, values), norms = points, np.zeros(len(rows))
-    for r in range(len(rows)):
-        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
-            norms[r] += values[entry] ** 2 if squared else abs(values[entry])
-    return norms
-
-
-def _cancelled_pairs(
+def cancelled_pairs(
     out: Floats, left: Floats, right: Floats, root: bool
 ) -> Iterator[tuple[slice, Pairs]]:
     """Turn products into distances, a few rows at a time, and yield the pairs to redo in them."""
@@ -161,33 +105,5 @@ class DenseProducts(BlockMaker):
         A, left, left_norms = self.arrange(points[rows])
         B, right, right_norms = (part[start : start + out.shape[1]] for part in targets)
         product(left, right, out)
-        for part, pairs in _cancelled_pairs(out, left_norms, right_norms, self.root):
+        for part, pairs in cancelled_pairs(out, left_norms, right_norms, self.root):
             _redo_dense(A[part], B, self.factor_rows, self.root, pairs, out[part])
-
-
-class SparseProducts(BlockMaker):
-    """Euclidean, squared Euclidean or cityblock distance between the rows of a CSR array."""
-
-    def __init__(self, points: Matrix, metric: str) -> None:
-        self.root, self.squared = metric == "euclidean", metric != "cityblock"
-        self.cost, self.tile = 1.5 + shared_features(points), (32, points.shape[0])
-
-    def arrange(self, targets: Matrix) -> Any:
-        norms = _sparse_norms(parts_of(targets), np.arange(targets.shape[0]), self.squared)
-        return parts_of(targets), parts_of(targets.tocsc()), norms
-
-    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        A, (B, columns, norms) = parts_of(points), targets
-        _sparse_products(A, columns, rows, start, self.squared, out)
-        left = _sparse_norms(A, rows, self.squared)
-        for part, pairs in _cancelled_pairs(out, left, norms[start:], self.root):
-            _redo_sparse(A, B, self.squared, rows[part], start, self.root, pairs, out[part])
-
-
-def shared_features(points: Matrix) -> float:
-    """Return how many features two sparse points share, in the mean."""
-    return float(((np.bincount(points.indices) / points.shape[0]) ** 2).sum())
-
-
-def parts_of(matrix: Matrix) -> tuple:
-    return matrix.indptr, matrix.indices, matrix.data

@@ -1,0 +1,191 @@
+"""The block makers for sparse points. `sparse_rows` has their method and their kernels."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..types import Floats, Ints, Matrix
+from .blocks import BlockMaker
+from .products import cancelled_pairs
+from .screening import Screen
+from .sparse_rows import (
+    ABSOLUTE,
+    RELATIVE,
+    SQUARE,
+    UNEQUAL,
+    Compressed,
+    Formula,
+    largest_differences,
+    merge_pairs,
+    norms_of,
+    sum_overlaps,
+)
+
+#: A block spans all targets, so that no feature's list of them is searched twice for one row.
+_TILE_ROWS = 32
+#: A boolean metric makes several arrays of a block's size, which should stay in the cache.
+_BOOLEAN_TILE_ROWS = 8
+#: In place of a divisor of 0, where SciPy gives the distance 0.
+_TINY = 1e-300
+
+
+class _Targets(NamedTuple):
+    """Sparse targets, laid out for the kernels."""
+
+    by_row: Compressed
+    by_feature: Compressed
+    norms: Floats
+
+
+class _SparseMaker(BlockMaker):
+    """A maker that evaluates a formula with the help of an inverted index."""
+
+    def __init__(self, points: Matrix, formula: Formula) -> None:
+        self.formula = formula
+        n = points.shape[0]
+        shares_of_rows = np.bincount(points.indices) / n
+        mean_shared_features = float((shares_of_rows**2).sum())
+        self.cost = 1.5 + mean_shared_features
+        self.tile = (_TILE_ROWS, n)
+
+    def arrange(self, targets: Matrix) -> _Targets:
+        by_row = Compressed.of(targets)
+        norms = norms_of(self.formula, by_row, np.arange(targets.shape[0]))
+        return _Targets(by_row, Compressed.of(targets.tocsc()), norms)
+
+
+class SparseSums(_SparseMaker):
+    """A sum over the features, from the two norms and the overlap."""
+
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        formula = self.formula
+        by_row = Compressed.of(points)
+        sum_overlaps(formula, by_row, rows, targets.by_feature, start, out)
+        norms = norms_of(formula, by_row, rows)
+        for part, pairs in cancelled_pairs(out, norms, targets.norms[start:], formula.root):
+            merge_pairs(formula, by_row, rows[part], targets.by_row, start, pairs, out[part])
+
+
+class _Powers(_SparseMaker):
+    """Minkowski distance for any p, which is infinite for Chebyshev's."""
+
+    def __init__(self, points: Matrix, p: float) -> None:
+        super().__init__(points, Formula(ABSOLUTE, np.ones(points.shape[1]), float(p)))
+        self.cost *= 2
+        if p < np.inf:
+            self.cost = 4 + 20 * points.nnz / points.shape[0]
+
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        formula = self.formula
+        by_row = Compressed.of(points)
+        if formula.p == np.inf:
+            tops = norms_of(formula, by_row, rows)
+            target_tops = targets.norms[start:]
+            largest_differences(by_row, rows, tops, targets.by_feature, target_tops, start, out)
+        else:
+            out[:] = np.inf
+        unknown = np.flatnonzero(out == np.inf)
+        pairs = np.empty((len(unknown), 2), np.int32)
+        pairs[:, 0], pairs[:, 1] = np.divmod(unknown, out.shape[1])
+        merge_pairs(formula, by_row, rows, targets.by_row, start, pairs, out)
+
+
+class _Hamming(SparseSums):
+    """The features in which two rows differ, as a share of the `total` weight of all features."""
+
+    zero_diagonal = False
+    screen = Screen()
+
+    def __init__(self, points: Matrix, weights: Floats, total: float) -> None:
+        super().__init__(points, Formula(UNEQUAL, weights))
+        self.total = total
+
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        super().fill(points, rows, targets, start, out)
+        with np.errstate(invalid="ignore"):
+            out /= self.total
+
+
+class _BrayCurtis(BlockMaker):
+    """The cityblock distance to a row, over that to its negative."""
+
+    zero_diagonal = False
+    screen = Screen()
+
+    def __init__(self, points: Matrix, weights: Floats) -> None:
+        self.cityblock = SparseSums(points, Formula(ABSOLUTE, weights))
+        self.cost = 2 * self.cityblock.cost
+        self.tile = self.cityblock.tile
+
+    def arrange(self, targets: Matrix) -> tuple[_Targets, _Targets]:
+        return self.cityblock.arrange(targets), self.cityblock.arrange(-targets)
+
+    def fill(self, points: Matrix, rows: Ints, targets: tuple, start: int, out: Floats) -> None:
+        as_they_are, negated = targets
+        sums = np.empty_like(out)
+        self.cityblock.fill(points, rows, as_they_are, start, out)
+        self.cityblock.fill(points, rows, negated, start, sums)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            out /= sums
+
+
+#: From the weight of the features in both rows, in only the first or the second, and of all.
+_BOOLEAN: dict[str, Callable[[Floats, Floats, Floats, float], Floats]] = {
+    "dice": lambda both, a, b, total: (a + b) / (2 * both + a + b),
+    "jaccard": lambda both, a, b, total: (a + b) / np.maximum(both + a + b, _TINY),
+    "rogerstanimoto": lambda both, a, b, total: 2 * (a + b) / (total + a + b),
+    "russellrao": lambda both, a, b, total: (total - both) / total,
+    "sokalsneath": lambda both, a, b, total: 2 * (a + b) / (both + 2 * (a + b)),
+    "yule": lambda both, a, b, total: (
+        2 * a * b / np.maximum(both * (total - both - a - b) + a * b, _TINY)
+    ),
+}
+
+
+class _Boolean(_SparseMaker):
+    """A metric of `_BOOLEAN`, between rows of ones. Their overlap is the weight that they share."""
+
+    zero_diagonal = False
+    screen = Screen()
+    block_rows = _BOOLEAN_TILE_ROWS
+
+    def __init__(self, points: Matrix, metric: str, weights: Floats, total: float) -> None:
+        super().__init__(points, Formula(SQUARE, weights))
+        self.metric = metric
+        self.total = total
+        self.cost += 10
+        self.tile = (_BOOLEAN_TILE_ROWS, points.shape[0])
+
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        by_row = Compressed.of(points)
+        sum_overlaps(self.formula, by_row, rows, targets.by_feature, start, out)
+        # Norms and overlaps are summed in the same order, so equal rows are exactly 0 apart.
+        only_first = norms_of(self.formula, by_row, rows)[:, None] - out
+        only_second = targets.norms[start : start + out.shape[1]] - out
+        with np.errstate(invalid="ignore"):
+            out[:] = _BOOLEAN[self.metric](out, only_first, only_second, self.total)
+
+
+def sparse_minkowski_maker(points: Matrix, metric: str, p: float = 2) -> BlockMaker:
+    """Return the maker for a metric of the Euclidean family. Only "minkowski" reads `p`."""
+    if metric == "minkowski":
+        return _Powers(points, p)
+    if metric == "chebyshev":
+        return _Powers(points, np.inf)
+    term = ABSOLUTE if metric == "cityblock" else SQUARE
+    return SparseSums(points, Formula(term, np.ones(points.shape[1]), root=metric == "euclidean"))
+
+
+def sparse_named_maker(points: Matrix, metric: str, weights: Floats, total: float) -> BlockMaker:
+    """Return the maker for one of SciPy's other metrics.
+
+    `weights` are those of the points' columns. `total` also counts the columns that were dropped.
+    """
+    if metric == "braycurtis":  # It is a ratio, so the weights may be scaled to a safe size.
+        return _BrayCurtis(points, weights / (weights.max() or 1))
+    if metric == "canberra":
+        return SparseSums(points, Formula(RELATIVE, weights))
+    if metric == "hamming":
+        return _Hamming(points, weights, total)
+    return _Boolean(points, metric, weights, total)

@@ -1,0 +1,249 @@
+"""The kernels for sparse rows, whose time follows the stored entries and not the width.
+
+Most metrics are a weighted sum over the features of some term(a, b), such as (a - b)^2. A feature
+that only one row has adds term(a, 0), and the sum of those over a whole row is its norm. So
+
+    distance(x, y) = norm(x) + norm(y) - 2 * sum over the shared features of overlap(a, b),
+
+where the overlap is (term(a, 0) + term(b, 0) - term(a, b)) / 2. For squares it is a * b. Sparse
+rows share few features, and an inverted index finds them, as in a search engine: for each feature
+of a row, it lists the targets that hold it. Where the subtraction cancels, and for metrics that are
+no such sum, the two rows are merged entry by entry.
+
+SciPy's `cdist` takes no sparse rows, and making a tile's columns dense for it spends nearly all the
+time on zeros. SciPy's sparse product serves only for squares, and builds a sparse result.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..jit import helper, inlined, kernel
+from ..types import Floats, Ints, Matrix
+from .products import Pairs
+
+# The terms of the sums: (a - b)^2, |a - b|, Canberra's |a - b| / (|a| + |b|), and Hamming's a != b.
+SQUARE = 0
+ABSOLUTE = 1
+RELATIVE = 2
+UNEQUAL = 3
+
+
+class Compressed(NamedTuple):
+    """The arrays of a CSR matrix. Those of a CSC matrix are its inverted index."""
+
+    #: The entries of row or feature i are those from pointers[i] up to pointers[i + 1].
+    pointers: Any
+    #: For each entry, in rising order: its feature, or in an inverted index its target.
+    indices: Any
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Compressed":
+        """Return views of a matrix's arrays."""
+        return cls(matrix.indptr, matrix.indices, matrix.data)
+
+
+class Formula(NamedTuple):
+    """The distance (sum of (weight * term)^p)^(1 / p), which for an infinite p is the largest."""
+
+    term: int
+    #: The weight of each feature.
+    weights: Floats
+    p: float = 1.0
+    #: Whether the square root is taken at the end.
+    root: bool = False
+
+
+@helper
+def _term(term: int, a: float, b: float) -> float:
+    difference = abs(a - b)
+    if term == SQUARE:
+        return difference * difference
+    if term == ABSOLUTE or difference == 0:
+        return difference
+    if term == RELATIVE:
+        return difference / (abs(a) + abs(b))
+    return 1.0
+
+
+@helper
+def _overlap(term: int, a: float, b: float) -> float:
+    if term == SQUARE:
+        return a * b
+    if term == ABSOLUTE:
+        return min(abs(a), abs(b)) * ((a > 0) == (b > 0))
+    return (_term(term, a, 0.0) + _term(term, b, 0.0) - _term(term, a, b)) / 2
+
+
+@helper
+def _bisect(holders: Any, low: int, high: int, start: int) -> int:
+    """Return the first position from `low` up to `high` whose holder is `start` or later."""
+    while low < high and start > 0:
+        middle = (low + high) // 2
+        if holders[middle] < start:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def norms_of(formula: Formula, points: Compressed, rows: Ints) -> Floats:
+    """Return the distance of these rows from zero, before any root, for a p of 1 or infinity."""
+    pointers, features, values = points
+    norms = np.zeros(len(rows))
+    for r in range(len(rows)):
+        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+            term = formula.weights[features[entry]] * _term(formula.term, values[entry], 0.0)
+            if formula.p == np.inf:
+                norms[r] = max(norms[r], term)
+            else:
+                norms[r] += term
+    return norms
+
+
+@kernel
+def sum_overlaps(
+    formula: Formula, points: Compressed, rows: Ints, index: Compressed, start: int, out: Floats
+) -> None:
+    """Set out[r, j] to the weighted overlap of point rows[r] with target start + j.
+
+    `index` is the inverted index of all targets.
+    """
+    # The common terms get a loop of their own, in which the term is a constant.
+    if formula.term == SQUARE:
+        _walk(SQUARE, formula.weights, points, rows, index, start, out)
+    elif formula.term == ABSOLUTE:
+        _walk(ABSOLUTE, formula.weights, points, rows, index, start, out)
+    else:
+        _walk(formula.term, formula.weights, points, rows, index, start, out)
+
+
+@inlined
+def _walk(
+    term: int,
+    weights: Floats,
+    points: Compressed,
+    rows: Ints,
+    index: Compressed,
+    start: int,
+    out: Floats,
+) -> None:
+    """Do the work of `sum_overlaps`, for the formula with this term and these weights."""
+    pointers, features, values = points
+    bounds, holders, held = index
+    for r in range(len(rows)):
+        row = out[r]
+        row[:] = 0.0
+        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+            a = values[entry]
+            feature = features[entry]
+            weight = weights[feature]
+            end = bounds[feature + 1]
+            for position in range(_bisect(holders, bounds[feature], end, start), end):
+                # With unsigned indices, Numba leaves out its check for negative ones.
+                j = holders[np.uint64(position)] - start
+                if j >= len(row):
+                    break
+                row[np.uint64(j)] += weight * _overlap(term, a, held[np.uint64(position)])
+
+
+@kernel
+def largest_differences(
+    points: Compressed,
+    rows: Ints,
+    tops: Floats,
+    index: Compressed,
+    target_tops: Floats,
+    start: int,
+    out: Floats,
+) -> None:
+    """Set out[r, j] to the Chebyshev distance from point rows[r] to target start + j, or to inf.
+
+    `tops` holds the largest magnitude of each of the rows, and `target_tops` that of each target
+    from `start` on. `index` is the inverted index of all targets. The largest difference is one of
+    the two tops or lies at a shared feature, unless a top is itself shared. Such a pair gets inf.
+    """
+    pointers, features, values = points
+    bounds, holders, held = index
+    for r in range(len(rows)):
+        row = out[r]
+        for j in range(len(row)):
+            row[j] = max(tops[r], target_tops[j])
+        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
+            a = values[entry]
+            feature = features[entry]
+            end = bounds[feature + 1]
+            for position in range(_bisect(holders, bounds[feature], end, start), end):
+                column = np.uint64(holders[np.uint64(position)] - start)
+                if column >= len(row):
+                    break
+                b = held[np.uint64(position)]
+                # Only the larger of the two tops was taken, so only that one can be wrong.
+                if max(abs(a), abs(b)) == max(tops[r], target_tops[column]):
+                    row[column] = np.inf
+                else:
+                    row[column] = max(row[column], abs(a - b))
+
+
+@kernel
+def merge_pairs(
+    formula: Formula,
+    points: Compressed,
+    rows: Ints,
+    targets: Compressed,
+    start: int,
+    pairs: Pairs,
+    out: Floats,
+) -> None:
+    """For each (r, j) in `pairs`, set out[r, j] to the distance from rows[r] to target start + j.
+
+    The two rows' entries are walked in the order of their features, so nothing can cancel.
+    """
+    a_pointers, a_features, a_values = points
+    b_pointers, b_features, b_values = targets
+    weights = formula.weights
+    terms = np.empty(len(weights))
+    for pair in range(len(pairs)):
+        r = pairs[pair, 0]
+        j = pairs[pair, 1]
+        a = a_pointers[rows[r]]
+        a_end = a_pointers[rows[r] + 1]
+        b = b_pointers[start + j]
+        b_end = b_pointers[start + j + 1]
+        n_terms = 0
+        while a < a_end or b < b_end:
+            # The next feature is in one of the rows, or in both.
+            in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
+            in_b = b < b_end and (a == a_end or b_features[b] <= a_features[a])
+            feature = a_features[a] if in_a else b_features[b]
+            a_value = a_values[a] if in_a else 0.0
+            b_value = b_values[b] if in_b else 0.0
+            terms[n_terms] = weights[feature] * _term(formula.term, a_value, b_value)
+            n_terms += 1
+            a += in_a
+            b += in_b
+        total = _combine(terms, n_terms, formula.p)
+        out[r, j] = math.sqrt(total) if formula.root else total
+
+
+@helper
+def _combine(terms: Floats, n_terms: int, p: float) -> float:
+    """Return the p-norm of the first `n_terms` terms, which are not negative."""
+    total = 0.0
+    if p == 1:
+        for t in range(n_terms):
+            total += terms[t]
+        return total
+    largest = 0.0
+    for t in range(n_terms):
+        largest = max(largest, terms[t])
+    if p == np.inf or largest == 0:
+        return largest
+    # Powers of shares of the largest term cannot leave the range of floats.
+    for t in range(n_terms):
+        share = terms[t] / largest
+        total += share ** int(p) if p == int(p) else share**p
+    return largest * total ** (1 / p)

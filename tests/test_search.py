@@ -9,7 +9,7 @@ from oracle import L, P
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import config_context
-from sklearn.cluster import DBSCAN, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -219,3 +219,57 @@ def test_an_effort_tells_that_the_clock_cut_it_short():
     found = Search(None, 0, effort, context.workers).refine(context.distances, start)
     np.testing.assert_array_equal(found.labels, start)
     assert effort.interrupted
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
+@pytest.mark.parametrize("weighing", ["none", "counts", "relative"])
+def test_score_samples_is_the_silhouette_of_a_row_that_joins_alone(metric, weighing, rng):
+    both = np.vstack([overlapping(60), rng.normal(0, 9, (8, 4))])
+    D = cdist(both, both, "cosine" if metric == "cosine" else "euclidean")
+    np.fill_diagonal(D, 0)
+    rows = D[:, :60] if metric == "precomputed" else both
+    weights = {"none": np.ones(60), "counts": rng.integers(1, 4, 60), "relative": rng.random(60)}
+    weights = weights[weighing]
+    start = np.arange(60) % 3
+    start[::11] = -1
+    model = search(init=start, metric=metric).fit(rows[:60], sample_weight=weights)
+    labels = model.predict(rows)
+    members = np.flatnonzero(start >= 0)
+
+    expected = np.zeros(68)
+    among = D[np.ix_(members, members)]
+    expected[members] = oracle.silhouettes(among, labels[members], weights[members])
+    for new in range(60, 68):
+        joined = np.append(members, new)
+        joined_weights = np.append(weights[members], 1)
+        widths = oracle.silhouettes(D[np.ix_(joined, joined)], labels[joined], joined_weights)
+        expected[new] = widths[-1]
+    np.testing.assert_allclose(model.score_samples(rows), expected, atol=1e-9)
+    np.testing.assert_allclose(model.score_samples(rows[::-3]), expected[::-3], atol=1e-9)
+    assert np.average(expected[:60], weights=weights) == pytest.approx(model.asw_)
+
+
+def test_one_cluster_gives_no_silhouettes():
+    assert np.isnan(search(1).fit(P).score_samples([[2.0], [3.0]])).all()
+
+
+def test_a_clusterer_is_refined_in_its_own_metric(wine):
+    linkage = AgglomerativeClustering(3, metric="cosine", linkage="average")
+    assert search(init=linkage, max_iter=0).fit(wine).asw_ == pytest.approx(0.443214, abs=1e-6)
+    model = search(init=linkage).fit(wine)
+    assert model.effective_metric_ == "cosine"
+    assert sb.asw_scorer(model, wine) == pytest.approx(model.asw_)
+
+
+def test_a_pipeline_is_refined_and_predicts_in_its_own_space(rng):
+    X = overlapping(90) * [1, 10, 100, 1000]
+    new = X[:20] * rng.uniform(0.5, 2, (20, 4))
+    pipeline = make_pipeline(StandardScaler(), KMeans(4, n_init=1, random_state=0)).fit(X)
+    scaled, scaled_new = pipeline[0].transform(X), pipeline[0].transform(new)
+    model = search(init=pipeline).fit(X)
+    plain = search(init=pipeline[-1].labels_).fit(scaled)
+    pipeline.fit(new)
+    np.testing.assert_array_equal(model.labels_, plain.labels_)
+    np.testing.assert_array_equal(model.predict(new), plain.predict(scaled_new))
+    np.testing.assert_allclose(model.score_samples(new), plain.score_samples(scaled_new))
+    assert sb.asw_scorer(model, X) == pytest.approx(plain.asw_)

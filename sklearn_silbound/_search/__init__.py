@@ -7,7 +7,6 @@
 from .effort import Effort
 from .found import Found
 from .limits import allowed_counts, half_of, no_way
-from .predict import nearest_clusters
 from .search import Search
 from .space import Space
 from .starts import means_like
@@ -20,6 +19,5 @@ __all__ = [
     "allowed_counts",
     "half_of",
     "means_like",
-    "nearest_clusters",
     "no_way",
 ]

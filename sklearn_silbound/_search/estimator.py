@@ -3,33 +3,43 @@
 import math
 import warnings
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from .._adapters.labels import given_labels
-from .._core.context import Context, make_context
+from .._adapters.candidate import Reader, ScoredSpace
+from .._adapters.fitting import transformed
+from .._adapters.labels import is_fitted
+from .._adapters.reading import Reading, read_clustering
+from .._core.context import Context
 from .._core.engine.progress import progress_bar
 from .._core.fitted import KeepsRows
 from .._core.text import points_text
-from .._core.types import Ints, Metric
+from .._core.types import Floats, Ints, Matrix, Metric
 from .._core.validation import (
+    Clustering,
     Constraints,
     Problem,
     check_count,
     check_features,
-    check_labels,
     check_n_clusters,
     is_auto,
     is_noise,
+    spec_of,
 )
 from .._stored import Stored
-from .effort import Effort
-from .found import Found
+from .effort import UNLIMITED, Effort
+from .found import Found, best_count
 from .limits import allowed_counts, no_way
-from .predict import nearest_clusters
+from .predict import FittedClusters
 from .search import Search
+
+#: The numbers of clusters that "auto" stands for.
+_AUTOMATIC_COUNTS = range(2, 11)
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
@@ -52,7 +62,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         partition, and at least a tenth of the mean size.
     init : array-like of shape (n_samples,), clusterer or "auto", default="auto"
         Labels or a clusterer to refine, instead of fresh starts. An unfitted clusterer is cloned
-        and fitted. The result keeps the cluster numbers and the noise, and is never lower, unless
+        and fitted. A pipeline is refined in the space that its last step sees.
+        The result keeps the cluster numbers and the noise, and is never lower, unless
         the start breaks `min_cluster_size`. Labels that are not numbers are numbered in order.
     n_init : int or "auto", default="auto"
         The number of fresh starts. "auto" is 13, or 60 for up to 32 points.
@@ -61,8 +72,9 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     max_time : float, default=None
         Return the best so far after this many seconds. One exact pass over the distances comes
         before, and one after. A search that the clock stops may not repeat.
-    metric : str or callable, default="euclidean"
-        Any metric in :ref:`inputs`, or "precomputed".
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`, or "precomputed". "auto" is that of a clusterer in `init`, or
+        else Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     random_state : int, RandomState instance or None, default=None
@@ -87,10 +99,32 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         silhouette coefficient.
     n_iter_ : int
         The batches of moves that led to the result, with the last one that found nothing.
+    effective_metric_ : str or callable
+        The metric that was used.
+    effective_metric_params_ : dict
+        Its parameters.
+    init_steps_ : list
+        The fitted transformers of a pipeline in `init`. Later rows pass through them too.
     n_features_in_ : int
-        The number of features, or of points for precomputed distances.
+        The number of features after those steps, or of points for precomputed distances.
     feature_names_in_ : ndarray of shape (n_features,)
         The column names, if X had any.
+
+    Notes
+    -----
+    `predict` measures against every training row, so a fitted model holds a copy of those rows, or
+    a reference to a precomputed matrix. Its pickle is as private as the data.
+
+    References
+    ----------
+    M. Van der Laan, K. Pollard and J. Bryan (2003). A new partitioning around medoids algorithm.
+    Journal of Statistical Computation and Simulation 73(8), 575-584.
+
+    F. Batool and C. Hennig (2021). Clustering with the average silhouette width. Computational
+    Statistics & Data Analysis 158, 107190.
+
+    L. Lenssen and E. Schubert (2024). Medoid silhouette clustering with automatic cluster number
+    selection. Information Systems 120, 102290.
 
     See Also
     --------
@@ -114,7 +148,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         n_init: int | str = "auto",
         max_iter: int | None = None,
         max_time: float | None = None,
-        metric: Metric = "euclidean",
+        metric: Metric = "auto",
         metric_params: dict[str, Any] | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -150,100 +184,47 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         SilhouetteClustering
             The fitted estimator.
         """
-        batches = 2**62 if self.max_iter is None else check_count("max_iter", self.max_iter, 0)
-        n_init = None if is_auto("n_init", self.n_init) else check_count("n_init", self.n_init, 1)
-        automatic = is_auto("min_cluster_size", self.min_cluster_size)
-        start = None if is_auto("init", self.init) else given_labels(self.init, X, sample_weight)
-        context = make_context(
+        most_batches = UNLIMITED
+        if self.max_iter is not None:
+            most_batches = check_count("max_iter", self.max_iter, 0)
+        n_init = None
+        if not is_auto("n_init", self.n_init):
+            n_init = check_count("n_init", self.n_init, 1)
+        ks = None
+        if not is_auto("n_clusters", self.n_clusters):
+            ks = check_n_clusters(self.n_clusters, 1)
+        has_automatic_minimum = is_auto("min_cluster_size", self.min_cluster_size)
+
+        reading = read_clustering(
             X,
-            start,
+            None if is_auto("init", self.init) else self.init,
             metric=self.metric,
             metric_params=self.metric_params,
             sample_weight=sample_weight,
-            min_cluster_size=1 if automatic else self.min_cluster_size,
+            min_cluster_size=1 if has_automatic_minimum else self.min_cluster_size,
             max_time=self.max_time,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
         )
+        context = reading.context
         problem = context.problem
-        min_size = None if automatic else problem.constraints.min_size
+        min_size = None if has_automatic_minimum else problem.constraints.min_size
         with progress_bar("Searching", self.verbose) as show:
-            effort = Effort(context.budget, batches, lambda asw: show(f"ASW {asw:.4f}"))
+            effort = Effort(context.budget, most_batches, lambda asw: show(f"ASW {asw:.4f}"))
             search = Search(min_size, context.seed, effort, context.workers, n_init)
-            found = self._search(context, search)
+            if problem.labelling is None:
+                found = _search_afresh(context, search, ks)
+            else:
+                found = _refine(context, search, ks)
         if not found:
             raise no_way(min_size)
-        self._keep(X, problem.data)
+
+        self._keep_space(X, reading)
         self._keep_best(problem, found)
-        if automatic:
+        self._label_rows_without_weight(problem)
+        if has_automatic_minimum:
             self._warn_of_shrinking(problem)
         return self
-
-    def _search(self, context: Context, search: Search) -> dict[int, Found]:
-        problem = context.problem
-        data, min_size, given = problem.used, problem.constraints.min_size, problem.labelling
-        ks = (
-            None if is_auto("n_clusters", self.n_clusters) else check_n_clusters(self.n_clusters, 1)
-        )
-        if given is not None:
-            k = given.check_scorable().n_clusters
-            if ks is not None and k not in ks:
-                raise ValueError(
-                    f"init has {k} clusters, and refining keeps their number, but "
-                    f"n_clusters={self.n_clusters!r}. Leave n_clusters at 'auto'."
-                )
-            allowed_counts(data, [k], min_size, strict=True)
-            found = search.refine(context.distances, given.codes)
-            return {k: found} if found else {}
-        ks = allowed_counts(data, ks or list(range(2, 11)), min_size, strict=ks is not None)
-        if ks == [1]:
-            return {1: Found(np.zeros(data.n, np.intp), math.nan, min_size, 0)}
-        return search.fresh(context.distances, [k for k in ks if k > 1])
-
-    def _keep_best(self, problem: Problem, found: dict[int, Found]) -> None:
-        given, coverage = problem.labelling, problem.labelling.coverage if problem.labelling else 1
-        self.asw_by_k_ = {k: found[k].asw * coverage for k in sorted(found)}
-        self.n_clusters_ = max(self.asw_by_k_, key=lambda k: round(found[k].asw, 10))
-        best = found[self.n_clusters_]
-        self.asw_, self.min_cluster_size_ = self.asw_by_k_[self.n_clusters_], best.min_size
-        self.n_iter_ = best.batches + (best.batches != self.max_iter)
-        self.labels_ = problem.spread(best.labels, -1)
-        if given is not None and given.labels.dtype.kind in "iuf":
-            kept = np.minimum(given.labels.astype(np.intp), -1)
-            self.labels_ = np.where(
-                self.labels_ < 0, kept, given.names[self.labels_].astype(np.intp)
-            )
-        if not (weights := problem.data.weights.values).all():
-            self._label_dropped(
-                np.flatnonzero(
-                    (weights == 0) & (True if given is None else ~is_noise(given.labels))
-                )
-            )
-
-    def _label_dropped(self, rows: Ints) -> None:
-        """Give rows of weight 0 their nearest cluster, unless they cannot be measured."""
-        data = self._data()
-        if len(rows) and (data.X.ndim == 2 or not data.precomputed):
-            with suppress(ValueError):
-                X = data.X[rows]
-                self.labels_[rows] = self._nearest(
-                    X
-                    if data.precomputed
-                    else check_features(X, data.metric, data.params, None, None)
-                )
-
-    def _warn_of_shrinking(self, problem: Problem) -> None:
-        clustering = problem.labelled(self.labels_).clustering
-        step = clustering.weights.values.min()
-        shrunk = problem.labelling is None or clustering.smallest < problem.clustering.smallest
-        if shrunk and self.n_clusters_ > 1 and clustering.smallest < self.min_cluster_size_ + step:
-            minimum = points_text(self.min_cluster_size_)
-            warnings.warn(
-                f"A cluster ended at the automatic minimum of {minimum}: the ASW rose by shrinking "
-                "it, which need not make the clustering truer. Set min_cluster_size to the "
-                "smallest cluster that you would accept.",
-                stacklevel=3,
-            )
 
     def predict(self, X: Any) -> Ints:
         """Give each row the cluster at the smallest mean distance.
@@ -260,11 +241,140 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         ndarray of shape (n_rows,)
             The labels.
         """
-        return self._nearest(self._check_rows(X))
+        rows = self._later_rows(X)
+        return self._clusters().nearest(rows)
 
-    def _nearest(self, rows: Any) -> Ints:
-        problem = Problem(self._data(), Constraints())
-        labels = self.labels_[slice(None) if problem.members is None else problem.members]
-        clustering = check_labels(labels, problem.used.weights)
-        workers = self._context(problem).workers
-        return nearest_clusters(problem.used, labels, clustering, rows, workers)
+    def score_samples(self, X: Any) -> Floats:
+        """Return the silhouette that each row would have in the cluster that `predict` gives it.
+
+        Each row joins the training rows alone. A value near 0 shows a row that fits its cluster no
+        better than another, since it lies between them or far from all. A row equal to a training
+        row gets that row's silhouette, which is 0 for noise.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Features, or each row's distances to the training points.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The silhouettes. They are NaN if there is only one cluster.
+
+        Examples
+        --------
+        >>> from sklearn_silbound import SilhouetteClustering
+        >>> model = SilhouetteClustering(2).fit([[0], [1], [3], [10], [11], [14]])
+        >>> model.score_samples([[2], [6], [100]]).round(2)
+        array([0.86, 0.18, 0.1 ])
+        """
+        rows = self._later_rows(X)
+        return self._clusters().silhouettes(rows)
+
+    def _later_rows(self, X: Any) -> Matrix:
+        """Check rows, and bring them into the space of the fit."""
+        check_is_fitted(self)
+        steps = getattr(self, "init_steps_", [])  # Release 0.2.0 stored none.
+        return self._check_rows(transformed(steps, X))
+
+    def _clusters(self) -> FittedClusters:
+        context = self._context(Problem(self._data(), Constraints()))
+        return FittedClusters(context, self.labels_)
+
+    def _keep_space(self, X: Any, reading: Reading) -> None:
+        """Keep the rows, and what it takes to measure later ones against them."""
+        if reading.estimator is None:
+            metric = "euclidean" if self.metric == "auto" else self.metric
+            space = ScoredSpace(X, metric, self.metric_params, applied=[], remaining=[], output=X)
+        else:
+            space = Reader(self.metric, self.metric_params).find_space(reading.estimator, X)
+        self.effective_metric_ = space.metric
+        self.effective_metric_params_ = dict(space.params or {})
+        # A copy, since the caller may fit their pipeline again.
+        self.init_steps_ = deepcopy(space.applied)
+        self._keep(reading.rows, reading.context.problem.data)
+
+    def _keep_best(self, problem: Problem, found: dict[int, Found]) -> None:
+        given = problem.labelling
+        coverage = 1 if given is None else given.coverage
+        self.asw_by_k_ = {k: found[k].asw * coverage for k in sorted(found)}
+        self.n_clusters_ = best_count(found)
+        best = found[self.n_clusters_]
+        self.asw_ = self.asw_by_k_[self.n_clusters_]
+        self.min_cluster_size_ = best.min_size
+        self.n_iter_ = best.batches
+        if best.batches != self.max_iter:
+            self.n_iter_ += 1
+        self.labels_ = problem.spread(best.labels, -1)
+        if given is not None and given.labels.dtype.kind in "iuf":
+            self.labels_ = _in_given_numbers(self.labels_, given)
+
+    def _label_rows_without_weight(self, problem: Problem) -> None:
+        """Give rows of weight 0 their nearest cluster, unless they are noise or unmeasurable."""
+        data = problem.data
+        is_dropped = data.weights.values == 0
+        # An estimator that was fitted here never saw these rows, so it did not call them noise.
+        was_fitted_here = hasattr(self.init, "fit") and not is_fitted(self.init)
+        if problem.labelling is not None and not was_fitted_here:
+            is_dropped &= ~is_noise(problem.labelling.labels)
+        is_condensed = data.precomputed and data.X.ndim == 1
+        if is_condensed or not is_dropped.any():
+            return
+        dropped = np.flatnonzero(is_dropped)
+        with suppress(ValueError):
+            rows = data.X[dropped]
+            if not data.precomputed:
+                rows = check_features(rows, data.metric, data.params, None, None)
+            self.labels_[dropped] = self._clusters().nearest(rows)
+
+    def _warn_of_shrinking(self, problem: Problem) -> None:
+        clustering = problem.labelled(self.labels_).clustering
+        one_row = clustering.weights.values.min()
+        has_shrunk = problem.labelling is None or clustering.smallest < problem.labelling.smallest
+        is_at_minimum = clustering.smallest < self.min_cluster_size_ + one_row
+        if has_shrunk and is_at_minimum and self.n_clusters_ > 1:
+            minimum = points_text(self.min_cluster_size_)
+            warnings.warn(
+                f"A cluster ended at the automatic minimum of {minimum}: the ASW rose by shrinking "
+                "it, which need not make the clustering truer. Set min_cluster_size to the "
+                "smallest cluster that you would accept.",
+                stacklevel=3,
+            )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self.metric == "auto":
+            tags.input_tags.sparse = spec_of("euclidean").takes_sparse
+            tags.input_tags.allow_nan = spec_of("euclidean").takes_nan
+        return tags
+
+
+def _search_afresh(context: Context, search: Search, ks: list[int] | None) -> dict[int, Found]:
+    """Return the results of fresh starts. `ks` is None for the automatic numbers of clusters."""
+    data = context.problem.used
+    min_size = context.problem.constraints.min_size
+    ks = allowed_counts(data, ks or list(_AUTOMATIC_COUNTS), min_size, strict=ks is not None)
+    if ks == [1]:
+        return {1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)}
+    return search.fresh(context.distances, [k for k in ks if k > 1])
+
+
+def _refine(context: Context, search: Search, ks: list[int] | None) -> dict[int, Found]:
+    """Return the results from the given labels. `ks` is None for any number of clusters."""
+    problem = context.problem
+    given = problem.clustering.check_scorable()
+    k = given.n_clusters
+    if ks is not None and k not in ks:
+        raise ValueError(
+            f"init has {k} clusters, and refining keeps their number, but "
+            f"n_clusters allows only {ks}. Leave n_clusters at 'auto'."
+        )
+    allowed_counts(problem.used, [k], problem.constraints.min_size, strict=True)
+    found = search.refine(context.distances, given.codes)
+    return {} if found is None else {k: found}
+
+
+def _in_given_numbers(codes: Ints, given: Clustering) -> Ints:
+    """Name the clusters as the given labels do. Rows with code -1 keep their kind of noise."""
+    noise = np.minimum(given.labels.astype(np.intp), -1)
+    return np.where(codes < 0, noise, given.names[codes].astype(np.intp))

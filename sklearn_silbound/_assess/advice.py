@@ -1,0 +1,227 @@
+"""The labels that a verdict recommends.
+
+The highest score is often not the truest clustering, so the advice changes only what other evidence
+supports too. It has two stages, and keeps each only if it raises the score.
+
+1. Two clusters that touch are merged while a third is split at its hidden gap. A merge alone nearly
+   always raises the score, also of classes that truly differ. So the number of clusters stays, and
+   the advice is among the clusterings that the ceiling covers.
+2. Single points move to a neighbouring cluster, as `moves` describes.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.budget import Budget, Stopwatch
+from .._core.context import Context
+from .._core.distances import Distances, distinct
+from .._core.engine.sweep import sweep_rows
+from .._core.engine.workers import Workers
+from .._core.sampling import Sample, sample_rows
+from .._core.types import Floats, Ints
+from .._core.validation import Clustering, check_labels
+from .._scores.report import clustering_rows
+from .._scores.strata import draw_strata, represented_weights
+from .._scores.widths import RowWidths, compute_widths
+from .._separation import TOUCHING, Separation
+from .moves import Reference, after_moves, proposed_moves
+
+#: Advice that gains less than this is not worth the change.
+WORTHWHILE = 0.005
+#: So many touching pairs and hidden gaps are combined in one round. The poorest clusters go first.
+_MERGES_TRIED = 8
+_SPLITS_TRIED = 4
+#: Later rounds of moves add little score, and drift away from the user's clustering.
+_ROUNDS_OF_MOVES = 5
+
+
+class Regrouping(NamedTuple):
+    """Cluster `freed` joins `kept`, and its name goes to the smaller side of `split`."""
+
+    kept: int
+    freed: int
+    split: int
+
+
+class Advice(NamedTuple):
+    #: The cluster of each member, and the same after the merges and splits alone.
+    codes: Ints
+    regrouped: Ints
+    gain: float
+    regroupings: tuple[Regrouping, ...] = ()
+
+
+@dataclass
+class _Judge:
+    """Scores clusterings of the same points: exactly, or by the rows of one sample."""
+
+    distances: Distances
+    workers: Workers
+    sample: Sample | None
+
+    def widths(self, candidates: list[Ints]) -> list[Floats]:
+        clusterings = [check_labels(codes, self.distances.weights) for codes in candidates]
+        rows = self.sample.rows if self.sample else None
+        if len(clusterings) == 1:
+            return [compute_widths(self.distances, clusterings[0], self.workers, rows).width]
+        reducer = RowWidths(self.distances, clusterings)
+        return [one.width for one in sweep_rows(self.distances, reducer, self.workers, rows)]
+
+    def mean(self, widths: Floats) -> float:
+        return (self.sample or self.distances).weights.mean(widths)
+
+
+class _State(NamedTuple):
+    """A clustering with the silhouettes of the rows that are judged."""
+
+    codes: Ints
+    widths: Floats
+
+
+def advise(
+    context: Context,
+    separation: Separation,
+    widths: Floats,
+    least: float,
+    sample_size: int | None,
+) -> Advice:
+    """Recommend clusters of at least this weight for the members of the context's clustering.
+
+    `widths` are its silhouettes, with NaN where a row was not scored. With a `sample_size`, no more
+    than so many rows are measured against all others.
+    """
+    problem = context.problem
+    clustering = problem.clustering
+    distances = context.distances
+    pairs = _touching_pairs(separation, clustering, widths)
+    beyond_gap, splits = _hidden_gaps(separation, context)
+
+    # Equal rows move as one, so that counts give the same advice as repeated rows.
+    rows = inverse = np.arange(distances.n)
+    merged = None if sample_size else distinct(distances, 2 * clustering.codes + beyond_gap)
+    if merged:
+        distances, rows, inverse = merged
+    sample = sample_rows(distances.weights, sample_size, context.seed) if sample_size else None
+    judge = _Judge(distances, context.workers.quiet, sample)
+    codes = clustering.codes[rows]
+    start = _State(codes, judge.widths([codes])[0] if sample else widths[rows])
+
+    regrouped, regroupings = _regroup(
+        start, pairs, splits, beyond_gap[rows], least, judge, context.budget
+    )
+    moved = _move_points(regrouped, least, judge, context)
+    gain = judge.mean(moved.widths) - judge.mean(start.widths)
+    if gain < WORTHWHILE:
+        return Advice(clustering.codes, clustering.codes, 0.0)
+    return Advice(moved.codes[inverse], regrouped.codes[inverse], gain, tuple(regroupings))
+
+
+def _touching_pairs(
+    separation: Separation, clustering: Clustering, widths: Floats
+) -> list[tuple[int, int]]:
+    """Return the codes of the pairs that touch, the larger cluster first and the poorest pair."""
+    code_of = {name: code for code, name in enumerate(clustering.names.tolist())}
+    is_scored = ~np.isnan(widths)
+    scored_codes = clustering.codes[is_scored]
+    means = np.bincount(scored_codes, widths[is_scored]) / np.bincount(scored_codes)
+    pairs = []
+    for pair in separation._tested:
+        if pair.status != TOUCHING:
+            continue
+        names = pair.cluster, pair.neighbor
+        smaller, larger = sorted(
+            (code_of[name] for name in names), key=lambda c: (clustering.sizes[c], -c)
+        )
+        pairs.append((larger, smaller))
+    return sorted(pairs, key=lambda pair: means[list(pair)].sum())
+
+
+def _hidden_gaps(separation: Separation, context: Context) -> tuple[np.ndarray, list[int]]:
+    """Flag the members on the smaller side of a hidden gap, and list the clusters that have one."""
+    problem = context.problem
+    beyond_gap = np.zeros(problem.data.n, bool)
+    for rows in separation._halves.values():
+        beyond_gap[rows] = True
+    beyond_gap = beyond_gap[clustering_rows(problem.clustering)]
+    cut_off = np.bincount(problem.clustering.codes, beyond_gap * problem.clustering.weights.values)
+    largest_first = np.argsort(-cut_off, kind="stable")
+    return beyond_gap, largest_first[: np.count_nonzero(cut_off)].tolist()
+
+
+def _regroup(
+    state: _State,
+    pairs: list[tuple[int, int]],
+    splits: list[int],
+    beyond_gap: np.ndarray,
+    least: float,
+    judge: _Judge,
+    budget: Budget,
+) -> tuple[_State, list[Regrouping]]:
+    """Make the best merge with a split, again and again while that gains."""
+    made: list[Regrouping] = []
+    while not (made and budget.over):
+        options = {}
+        for (kept, freed), split in product(pairs[:_MERGES_TRIED], splits[:_SPLITS_TRIED]):
+            if split in (kept, freed):
+                continue
+            codes = np.where(state.codes == freed, kept, state.codes)
+            codes[(state.codes == split) & beyond_gap] = freed
+            if judge.distances.weights.by_group(codes).min() >= least:
+                options[Regrouping(kept, freed, split)] = codes
+        if not options:
+            break
+        all_widths = dict(zip(options, judge.widths(list(options.values())), strict=True))
+        best = max(options, key=lambda option: judge.mean(all_widths[option]))
+        if judge.mean(all_widths[best]) < judge.mean(state.widths) + WORTHWHILE:
+            break
+        state = _State(options[best], all_widths[best])
+        made.append(best)
+        # What touched the freed cluster now touches the one that it joined. The two sides of the
+        # split were not tested against any other cluster.
+        renamed = {best.freed: best.kept}
+        pairs = [
+            (renamed.get(a, a), renamed.get(b, b)) for a, b in pairs if best.split not in (a, b)
+        ]
+        pairs = [(a, b) for a, b in pairs if a != b]
+        splits = [split for split in splits if split not in best]
+    return state, made
+
+
+def _move_points(state: _State, least: float, judge: _Judge, context: Context) -> _State:
+    """Move misplaced points, in rounds while that gains."""
+    distances = judge.distances
+    weights = distances.weights.values
+    homes = state.codes
+    for _ in range(_ROUNDS_OF_MOVES if judge.sample is None else 1):
+        stopwatch = Stopwatch()
+        if judge.sample is None:
+            rows = np.flatnonzero(state.widths < 0)
+            reference = Reference(np.arange(distances.n), weights)
+        elif (state.widths < 0).any():
+            rows = np.arange(distances.n)
+            reference = _sampled_reference(state.codes, judge.distances, judge.sample, context.seed)
+        else:
+            break
+        moves = proposed_moves(distances, state.codes, rows, reference, judge.workers)
+        codes = after_moves(state.codes, homes, moves, weights, least)
+        if (codes == state.codes).all():
+            break
+        [widths] = judge.widths([codes])
+        if judge.mean(widths) <= judge.mean(state.widths):
+            break
+        state = _State(codes, widths)
+        if not context.budget.allows(stopwatch.elapsed):
+            break
+    return state
+
+
+def _sampled_reference(codes: Ints, distances: Distances, sample: Sample, seed: int) -> Reference:
+    """Return the rows of the sample, with enough of each rare cluster to stand for it."""
+    clustering = check_labels(codes, distances.weights)
+    strata = draw_strata(clustering, sample, np.random.RandomState(seed))
+    weights = represented_weights(strata, distances.n)
+    rows = np.flatnonzero(weights)
+    return Reference(rows, weights[rows])

@@ -1,0 +1,85 @@
+"""The samples of a verdict on data that is too large for a pass over all pairs."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.context import Context
+from .._core.sampling import sample_rows
+from .._core.types import Ints
+from .._core.validation import Constraints, Weights, as_min_size
+from .._scores.report import SilhouetteReport, clustering_rows, report_on_widths
+from .._scores.strata import draw_strata, members_by_cluster, represented_weights, widths_of_some
+
+#: So many rows are assessed whole in the default `max_time`, and twice as many in four times that.
+_MOST_ROWS = 25_000
+_USUAL_SECONDS = 10
+#: The rows that are scored against all others: as many as one core manages in about this multiple
+#: of `max_time`, within limits. The fewest put the score within about 0.01.
+_SCORING_SHARE = 1.0
+_FEWEST_SCORED = 1500
+#: The advice takes several passes, and compares clusterings on the same rows, so it needs fewer.
+_ADVICE_SHARE = 0.5
+_MOST_FOR_ADVICE = 2000
+#: A cluster of fewer rows in the search's sample would be a singleton there.
+_FEWEST_IN_CLUSTER = 2
+
+
+class SampleSizes(NamedTuple):
+    #: The rows that are measured against all others, for the report and for the advice.
+    report: int
+    advice: int
+    #: The rows that the search and the ceiling take as a data set of their own.
+    search: int
+
+
+def sample_sizes(context: Context) -> SampleSizes | None:
+    """Return the sizes of the samples, or None if all pairs can be visited."""
+    n = context.problem.used.n
+    seconds = max(context.budget.seconds, _USUAL_SECONDS)
+    most_whole = _MOST_ROWS * math.sqrt(seconds / _USUAL_SECONDS)
+    if n <= most_whole:
+        return None
+    search = math.ceil(most_whole / 2)
+    affordable = _SCORING_SHARE * seconds / (context.distances.maker.cost * 1e-9 * n)
+    report = int(min(max(affordable, _FEWEST_SCORED), search))
+    advice = min(math.ceil(_ADVICE_SHARE * report), _MOST_FOR_ADVICE)
+    return SampleSizes(report, advice, search)
+
+
+def estimated_report(context: Context, size: int) -> SilhouetteReport:
+    """Report on all rows, from the exact silhouettes of some rows of each cluster."""
+    clustering = context.problem.clustering
+    random = np.random.RandomState(context.seed)
+    strata = draw_strata(clustering, sample_rows(clustering.weights, size, random), random)
+    stand_for = represented_weights(strata, clustering.weights.n)
+    widths = widths_of_some(context, np.flatnonzero(stand_for))
+    return report_on_widths(context.problem, widths, context.distances.scale, stand_for)
+
+
+def sampled_context(context: Context, advised: Ints, size: int) -> tuple[Ints, Context, Ints]:
+    """Take about `size` members, with the same share of each cluster.
+
+    Return their rows, their context, and their clusters in the advice. Each cluster of the user's
+    and of the advice is in the sample.
+    """
+    problem = context.problem
+    clustering = problem.clustering
+    cells = np.unique(clustering.codes * clustering.n_clusters + advised, return_inverse=True)[1]
+    random = np.random.RandomState(context.seed)
+    parts = []
+    for members in members_by_cluster(cells, cells.max() + 1):
+        count = max(round(size * len(members) / len(cells)), _FEWEST_IN_CLUSTER)
+        parts.append(members[sample_rows(Weights(len(members)), count, random).rows])
+    taken = np.sort(np.concatenate(parts))
+    rows = clustering_rows(clustering)[taken]
+
+    part = replace(problem, data=problem.data.take(rows), labelling=None, row_names=None)
+    part = part.labelled(clustering.labels[rows])
+    weights = part.clustering.weights
+    least = problem.constraints.least_weight * weights.total / clustering.weights.total
+    min_size = min(least, part.clustering.smallest, weights.by_group(advised[taken]).min())
+    constraints = Constraints(as_min_size(float(min_size), weights.relative) if min_size else 1)
+    return rows, context.on(replace(part, constraints=constraints)), advised[taken]

@@ -2,7 +2,8 @@
 
 import sys
 
-from ._assess.assessment import Assessment, assess_clustering
+from ._assess.assessment import Assessment
+from ._assess.function import assess_clustering
 from ._baseline.baseline import Baseline, silhouette_baseline
 from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette

@@ -157,9 +157,17 @@ def _report_from_format_1(state: State) -> State:
     return state | {"clustered_asw": clustered_asw, "gap": gap, "cluster_sizes": sizes}
 
 
+def _assessment_from_format_2(state: State) -> State:
+    """It recommended no labels, and its report was for the rows of its certificate."""
+    del state["_unshrunk"]
+    report = state["report"]
+    return state | {"labels": report.labels, "_searched_asw": report.clustered_asw}
+
+
 #: For each class, the steps from format 1 to today's, in order.
 _MIGRATIONS: dict[str, list[Callable[[State], State]]] = {
     "KeepsRows": [_table_from_format_2],
+    "Assessment": [_assessment_from_format_2],
     "SilhouetteBound": [_bound_from_format_1],
     "SilhouetteReport": [_report_from_format_1],
     "SilhouetteScorer": [_scorer_from_format_1],

@@ -1,17 +1,32 @@
-"""The figures of an assessment on one axis."""
+"""A verdict's figures, over the silhouettes of each group of clusters."""
 
 import textwrap
 from typing import TYPE_CHECKING, Any, Self
 
-from .._assess.wording import figures_of, title_of
+import numpy as np
+
+from .._assess.findings import chance_figures
+from .._assess.wording import Figure, verdict_of
+from .._core.text import count_text
+from .._core.types import Ints
+from .._scores.report import clustering_rows
+from .._scores.strata import members_by_cluster
+from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack_by_size
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, axes_for
 
 if TYPE_CHECKING:
     from .._assess.assessment import Assessment
 
+#: Each figure's line is this share of the height of the bands.
+_LINE_HEIGHT = 0.09
+_TITLE_WIDTH = 85
+
 
 class AssessmentDisplay:
     """A clustering between chance and the ceiling. :meth:`Assessment.plot` makes one.
+
+    The four figures stand above the sorted silhouettes of each cluster, on the same axis. Clusters
+    of one group share a colour and lie together, and a line parts groups that a gap separates.
 
     Parameters
     ----------
@@ -22,6 +37,8 @@ class AssessmentDisplay:
     ----------
     markers_ : dict of matplotlib Line2D
         The mark of each figure, by its name.
+    bands_ : list of matplotlib StepPatch
+        The silhouettes of each cluster, from the top down.
     chance_ : matplotlib patch or None
         What 95% of the data without structure stay under.
     unreachable_ : matplotlib patch
@@ -52,34 +69,99 @@ class AssessmentDisplay:
         AssessmentDisplay
             The display.
         """
-        figures, ax = figures_of(self.assessment), axes_for(ax, (7.4, 2.9))
-        self.ax_, self.figure_, self.markers_, self.chance_ = ax, ax.figure, {}, None
-        values = [figure.high or figure.value for figure in figures] + [
-            figure.value for figure in figures
-        ]
-        margin = 0.16 * max(max(values) - min(0, *values), 0.1)
-        left, right = min(0, min(values) - margin / 4), max(values) + margin
-        self.unreachable_ = ax.axvspan(figures[-1].value, right, color=SHADE, linewidth=0)
-        self._write("Unreachable", right, "right")
-        for row, (name, value, _, high) in enumerate(figures):
-            if high is not None:
-                self.chance_ = ax.axvspan(left, high, color=CHANCE, linewidth=0)
-                self._write("Within chance (95%)", left, "left")
-            style = {"color": COLOURS[0] if name == "this clustering" else INK}
-            [self.markers_[name]] = ax.plot([value], [row], "o", **style)
-            ax.annotate(
-                f"{value:.3f}", (value, row), (7, 0), textcoords="offset points", va="center"
-            )
-        ax.set_yticks(range(len(figures)), [figure.name for figure in figures])
-        ax.tick_params(axis="y", length=0)
-        ax.set(
-            xlim=(left, right),
-            ylim=(len(figures) - 0.5, -1),
-            xlabel="Average silhouette width (ASW)",
+        title, figures, _ = verdict_of(self.assessment)
+        self.ax_ = axes_for(ax, (7.4, 6))
+        self.figure_ = self.ax_.figure
+        slots = self._draw_clusters()
+        line_height = _LINE_HEIGHT * slots.end
+        top = -line_height * (len(figures) + 1)
+        lowest = min(np.nanmin(self.assessment.report.samples), figures[0].value, 0)
+        highest = max(np.nanmax(self.assessment.report.samples), figures[-1].value)
+        self.ax_.set_xlim(lowest - 0.05, highest + 0.35 * (highest - lowest) + 0.05)
+        # The room on the right is for the figures' names. No silhouette passes 1.
+        left, right = self.ax_.get_xlim()
+        self.ax_.set_xticks(
+            [tick for tick in self.ax_.get_xticks() if left <= tick < min(right, 1.01)]
         )
-        title = [*textwrap.wrap(title_of(self.assessment), 80), f"Ceiling for {figures[-1].note}"]
-        ax.set_title("\n".join(title), loc="left", fontsize="medium", **LITERAL)
+        self.ax_.set_ylim(slots.end, top)
+        self._draw_figures(figures, line_height)
+        self._shade(figures[-1].value, top, line_height)
+        self.ax_.set_xlabel("Silhouette width")
+        lines = [*textwrap.wrap(title, _TITLE_WIDTH), f"Ceiling for {figures[-1].note}"]
+        self.ax_.set_title("\n".join(lines), loc="left", fontsize="medium", **LITERAL)
         return self
 
-    def _write(self, text: str, x: float, side: str) -> None:
-        self.ax_.text(x, -0.7, f" {text} ", ha=side, va="center", fontsize="small", color=INK)
+    def _draw_clusters(self) -> Slots:
+        report = self.assessment.report
+        clustering = report._clustering()
+        weights = report._mean_weights()
+        members = clustering_rows(clustering)
+        bands = []
+        for positions in members_by_cluster(clustering.codes, clustering.n_clusters):
+            rows = members[positions]
+            rows = rows[weights[rows] > 0]  # On large data, only some were scored.
+            bands.append(rows[np.argsort(-report.samples[rows], kind="stable")])
+        means = np.array(
+            [np.average(report.samples[rows], weights=weights[rows]) for rows in bands]
+        )
+
+        # The best group comes first, and within each group the best cluster.
+        groups = self._groups(clustering.names.tolist())
+        totals = np.bincount(groups, clustering.sizes * means)
+        group_means = totals / np.bincount(groups, clustering.sizes)
+        order = np.lexsort((-means, groups, -group_means[groups]))
+        starts_group = np.diff(groups[order], prepend=-1) != 0
+        colours = (np.cumsum(starts_group) - 1) % len(COLOURS)
+
+        slots = stack_by_size(clustering.sizes[order])
+        n_points = sum(map(len, bands))
+        self.bands_ = []
+        for slot, cluster in enumerate(order):
+            shown, edges = pick_bars(bands[cluster], weights[bands[cluster]], n_points)
+            colour = COLOURS[colours[slot]]
+            self.bands_.append(
+                draw_band(self.ax_, report.samples[shown], edges, slots, slot, colour)
+            )
+        is_many = clustering.n_clusters > MANY_CLUSTERS
+        if not is_many:
+            tops = slots.middles - slots.heights / 2
+            for top in tops[starts_group] - tops[0]:
+                self.ax_.axhline(top, color=INK, linewidth=0.4)
+        texts = [f"{clustering.names[c]} ({count_text(clustering.sizes[c])})" for c in order]
+        name_bands(self.ax_, self.ax_.yaxis, slots, texts, only_ends=is_many)
+        self.ax_.set_ylabel("Cluster (size), coloured by group")
+        return slots
+
+    def _groups(self, names: list[Any]) -> Ints:
+        separation = self.assessment.separation
+        if separation is None:
+            return np.zeros(len(names), np.intp)
+        group_of = {name: group for group, own in enumerate(separation.groups) for name in own}
+        return np.array([group_of[name] for name in names])
+
+    def _draw_figures(self, figures: list[Figure], line_height: float) -> None:
+        self.markers_ = {}
+        for line, figure in enumerate(figures):
+            height = line_height * (line + 0.4 - len(figures))
+            [self.markers_[figure.name]] = self.ax_.plot([figure.value], [height], "o", color=INK)
+            style = {"textcoords": "offset points", "va": "center", "fontsize": "small"}
+            self.ax_.annotate(
+                f"{figure.name} {figure.text}", (figure.value, height), (7, 0), **style
+            )
+        self.ax_.axvline(self.assessment.report.clustered_asw, color=INK, linestyle="--", lw=0.8)
+
+    def _shade(self, ceiling: float, top: float, line_height: float) -> None:
+        """Shade the figures' part only. A single point can pass what limits the average."""
+        left, right = self.ax_.get_xlim()
+        bottom = self.ax_.get_ylim()[0]
+        span = {"ymin": bottom / (bottom - top), "linewidth": 0, "zorder": 0}
+        style = {"va": "center", "fontsize": "small", "color": INK}
+        height = top + line_height / 2
+        self.unreachable_ = self.ax_.axvspan(ceiling, right, color=SHADE, **span)
+        where = "" if self.assessment.rows is None else " in the sample"
+        self.ax_.text(right, height, f"Unreachable{where} ", ha="right", **style)
+        self.chance_ = None
+        if self.assessment.baseline is not None:
+            _, high = chance_figures(self.assessment)
+            self.chance_ = self.ax_.axvspan(left, high, color=CHANCE, **span)
+            self.ax_.text(left, height, " Within chance (95%)", ha="left", **style)

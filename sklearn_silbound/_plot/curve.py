@@ -274,7 +274,7 @@ class SilhouetteCurveDisplay:
         if np.isnan(self.bound).all():  # A search that recorded only the ASW.
             return []
         bound_k = np.full(self.asw.shape, self.bound_k, np.float64)
-        has_bound_k = np.isfinite(bound_k).any()
+        has_bound_k = bool(np.isfinite(bound_k).any())
         entries = [self._draw_ceiling_for_any_k(has_bound_k)]
         places, edge = self._curve(self.bound)
         if has_bound_k and self.param_name is None:
@@ -341,10 +341,10 @@ class SilhouetteCurveDisplay:
         if not len(known):
             return []
 
-        def rank(run: int) -> tuple[bool, float]:
+        def rank(run: int) -> tuple[Any, float]:
             return np.count_nonzero(self.names == self.names[run]) > 1, self.asw[run]
 
-        name = self.names[max(known, key=rank)]
+        name = self.names[max(known.tolist(), key=rank)]
         places, edge = self._curve(chances, self.names == name)
         self.chance_ = self._shade(places, edge, self.ax_.get_ylim()[0], CHANCE)
         text = "Within chance (95%)"

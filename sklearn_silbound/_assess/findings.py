@@ -1,0 +1,154 @@
+"""What a verdict's figures show. `wording` puts these findings into sentences."""
+
+import math
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._baseline.baseline import LEVEL
+from .._core.text import cuts_off_outliers
+from .._core.validation import check_labels, check_weights
+from .matching import Price, matched_codes, price_of
+
+if TYPE_CHECKING:
+    from .assessment import Assessment
+
+#: A difference in the score under this is not worth a word.
+NEGLIGIBLE = 0.01
+#: A ceiling this far above the best found does not tell anyone whether to go on.
+_LOOSE = 0.1
+#: From this share on, the noise is the first thing to know.
+_MUCH_NOISE = 0.2
+
+
+class Noise(Enum):
+    NONE = "none"
+    SOME = "some"
+    MUCH = "much"
+
+
+class Tightness(Enum):
+    """How the score compares with those of plain clouds. It is asked only where no gap shows."""
+
+    NOT_ASKED = "not asked"
+    TIGHTER = "tighter"
+    NO_TIGHTER = "no tighter"
+
+
+class Search(Enum):
+    """What the search found beyond the recommended labels."""
+
+    HIGHER = "higher"
+    NOTHING = "nothing"
+    UNFINISHED = "unfinished"
+
+
+class Room(Enum):
+    """What the ceiling says of the gain that is left."""
+
+    NEAR_BEST = "near the best"
+    BOUNDED = "bounded"
+    LOOSE = "loose"
+    #: The ceiling is a sample's.
+    UNPROVED = "unproved"
+
+
+class Findings(NamedTuple):
+    noise: Noise
+    tightness: Tightness
+    has_advice: bool
+    search: Search
+    #: What the best found takes, if it is `Search.HIGHER`.
+    price: Price | None
+    room: Room
+    is_loose: bool
+    #: Whether all clusters but one are tiny, and no gap sets them apart.
+    cuts_off_outliers: bool
+
+
+def findings_of(assessment: "Assessment") -> Findings:
+    """Decide what is true of an assessment."""
+    report = assessment.report
+    certificate = assessment.certificate
+    separation = assessment.separation
+    search = _search(assessment)
+    is_loose = certificate.bound - certificate.asw > _LOOSE
+    are_all_separated = separation is not None and separation.n_groups == report.n_clusters
+    return Findings(
+        noise=_noise(report.coverage),
+        tightness=_tightness(assessment),
+        has_advice=bool(assessment._changes),
+        search=search,
+        price=_price(assessment) if search is Search.HIGHER else None,
+        room=_room(assessment.max_gain, is_loose),
+        is_loose=is_loose,
+        cuts_off_outliers=cuts_off_outliers(report.cluster_sizes) and not are_all_separated,
+    )
+
+
+def chance_figures(assessment: "Assessment") -> tuple[float, float]:
+    """Return the baseline's mean and its 95% mark, for the clustered points."""
+    baseline = assessment.baseline
+    assert baseline is not None
+    coverage = assessment._baseline_coverage
+    return min(baseline.mean / coverage, 1.0), min(baseline.high / coverage, 1.0)
+
+
+def _noise(coverage: float) -> Noise:
+    if coverage == 1:
+        return Noise.NONE
+    return Noise.MUCH if 1 - coverage >= _MUCH_NOISE else Noise.SOME
+
+
+def _tightness(assessment: "Assessment") -> Tightness:
+    report = assessment.report
+    separation = assessment.separation
+    has_gap = separation is not None and (separation.n_groups > 1 or bool(separation.splits))
+    if assessment.baseline is None or has_gap:
+        return Tightness.NOT_ASKED
+    # The figures are compared as they are printed, so that no sentence can seem to defy them.
+    _, high = chance_figures(assessment)
+    if round(report.clustered_asw, 3) <= round(high, 3):
+        return Tightness.NO_TIGHTER
+    # Given labels are set against k-means, which neither cuts off outliers nor drops noise.
+    p_value = assessment.baseline.p_value
+    if math.isnan(p_value):
+        is_fair = report.coverage == 1 and not cuts_off_outliers(report.cluster_sizes)
+    else:
+        is_fair = p_value <= LEVEL
+    return Tightness.TIGHTER if is_fair else Tightness.NOT_ASKED
+
+
+def _search(assessment: "Assessment") -> Search:
+    certificate = assessment.certificate
+    reached = assessment._searched_asw + assessment._advised_gain
+    if certificate.asw - reached >= NEGLIGIBLE:
+        return Search.HIGHER
+    return Search.NOTHING if certificate._search_finished else Search.UNFINISHED
+
+
+def _room(max_gain: float, is_loose: bool) -> Room:
+    if math.isnan(max_gain):
+        return Room.UNPROVED
+    if max_gain < NEGLIGIBLE:
+        return Room.NEAR_BEST
+    return Room.LOOSE if is_loose else Room.BOUNDED
+
+
+def _price(assessment: "Assessment") -> Price:
+    """Set the best found against the user's clustering of the rows that were searched."""
+    report = assessment.report
+    labels = report.labels
+    weights = check_weights(report._weights, len(labels))
+    if len(labels) > len(assessment.certificate.labels):
+        labels = labels[assessment.rows]
+        weights = weights.take(assessment.rows)
+    own = check_labels(labels, weights)
+    best = check_labels(assessment.certificate.labels, weights)
+    groups = np.zeros(own.n_clusters, np.intp)
+    if assessment.separation is not None:
+        named = enumerate(assessment.separation.groups)
+        group_of = {name: group for group, names in named for name in names}
+        groups[:] = [group_of[name] for name in own.names.tolist()]
+    return price_of(own, matched_codes(own, best.codes), groups)

@@ -1,0 +1,229 @@
+"""One call that says whether clusters are real, whether better ones exist, and what is left.
+
+The separation, the sizes and the recommended labels always cover all rows. Where a pass over all
+pairs would take too long, the silhouettes are estimated from some rows against all others, and the
+search and the ceiling work on a sample.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._adapters.reading import read_clustering, varied_space
+from .._baseline.yardstick import measure_yardstick
+from .._certify.certificate import Certificate, certify
+from .._core.context import Context
+from .._core.types import Ints, Metric
+from .._core.validation import (
+    Clustering,
+    Constraints,
+    as_min_size,
+    check_min_size,
+    column_names,
+    is_auto,
+)
+from .._scores.measure import Scores, measure_all, ratio_to_ceiling
+from .._scores.report import clustering_rows, make_report
+from .._search import half_of
+from .._separation import separate
+from .advice import Advice, advise
+from .assessment import Assessment
+from .large import estimated_report, sample_sizes, sampled_context
+from .matching import in_own_names, matched_codes
+
+#: The steps that cannot be left out are charged for no more than this share of the time.
+_FIRST_PASS_SHARE = 0.2
+#: The shares of the time that is left at each stage. The certificate takes the rest.
+_ADVICE_SHARE = 0.15
+_BASELINE_SHARE = 0.35
+_REASONS = ("merged", "split", "moved")
+
+
+def assess_clustering(
+    X: Any,
+    labels: Any,
+    *,
+    min_cluster_size: float | str = "auto",
+    max_time: float | None = 10,
+    metric: Metric = "auto",
+    metric_params: dict[str, Any] | None = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> Assessment:
+    """Tell which clusters are real, whether better labels exist, and how much is left to gain.
+
+    The clustering is judged among those with exactly as many clusters. Where there is noise, the
+    figures are those of the clustered points. See :doc:`/guide`.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix
+        Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
+    labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
+        Each point's cluster, with negative labels for noise. An estimator is read as the scorers
+        read it, after fitting a clone if it is unfitted. The baseline runs its last step again,
+        with each setting of a search. For bare labels, the baseline runs k-means.
+    min_cluster_size : int, float or "auto", default="auto"
+        Judge it among the clusterings with no cluster under this size, or under this share of
+        the clustered points. "auto" is half of its own smallest cluster, or less if the
+        recommended labels have a smaller one.
+    max_time : float or None, default=10
+        The seconds for the call. The separation, a few passes over the distances, the first compile
+        and the fit of an unfitted clusterer may come on top. With the default, the search and the
+        ceiling use a sample of data with more than 25,000 rows.
+    metric : str or callable, default="auto"
+        Any metric in :ref:`inputs`. "auto" is the clusterer's own, or else Euclidean.
+    metric_params : dict, default=None
+        Parameters of the metric.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Counts of rows, or relative weights. See :ref:`weights`.
+    random_state : int, RandomState instance or None, default=0
+        Picks the samples, the baseline's sets and the search's starts.
+    n_jobs : int, default=None
+        The number of workers. -1 uses all cores.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Returns
+    -------
+    Assessment
+        The verdict and the recommended labels. Print it or plot it.
+
+    See Also
+    --------
+    cluster_separation, silhouette_baseline, certify_silhouette : Its parts, with more settings.
+    compare_clusterings : Compares many clusterings.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn_silbound import assess_clustering
+    >>> X, _ = make_blobs(100, centers=[[0, 0], [9, 9]], random_state=0)
+    >>> print(assess_clustering(X, KMeans(2, random_state=0), max_time=None))
+    2 clusters of 50 and 50 points, Euclidean distance
+      no structure     0...
+      this clustering  0.856
+      best found       0.856
+      proved ceiling   0.85...  (2 clusters of 25 points or more)
+    The 2 clusters are separated by a gap.
+    This clustering is proved near the best: at most 0.00... is left to gain with 2 clusters of...
+    """
+    reading = read_clustering(
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        max_time=max_time,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    context = reading.context
+    clustering = context.problem.clustering.check_scorable()
+    is_automatic = is_auto("min_cluster_size", min_cluster_size)
+    if is_automatic:
+        min_size = half_of(clustering.smallest, clustering.weights)
+    else:
+        min_size = check_min_size(min_cluster_size, clustering.weights.total)
+    Constraints(min_size).admit(clustering)
+    budget = context.budget
+    seconds = budget.seconds
+    sizes = sample_sizes(context)
+
+    with budget.uncharged(beyond=_FIRST_PASS_SHARE * seconds):
+        if sizes is None:
+            context.keep_slow_distances()
+        context = context.limited_to(Constraints(min_size))
+        separation = separate(context, columns=column_names(reading.rows))
+        if sizes is None:
+            scores = _measure(context)
+            report = make_report(scores)
+        else:
+            report = estimated_report(context, sizes.report)
+        advice = advise(
+            context.within(budget.share(_ADVICE_SHARE)),
+            separation,
+            widths=report.samples[clustering_rows(clustering)],
+            least=0.0 if is_automatic else context.problem.constraints.least_weight,
+            sample_size=None if sizes is None else sizes.advice,
+        )
+        # The ceiling must cover the advice, in which a split may have made a smaller cluster.
+        smallest = clustering.weights.by_group(advice.codes).min().item()
+        if smallest < context.problem.constraints.least_weight:
+            min_size = as_min_size(smallest, clustering.weights.relative)
+            context = context.limited_to(Constraints(min_size))
+            if sizes is None:
+                scores = _measure(context)
+                report = make_report(scores)
+
+    yardstick = measure_yardstick(reading, budget.share(_BASELINE_SHARE))
+    recommended = in_own_names(clustering, advice.codes)
+    rows = None
+    start = advice.codes
+    if sizes is not None:
+        with budget.uncharged():
+            rows, context, start = sampled_context(context, advice.codes, sizes.search)
+            scores = _measure(context)
+    certificate = _certify(context, start, scores)
+    if rows is None:
+        gap = 1 - ratio_to_ceiling(report.clustered_asw, certificate.bound)
+        report = replace(report, bound_k=certificate.bound, gap=gap, _exactly_k=True)
+    return Assessment(
+        separation=separation,
+        labels=recommended,
+        report=report,
+        baseline=yardstick.baseline,
+        certificate=certificate,
+        rows=rows,
+        n_rows=len(clustering.labels),
+        _no_baseline=yardstick.reason,
+        _baseline_coverage=yardstick.coverage,
+        _searched_asw=scores.mean_width(),
+        _advised_gain=advice.gain,
+        _changes=_changes(clustering, advice),
+        _regroupings=tuple(
+            tuple(clustering.names[list(one)].tolist()) for one in advice.regroupings
+        ),
+        _varied_space=tuple(varied_space(reading.estimator)),
+    )
+
+
+def _measure(context: Context) -> Scores:
+    [scores] = measure_all([context.problem], context.distances, context.workers)
+    return scores
+
+
+def _certify(context: Context, start: Ints, scores: Scores) -> Certificate:
+    """Certify as many clusters as the user's, and give the best found the user's names."""
+    clustering = context.problem.clustering
+    certificate = certify(context, [clustering.n_clusters], start, scores.ceilings)[0]
+    codes = matched_codes(clustering, certificate.labels[clustering_rows(clustering)])
+    sizes = tuple(clustering.weights.by_group(codes).tolist())
+    return replace(certificate, labels=in_own_names(clustering, codes), cluster_sizes=sizes)
+
+
+def _changes(clustering: Clustering, advice: Advice) -> tuple[tuple[Any, Any, float, str], ...]:
+    """Return the rows of `Assessment.changes()`."""
+    changed = np.flatnonzero(advice.codes != clustering.codes)
+    sources = clustering.codes[changed]
+    targets = advice.codes[changed]
+    # A point that is where the merges and splits alone put it went there with its cluster.
+    reasons = np.full(len(changed), _REASONS.index("moved"))
+    is_regrouped = targets == advice.regrouped[changed]
+    reasons[is_regrouped] = _REASONS.index("merged")
+    for _, freed, split in advice.regroupings:
+        reasons[is_regrouped & (sources == split) & (targets == freed)] = _REASONS.index("split")
+    kinds, kind_of = np.unique(
+        np.column_stack([reasons, sources, targets]), axis=0, return_inverse=True
+    )
+    sizes = clustering.weights.take(changed).by_group(kind_of.ravel()).tolist()
+    names = clustering.names.tolist()
+    return tuple(
+        (names[source], names[target], size, _REASONS[reason])
+        for (reason, source, target), size in zip(kinds.tolist(), sizes, strict=True)
+    )

@@ -221,3 +221,14 @@ def test_an_assessment_shows_its_four_figures(blobs, ax):
     ]
     assert [marker.get_xdata()[0] for marker in display.markers_.values()] == figures
     assert display.unreachable_.get_x() == found.certificate.bound
+
+
+def test_an_assessment_shows_the_silhouettes_by_group(iris, ax):
+    species = np.repeat([AWKWARD, "b", "c"], 50)
+    found = sb.assess_clustering(iris, species, max_time=0)
+    display = found.plot(ax)
+    display.figure_.draw_without_rendering()
+    assert ax.get_yticklabels()[0].get_text() == f"{AWKWARD} (50)"
+    assert_allclose(display.bands_[0].get_data().values, np.sort(found.report.samples[:50])[::-1])
+    first, second, third = (band.get_facecolor() for band in display.bands_)
+    assert first != second == third

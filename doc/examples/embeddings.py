@@ -1,22 +1,24 @@
-"""Choose among labellings of generated embeddings, made at several resolutions."""
+"""Judge 40 clusters of generated text embeddings, which come from 30 topics."""
 
+import numpy as np
 from matplotlib import pyplot
-from scipy.cluster.hierarchy import fcluster, linkage
-from sklearn.datasets import make_blobs
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
 
 import sklearn_silbound as sb
 
-X, _ = make_blobs(1500, 96, centers=8, cluster_std=7, random_state=0)
-X = X.astype("float32")
+rng = np.random.default_rng(0)
+topics = rng.choice(30, 3000, p=rng.dirichlet(np.full(30, 4)))
+X = normalize(rng.normal(size=(30, 96))[topics] + rng.normal(0, 1.2, (3000, 96))).astype("float32")
+labels = KMeans(40, n_init=1, random_state=0).fit_predict(X)
 
-# Leiden's or Louvain's labels go in the same way.
-tree = linkage(X, "ward")
-by_resolution = {r: fcluster(tree, 100 / r, "distance") for r in (0.08, 0.09, 0.1, 0.2, 0.7, 0.8)}
+verdict = sb.assess_clustering(X, labels, metric="cosine", max_time=3)
+print(verdict)
 
-result = sb.compare_clusterings(X, {"tree": by_resolution}, metric="cosine")
-print(result)
-print(result.best.points().nsmallest(3, "silhouette"))
-print(sb.assess_clustering(X, result.best.labels, metric="cosine", max_time=5))
+# The clusters of one group are slices of the same topic, which separation.labels joins.
+print([group for group in verdict.separation.groups if len(group) > 1])
+print(sb.silhouette_score(X, verdict.separation.labels, metric="cosine"))
+print(verdict.report.clusters().nsmallest(3, "silhouette"))
 
-result.plot(x="resolution")
+sb.SilhouetteDisplay.from_labels(X, labels, metric="cosine", max_clusters=40)
 pyplot.show()

@@ -1,4 +1,4 @@
-"""Cluster a generated survey that is stored as distinct answers with counts."""
+"""Segment a generated survey, stored as distinct answers with counts, and explain the segments."""
 
 import numpy as np
 import pandas as pd
@@ -48,10 +48,14 @@ result = sb.compare_clusterings(
 print(result)
 
 verdict = sb.assess_clustering(
-    survey, result.best.labels, metric="gower", sample_weight=counts, max_time=5
+    survey, result.best.labels, metric="gower", sample_weight=counts, max_time=3
 )
 print(verdict)
-print(survey.loc[verdict.report.clusters().medoid])
+
+# The complete answers that are nearest to their own segment, and what most sets each pair apart.
+complete = verdict.report.points().loc[survey.dropna().index]
+print(survey.loc[complete.groupby("cluster")["a"].idxmin()])
+print(verdict.separation.pairs())
 
 verdict.plot()
 pyplot.show()

@@ -191,7 +191,7 @@ class SilhouetteReport(Result):
         codes = clustering.codes[is_scored]
         weights = self._mean_weights()[rows]
         totals = np.bincount(codes, weights)
-        columns = {
+        columns: dict[str, Any] = {
             "size": clustering.sizes,
             "silhouette": np.bincount(codes, weights * self.samples[rows]) / totals,
             "negative_share": np.bincount(codes, weights * _negative(self.samples[rows])) / totals,

@@ -133,9 +133,9 @@ def assess_clustering(
     Constraints(min_size).admit(clustering)
     budget = context.budget
     seconds = budget.seconds
-    sizes = sample_sizes(context)
 
     with budget.uncharged(beyond=_FIRST_PASS_SHARE * seconds):
+        sizes = sample_sizes(context)
         if sizes is None:
             context.keep_slow_distances()
         context = context.limited_to(Constraints(min_size))

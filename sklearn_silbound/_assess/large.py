@@ -16,15 +16,15 @@ from .._scores.strata import draw_strata, members_by_cluster, represented_weight
 #: So many rows are assessed whole in the default `max_time`, and twice as many in four times that.
 _MOST_ROWS = 25_000
 _USUAL_SECONDS = 10
-#: The rows that are scored against all others: as many as one core manages in about this multiple
+#: The rows that are scored against all others: as many as one core manages in about this share
 #: of `max_time`, within limits. The fewest put the score within about 0.01.
-_SCORING_SHARE = 1.0
+_SCORING_SHARE = 0.5
 _FEWEST_SCORED = 1500
 #: The advice takes several passes, and compares clusterings on the same rows, so it needs fewer.
 _ADVICE_SHARE = 0.5
 _MOST_FOR_ADVICE = 2000
-#: A cluster of fewer rows in the search's sample would be a singleton there.
-_FEWEST_IN_CLUSTER = 2
+#: The mean distance to fewer rows of a cluster is mostly chance.
+_FEWEST_IN_CLUSTER = 5
 
 
 class SampleSizes(NamedTuple):
@@ -67,13 +67,16 @@ def sampled_context(context: Context, advised: Ints, size: int) -> tuple[Ints, C
     """
     problem = context.problem
     clustering = problem.clustering
-    cells = np.unique(clustering.codes * clustering.n_clusters + advised, return_inverse=True)[1]
     random = np.random.RandomState(context.seed)
-    parts = []
-    for members in members_by_cluster(cells, cells.max() + 1):
-        count = max(round(size * len(members) / len(cells)), _FEWEST_IN_CLUSTER)
-        parts.append(members[sample_rows(Weights(len(members)), count, random).rows])
-    taken = np.sort(np.concatenate(parts))
+    is_taken = np.zeros(len(advised), bool)
+    for members in members_by_cluster(clustering.codes, clustering.n_clusters):
+        count = max(round(size * len(members) / len(advised)), _FEWEST_IN_CLUSTER)
+        is_taken[members[sample_rows(Weights(len(members)), count, random).rows]] = True
+    for members in members_by_cluster(advised, clustering.n_clusters):
+        if np.count_nonzero(is_taken[members]) < _FEWEST_IN_CLUSTER:
+            few = sample_rows(Weights(len(members)), _FEWEST_IN_CLUSTER, random)
+            is_taken[members[few.rows]] = True
+    taken = np.flatnonzero(is_taken)
     rows = clustering_rows(clustering)[taken]
 
     part = replace(problem, data=problem.data.take(rows), labelling=None, row_names=None)

@@ -127,18 +127,17 @@ def assess_clustering(
     clustering = context.problem.clustering.check_scorable()
     is_automatic = is_auto("min_cluster_size", min_cluster_size)
     if is_automatic:
-        min_size = half_of(clustering.smallest, clustering.weights)
+        family = Constraints(half_of(clustering.smallest, clustering.weights))
     else:
-        min_size = check_min_size(min_cluster_size, clustering.weights.total)
-    Constraints(min_size).admit(clustering)
+        family = Constraints(check_min_size(min_cluster_size, clustering.weights.total))
+    family.admit(clustering)
     budget = context.budget
-    seconds = budget.seconds
 
-    with budget.uncharged(beyond=_FIRST_PASS_SHARE * seconds):
+    # Is it real, and can it be mended? These answers are given whatever the time.
+    with budget.uncharged(beyond=_FIRST_PASS_SHARE * budget.seconds):
         sizes = sample_sizes(context)
-        if sizes is None:
-            context.keep_slow_distances()
-        context = context.limited_to(Constraints(min_size))
+        context.keep_slow_distances()
+        context = context.limited_to(family)
         separation = separate(context, columns=column_names(reading.rows))
         if sizes is None:
             scores = _measure(context)
@@ -149,33 +148,36 @@ def assess_clustering(
             context.within(budget.share(_ADVICE_SHARE)),
             separation,
             widths=report.samples[clustering_rows(clustering)],
-            least=0.0 if is_automatic else context.problem.constraints.least_weight,
+            least=0.0 if is_automatic else family.least_weight,
             sample_size=None if sizes is None else sizes.advice,
         )
-        # The ceiling must cover the advice, in which a split may have made a smaller cluster.
-        smallest = clustering.weights.by_group(advice.codes).min().item()
-        if smallest < context.problem.constraints.least_weight:
-            min_size = as_min_size(smallest, clustering.weights.relative)
-            context = context.limited_to(Constraints(min_size))
-            if sizes is None:
-                scores = _measure(context)
-                report = make_report(scores)
 
     yardstick = measure_yardstick(reading, budget.share(_BASELINE_SHARE))
-    recommended = in_own_names(clustering, advice.codes)
+
+    # How much is left? The ceiling must cover the advice, whose split may make a smaller cluster.
+    smallest = clustering.weights.by_group(advice.codes).min().item()
+    if smallest < family.least_weight:
+        context = context.limited_to(
+            Constraints(as_min_size(smallest, clustering.weights.relative))
+        )
     rows = None
     start = advice.codes
-    if sizes is not None:
-        with budget.uncharged():
+    with budget.uncharged():
+        if sizes is not None:
             rows, context, start = sampled_context(context, advice.codes, sizes.search)
             scores = _measure(context)
+        elif context.problem.constraints != family:
+            scores = _measure(context)
+            report = make_report(scores)
     certificate = _certify(context, start, scores)
-    if rows is None:
+    if sizes is None:
         gap = 1 - ratio_to_ceiling(report.clustered_asw, certificate.bound)
         report = replace(report, bound_k=certificate.bound, gap=gap, _exactly_k=True)
+
+    names = clustering.names.tolist()
     return Assessment(
         separation=separation,
-        labels=recommended,
+        labels=in_own_names(clustering, advice.codes),
         report=report,
         baseline=yardstick.baseline,
         certificate=certificate,
@@ -186,9 +188,7 @@ def assess_clustering(
         _searched_asw=scores.mean_width(),
         _advised_gain=advice.gain,
         _changes=_changes(clustering, advice),
-        _regroupings=tuple(
-            tuple(clustering.names[list(one)].tolist()) for one in advice.regroupings
-        ),
+        _regroupings=tuple(tuple(names[code] for code in one) for one in advice.regroupings),
         _varied_space=tuple(varied_space(reading.estimator)),
     )
 

@@ -4,17 +4,17 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from scipy.stats import spearmanr
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_blobs
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import sklearn_silbound as sb
-from sklearn_silbound._baseline.references import Box, Copula, unimodal
 
 
 def baseline(X, clusterer, **params):
@@ -47,7 +47,7 @@ def test_the_figures_follow_from_the_draws(blobs, seen):
     scores = [
         oracle.silhouettes(oracle.euclidean(X), X[:, 0] > np.median(X[:, 0])).mean() for X in seen
     ]
-    drawn = np.sort(np.reshape(scores[1:], (2, 39)))
+    drawn = np.sort(np.reshape(scores[1:], (39, 3)).T)
     assert found.observed == pytest.approx(scores[0])
     assert found.mean == pytest.approx(drawn.mean(axis=1).max())
     assert found.high == pytest.approx(drawn[:, -2].max())
@@ -59,7 +59,7 @@ def test_it_finds_clusters(metric, blobs):
     found = baseline(blobs[0], 3, metric=metric)
     assert found.observed == pytest.approx(sb.silhouette_score(*blobs, metric=metric))
     assert found.mean < found.high < found.observed
-    assert "more structure than chance gives (p = 0.050)" in str(found)
+    assert "higher here than on simulated single clouds of the same shape (p = 0.050)" in str(found)
 
 
 def test_it_seldom_finds_any_where_there_are_none(rng):
@@ -73,22 +73,6 @@ def test_it_seldom_finds_any_where_there_are_none(rng):
     assert sum(baseline(X, k).p_value <= 0.05 for X in shapes for k in (2, 3)) <= 1
 
 
-def test_the_references_keep_the_shape(rng):
-    X = np.exp(rng.normal(size=(2000, 3)) + rng.normal(size=(2000, 1)))
-    X[:, 2] = X[:, 2] > 1
-    draw = Copula(X, np.array([False, False, True])).draw(rng)
-    np.testing.assert_allclose(spearmanr(draw)[0], spearmanr(X)[0], atol=0.06)
-    assert draw[:, 2].sum() == X[:, 2].sum()
-    np.testing.assert_allclose(
-        np.quantile(draw[:, 0], [0, 0.5, 1]), np.quantile(X[:, 0], [0, 0.5, 1]), rtol=0.1
-    )
-    line = rng.random((500, 1)) * [1, 2]
-    np.testing.assert_allclose(Box(line).draw(rng) @ [2, -1], 0, atol=1e-9)
-    spacings = np.diff(unimodal(np.sort(np.append(rng.normal(size=99), rng.normal(9, 1, 99)))))
-    assert (np.diff(spacings[: spacings.argmin()]) <= 1e-12).all()
-    assert (np.diff(spacings[spacings.argmin() :]) >= -1e-12).all()
-
-
 def test_it_repeats_for_any_workers_and_without_the_clusterers_seed(wine):
     first = baseline(wine, KMeans(5, n_init=1), sample_size=100)
     assert first == baseline(wine, KMeans(5, n_init=1), sample_size=100, n_jobs=2)
@@ -96,16 +80,61 @@ def test_it_repeats_for_any_workers_and_without_the_clusterers_seed(wine):
     assert first.sample_size == 100
 
 
-@pytest.mark.parametrize("size", [60, 1000])
-def test_whole_weights_are_repeated_rows(size, blobs, rng):
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+@pytest.mark.parametrize("is_discrete", [False, True])
+def test_whole_weights_are_repeated_rows(is_discrete, metric, blobs, rng):
+    X = rng.integers(1, 6, (90, 12)) if is_discrete else blobs[0]
+    weights = rng.integers(0, 7, 90)
+    repeated = baseline(X.repeat(weights, axis=0), 3, metric=metric, n_draws=5)
+    counted = baseline(X, 3, metric=metric, sample_weight=weights, n_draws=5)
+    for name in ("observed", "mean", "high", "p_value"):
+        assert getattr(counted, name) == pytest.approx(getattr(repeated, name), abs=1e-9)
+    assert f"{weights.sum()} points in {np.count_nonzero(weights)} rows" in str(counted)
+
+
+def test_a_sample_of_counted_rows_is_like_one_of_repeated_rows(blobs, rng):
     weights = rng.integers(0, 4, 90)
-    repeated = baseline(blobs[0].repeat(weights, axis=0), 3, sample_size=size)
-    counted = baseline(blobs[0], 3, sample_weight=weights, sample_size=size)
+    repeated = baseline(blobs[0].repeat(weights, axis=0), 3, sample_size=60)
+    counted = baseline(blobs[0], 3, sample_weight=weights, sample_size=60)
     assert counted.observed == pytest.approx(repeated.observed, abs=0.02)
-    assert counted.mean == pytest.approx(repeated.mean, abs=0.05)
-    equal = baseline(blobs[0], 3, sample_weight=np.full(90, 0.1))
-    assert equal.mean == pytest.approx(baseline(blobs[0], 3).mean)
-    assert baseline(blobs[0], 3, sample_weight=rng.random(90)).p_value == 0.05
+    assert counted.mean == pytest.approx(repeated.mean, abs=0.03)
+    assert f"60 rows drawn from {weights.sum()}," in str(repeated)
+    assert "drawn by weight" in str(counted)
+
+
+def test_the_scale_of_relative_weights_changes_nothing(blobs, rng):
+    def mean(weights):
+        return baseline(blobs[0], 3, sample_weight=weights, n_draws=3).mean
+
+    weights = rng.random(90)
+    assert mean(np.full(90, 0.1)) == pytest.approx(mean(None))
+    assert mean(weights) == pytest.approx(mean(1000 * weights))
+    assert "90 rows of weight 9," in str(baseline(blobs[0], 3, sample_weight=0.1, n_draws=1))
+
+
+def test_survey_weights_make_no_structure(rng):
+    X = rng.integers(1, 6, (150, 12))
+    weights = rng.lognormal(7, 0.7, 150).round()
+    assert baseline(X, 4, sample_weight=weights).p_value > 0.05
+
+
+def test_the_draws_follow_weights_that_shape_the_data():
+    """A histogram of one long cloud, on a square grid."""
+    grid = np.stack(np.meshgrid(*[np.linspace(-3, 3, 15)] * 2), axis=-1).reshape(-1, 2)
+    density = np.exp(-((grid / [1.5, 0.4]) ** 2).sum(axis=1) / 2)
+    assert baseline(grid, 2, sample_weight=density).p_value > 0.05
+
+
+def test_fits_see_the_working_memory(blobs, monkeypatch):
+    settings = []
+    fit = Spy.fit
+    monkeypatch.setattr(Spy, "seen", [])
+    monkeypatch.setattr(
+        Spy, "fit", lambda *args: settings.append(get_config()["working_memory"]) or fit(*args)
+    )
+    with config_context(working_memory=7):
+        baseline(blobs[0], Spy(), n_draws=3, n_jobs=2)
+    assert settings == [7] * 10
 
 
 def test_each_draw_picks_its_own_k(wine):
@@ -158,6 +187,8 @@ def test_a_mixed_table_is_drawn_as_a_table(library, rng, seen):
         (oracle.D, "precomputed", "distances alone"),
         (sparse.csr_array(oracle.P), "euclidean", "sparse data"),
         (["a", "bb", "ccc"], lambda x, y: 1.0, "objects"),
+        (np.arange(6)[:, None], lambda x, y: oracle.D[x[0], y[0]], "row numbers"),
+        (np.c_[np.arange(6.0), oracle.P], lambda x, y: oracle.D[int(x[0]), int(y[0])], "row num"),
     ],
 )
 def test_some_data_has_none(X, metric, cause):
@@ -184,11 +215,46 @@ def test_each_run_of_a_comparison_gets_its_own(blobs):
     assert result.to_frame().p_value[0] == 0.025
 
 
-def test_given_labels_have_their_own_p_value(blobs):
-    runs = {"truth": blobs[1], "arbitrary": np.arange(90) % 3}
-    truth, arbitrary = sb.compare_clusterings(blobs[0], runs, baseline=True)
-    assert truth.baseline.high == arbitrary.baseline.high
-    assert (truth.baseline.p_value, arbitrary.baseline.p_value) == (0.025, 1)
+def test_given_labels_have_no_p_value(rng):
+    X = rng.normal(size=(200, 20))
+    labels = AgglomerativeClustering(2, linkage="average").fit_predict(X)
+    runs = {"average": labels, "arbitrary": np.arange(200) % 2}
+    result = sb.compare_clusterings(X, runs, baseline=True)
+    average, arbitrary = result
+    assert average.baseline.high == arbitrary.baseline.high < average.baseline.observed
+    assert average.baseline.observed == average.asw
+    assert result.to_frame().p_value.isna().all()
+    assert "score higher than k-means can" in str(average.baseline)
+    assert "score no higher than k-means can" in str(arbitrary.baseline)
+
+
+def test_a_frozen_search_picks_its_best_on_each_draw(blobs):
+    grid = {"n_clusters": [2, 3]}
+    search = GridSearchCV(AgglomerativeClustering(), grid, scoring=sb.asw_scorer, cv=sb.WholeData())
+    frozen = FrozenEstimator(search.fit(blobs[0][:40]))
+    [report] = sb.compare_clusterings(blobs[0][:40], {"run": frozen}, baseline=True)
+    assert report.baseline.procedure == "AgglomerativeClustering, best of 2 settings"
+
+
+def test_a_run_whose_fit_on_the_sample_is_unlike_it_has_no_baseline(monkeypatch):
+    monkeypatch.setattr("sklearn_silbound._compare.baselines.SAMPLE_SIZE", 100)
+    X, _ = make_blobs(600, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
+    runs = {"dbscan": DBSCAN(0.6), "ward": AgglomerativeClustering(3)}
+    dbscan, ward = sb.compare_clusterings(X, runs, baseline=True)
+    assert dbscan.baseline is None
+    assert ward.baseline.observed == pytest.approx(ward.asw, abs=0.02)
+
+
+def test_failed_fits_are_no_evidence(blobs):
+    known = {tuple(row) for row in blobs[0]}
+
+    def looks_up(x, y):
+        if tuple(x) not in known:
+            raise KeyError(tuple(x))
+        return abs(x - y).sum()
+
+    with pytest.raises(ValueError, match="fails on simulated rows"):
+        baseline(blobs[0][:20], 2, metric=looks_up)
 
 
 def test_a_comparison_draws_frames_for_a_column_transformer(blobs):

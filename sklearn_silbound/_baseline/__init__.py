@@ -1,7 +1,10 @@
-"""What a way of clustering reaches on data of the same shape that has no clusters."""
+"""What a way of clustering reaches on single clouds that are shaped like the data.
 
-from .baseline import Baseline
-from .procedures import Procedure, procedure_of
-from .trials import Trials, run_trials, why_no_baseline
+`sample` picks the rows, `imitation` draws clouds after them from the `references`, and `trials`
+runs the `procedures` on those. `baseline` sums up their scores, and `yardstick` does all that for
+a verdict, in its time.
+"""
 
-__all__ = ["Baseline", "Procedure", "Trials", "procedure_of", "run_trials", "why_no_baseline"]
+from .baseline import LEVEL, Baseline
+
+__all__ = ["LEVEL", "Baseline"]

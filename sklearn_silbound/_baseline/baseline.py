@@ -1,41 +1,50 @@
 """What the same way of clustering reaches where there are no clusters."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .._adapters.reading import read_clustering, read_space
-from .._core.text import space_text
-from .._core.types import Metric
+from .._core.text import points_text, space_text
+from .._core.types import Floats, Metric
 from .._core.validation import Problem, check_count, check_n_clusters
 from .._stored import Result
-from .procedures import Procedure, procedure_of
-from .trials import Trials, run_trials, why_no_baseline
+from .procedures import Procedure, Trial, procedure_of
+from .sample import NoBaselineError, Sample, check_imitable
+from .trials import score_draws, small_fits, usable_scores
 
-DRAWS, SAMPLE_SIZE = 39, 1000
+#: With the data as one more, that is 40 sets, so one draw may pass the data at p = 0.05.
+DRAWS = 39
+#: More rows than this are sampled.
+SAMPLE_SIZE = 1000
 #: A p-value up to this counts as evidence.
 LEVEL = 0.05
+#: ASWs that differ by less are equal.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Baseline(Result):
     """The average silhouette width (ASW) that chance gives. Print it for a summary.
 
-    :func:`silhouette_baseline` makes it. `mean`, `high` and `p_value` are each the larger of two
-    references' values.
+    :func:`silhouette_baseline` makes it, from simulated single clouds. They come from up to three
+    references, and `mean`, `high` and `p_value` are each the largest of any reference.
 
     Attributes
     ----------
     observed : float
-        The ASW of the procedure on X, or on the sample of X. Noise scores 0.
+        The ASW of the procedure on X, or on the sample of X. Noise scores 0. For labels that were
+        given, it is their own ASW.
     mean : float
-        Its mean ASW on sets of that size without clusters.
+        The procedure's mean ASW on single clouds of that size.
     high : float
         The ASW that 95% of those stay under.
     p_value : float
         The share of those sets, with X among them, that reach `observed`. It is at least
-        ``1 / (n_draws + 1)``.
+        ``1 / (n_draws + 1)``. It is NaN for labels that were given, since the method that made
+        them was not run on the clouds.
     procedure : str
         What was run.
     metric : str
@@ -44,6 +53,8 @@ class Baseline(Result):
         The number of sets from each reference.
     sample_size : int
         The rows in each set.
+    space : str or None
+        The steps of a pipeline that made the rows, if any did.
 
     See Also
     --------
@@ -59,40 +70,75 @@ class Baseline(Result):
     n_draws: int
     sample_size: int
     space: str | None = None
+    #: The number of rows that the sample was drawn from, if it does not hold them all.
+    _population: int | None = field(default=None, repr=False)
+    #: The sample's total weight, if it has weights. It is an int if they are counts.
+    _weight: float | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
-        return (
-            f"{self.procedure} on {self.sample_size:,} points, "
-            f"{space_text(self.metric, self.space)}\n"
-            f"  no structure  {self.mean:.3f}  (95% stay under {self.high:.3f})\n"
-            f"  this data     {self.observed:.3f}\n{self._verdict()}"
-        )
+        subject = "these labels" if math.isnan(self.p_value) else "this data"
+        lines = [
+            f"{self.procedure} on {self._rows_text()}, {space_text(self.metric, self.space)}",
+            f"  no structure  {self.mean:.3f}  (95% stay under {self.high:.3f})",
+            f"  {subject:<12}  {self.observed:.3f}",
+            self._verdict(),
+        ]
+        return "\n".join(lines)
+
+    def _rows_text(self) -> str:
+        rows = f"{self.sample_size:,} rows"
+        if self._population is not None:
+            by_weight = "" if self._weight is None else " by weight"
+            return f"{rows} drawn{by_weight} from {self._population:,}"
+        if self._weight is None:
+            return points_text(self.sample_size)
+        if isinstance(self._weight, float):
+            return f"{rows} of {points_text(self._weight)}"
+        return f"{points_text(self._weight)} in {rows}"
 
     def _verdict(self) -> str:
+        clouds = "simulated single clouds of the same shape"
+        if math.isnan(self.p_value):
+            higher = "higher" if self.observed > self.high else "no higher"
+            return (
+                f"These labels score {higher} than {self.procedure} can on {clouds}. Their own "
+                "method was not run there, so there is no p-value."
+            )
         if self.p_value <= LEVEL:
-            return f"The data has more structure than chance gives (p = {self.p_value:.3f})."
-        return f"There is no evidence of more structure than chance gives (p = {self.p_value:.3f})."
+            return f"It scores higher here than on {clouds} (p = {self.p_value:.3f})."
+        return f"It does not score clearly higher here than on {clouds} (p = {self.p_value:.3f})."
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
 
-def make_baseline(trials: Trials, procedure: Procedure, problem: Problem) -> Baseline:
-    """Sum up a procedure's trials, or raise the reason why it has no score on the data."""
-    observed, drawn, size = trials
-    if isinstance(observed, ValueError):
-        raise ValueError(f"The clusterer has no score on {size:,} rows of X. {observed}")
-    reached = np.count_nonzero(drawn >= observed - 1e-12, axis=1).max()
+def make_baseline(
+    observed: float,
+    scores: Floats,
+    procedure: Procedure,
+    sample: Sample,
+    problem: Problem,
+    is_given: bool = False,
+) -> Baseline:
+    """Sum up a procedure's ASWs as [reference, draw]. Labels that were given get no p-value."""
+    scores = np.sort(usable_scores(scores), axis=1)
+    n_draws = scores.shape[1]
+    n_reached = np.count_nonzero(scores >= observed - _ROUNDING, axis=1).max()
+    # The ASW to beat is that of the draw above which the p-value is at most LEVEL.
+    rank_from_top = max(math.floor(LEVEL * (n_draws + 1)), 1)
+    weights = sample.data.weights
     return Baseline(
         observed=observed,
-        mean=float(drawn.mean(axis=1).max()),
-        high=float(np.quantile(drawn, 0.95, axis=1, method="higher").max()),
-        p_value=float(1 + reached) / (1 + drawn.shape[1]),
+        mean=float(scores.mean(axis=1).max()),
+        high=float(scores[:, -rank_from_top].max()),
+        p_value=math.nan if is_given else float(1 + n_reached) / (1 + n_draws),
         procedure=procedure.describe(problem.data),
         metric=str(problem.metric_name),
-        n_draws=drawn.shape[1],
-        sample_size=size,
+        n_draws=n_draws,
+        sample_size=sample.data.n,
         space=problem.space,
+        _population=None if sample.is_whole else sample.population,
+        _weight=None if weights.is_plain else weights.total,
     )
 
 
@@ -111,8 +157,9 @@ def silhouette_baseline(
 ) -> Baseline:
     """Find what a clusterer reaches on data of the same shape that has no clusters.
 
-    Every clusterer finds clusters, and some positive average silhouette width, in any data. This
-    runs it on X and on sets drawn from two references without clusters. See :ref:`baseline`.
+    Every clusterer finds clusters, and some positive average silhouette width (ASW), in any data.
+    This runs it on X and on simulated single clouds, to give the ASW a yardstick. To learn whether
+    clusters are real, use :func:`cluster_separation`. See :ref:`baseline`.
 
     Parameters
     ----------
@@ -123,7 +170,7 @@ def silhouette_baseline(
         for a k-means-like partition. Of a pipeline, the last step is run on what the others make
         of X. With a range or a search, each set takes its best.
     n_draws : int, default=39
-        The number of sets from each reference.
+        The number of sets from each of up to three references, which are ways to simulate.
     sample_size : int, default=1000
         Use this many rows of X, if it has more.
     metric : str or callable, default="auto"
@@ -132,7 +179,7 @@ def silhouette_baseline(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        Counts of rows, or relative weights. Rows are sampled by it. See :ref:`weights`.
+        Counts of rows, or relative weights. The sets carry them too. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
         Picks the sample and the sets, and seeds a clusterer that has no seed.
     n_jobs : int, default=None
@@ -143,10 +190,11 @@ def silhouette_baseline(
     Returns
     -------
     Baseline
-        The ASW with and without structure, and a p-value.
+        The ASW on X and on the single clouds, and a p-value.
 
     See Also
     --------
+    cluster_separation : Tells which clusters are separated by a gap.
     assess_clustering : Adds the best clustering found and a proved ceiling.
 
     Examples
@@ -157,26 +205,40 @@ def silhouette_baseline(
     >>> round(baseline.observed, 2), baseline.p_value
     (0.68, 0.025)
     """
-    n_draws, size = check_count("n_draws", n_draws, 1), check_count("sample_size", sample_size, 3)
-    is_estimator = hasattr(clusterer, "fit")
-    read = read_space if is_estimator else read_clustering
-    reading = read(
-        X,
-        clusterer if is_estimator else None,
-        metric=metric,
-        metric_params=metric_params,
-        sample_weight=sample_weight,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        verbose=verbose,
-    )
-    procedure = procedure_of(reading) if is_estimator else Procedure(check_n_clusters(clusterer))
+    n_draws = check_count("n_draws", n_draws, 1)
+    sample_size = check_count("sample_size", sample_size, 3)
+    settings: dict[str, Any] = {
+        "metric": metric,
+        "metric_params": metric_params,
+        "sample_weight": sample_weight,
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+    }
+    if hasattr(clusterer, "fit"):
+        reading = read_space(X, clusterer, **settings)
+        procedure = procedure_of(reading)
+    else:
+        procedure = Procedure(list(check_n_clusters(clusterer)))
+        reading = read_clustering(X, None, **settings)
+
     context = reading.context
-    X = reading.rows
     problem = context.problem
-    if reason := why_no_baseline(problem.data):
-        raise ValueError(f"There is no baseline, as {reason}. Pass dense features.")
-    [trials] = run_trials(
-        problem.used, X, [procedure], n_draws, size, context.seed, context.workers, context.budget
-    )
-    return make_baseline(trials, procedure, problem)
+    try:
+        check_imitable(problem.data)
+        sample = Sample(problem.used, reading.rows, sample_size, context.seed)
+        with small_fits():
+            observed = _observe(Trial(sample, sample.data, context.workers.serial), procedure)
+            [scores] = score_draws(sample, [procedure], n_draws, context.workers, context.budget)
+        return make_baseline(observed, scores, procedure, sample, problem)
+    except NoBaselineError as error:
+        raise ValueError(f"There is no baseline, as {error}. Pass dense features.") from None
+
+
+def _observe(trial: Trial, procedure: Procedure) -> float:
+    try:
+        return trial.score(procedure)
+    except ValueError as error:
+        raise ValueError(
+            f"The clusterer has no score on {trial.data.n:,} rows of X. {error}"
+        ) from None

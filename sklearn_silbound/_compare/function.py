@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._adapters.inputs import wants_matrix, with_matrix
-from .._adapters.searches import candidates_of
-from .._baseline import Procedure, run_trials, why_no_baseline
-from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
-from .._core.context import Context, make_context
+from .._baseline.sample import NoBaselineError, check_imitable
+from .._core.context import make_context
 from .._core.distances import Distances
 from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
@@ -19,6 +17,7 @@ from .._core.types import Metric
 from .._core.validation import Problem, UnscorableError, check_n_clusters
 from .._scores.measure import measure_all
 from .._scores.report import SilhouetteReport, make_report
+from .baselines import with_baselines
 from .comparison import Comparison
 from .runs import Run, plan_runs
 
@@ -75,8 +74,8 @@ def compare_clusterings(
         takes weights. See :ref:`weights`.
     baseline : bool, default=False
         Also run each setting on data without clusters, as :func:`silhouette_baseline` does. That
-        takes 79 more fits for each, on up to 1,000 rows. Given labels are set against what
-        k-means reaches there.
+        takes up to 118 more fits for each, on up to 1,000 rows. Given labels are set against what
+        k-means reaches there, and get no p-value.
     random_state : int, RandomState instance or None, default=0
         Picks the baseline's sample and its sets without clusters.
     n_jobs : int, default=None
@@ -118,8 +117,11 @@ def compare_clusterings(
     problem = context.problem
     workers = context.workers
     check_sweepable(problem.data.n)
-    if baseline and (reason := why_no_baseline(problem.data)):
-        raise ValueError(f"There is no baseline, as {reason}. Pass baseline=False.")
+    if baseline:
+        try:
+            check_imitable(problem.data)
+        except NoBaselineError as error:
+            raise ValueError(f"There is no baseline, as {error}. Pass baseline=False.") from None
     ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
     planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
     if any(wants_matrix(run.estimator) for run in planned):
@@ -129,49 +131,7 @@ def compare_clusterings(
     for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
         run.fit(X, matrix, problem)
     reports = _report_on(planned, problem, distances, workers)
-    return Comparison(_with_baselines(reports, planned, X, context) if baseline else reports)
-
-
-def _with_baselines(
-    reports: list[SilhouetteReport], runs: list[Run], X: Any, context: Context
-) -> list[SilhouetteReport]:
-    """All runs share the sets without clusters, and given labels with one k share their draws."""
-    problem = context.problem
-    procedures: dict[int | str, Procedure] = {}
-    keys: list[int | str] = []
-    for report, run in zip(reports, runs, strict=True):
-        keys.append(report.n_clusters if run.estimator is None else f"run {len(keys)}")
-        if report.reason is None:
-            # The sample has other rows than the caller's, and weights of its own.
-            params = {
-                name: value
-                for name, value in run.fit_params.items()
-                if not name.endswith("sample_weight")
-            }
-            candidates = (
-                [report.n_clusters] if run.estimator is None else candidates_of(run.estimator)
-            )
-            procedures[keys[-1]] = Procedure(candidates, params)
-    all_trials = run_trials(
-        problem.used,
-        X,
-        list(procedures.values()),
-        DRAWS,
-        SAMPLE_SIZE,
-        context.seed,
-        context.workers,
-        context.budget,
-    )
-    by_key, with_baselines = dict(zip(procedures, all_trials, strict=True)), []
-    for report, key in zip(reports, keys, strict=True):
-        if report.reason is None:
-            trials = by_key[key]
-            if report.estimator is None:  # The p-value in a row is that of the row's own labels.
-                trials = trials._replace(observed=report.asw)
-            if not isinstance(trials.observed, ValueError):
-                report = replace(report, baseline=make_baseline(trials, procedures[key], problem))
-        with_baselines.append(report)
-    return with_baselines
+    return Comparison(with_baselines(reports, planned, X, context) if baseline else reports)
 
 
 def _report_on(

@@ -44,7 +44,7 @@ class ScoredSpace(NamedTuple):
         names = [type(step).__name__ for step in self.applied if not passes_through(step)]
         if not names:
             return None
-        shape = getattr(self.rows, "shape", ())
+        shape: tuple[int, ...] = getattr(self.rows, "shape", ())
         if self.metric == "precomputed" or len(shape) != 2:
             return list_text(names)
         columns = "1 column" if shape[1] == 1 else f"{shape[1]:,} columns"

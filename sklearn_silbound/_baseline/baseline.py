@@ -81,7 +81,7 @@ class Baseline(Result):
             f"{self.procedure} on {self._rows_text()}, {space_text(self.metric, self.space)}",
             f"  no structure  {self.mean:.3f}  (95% stay under {self.high:.3f})",
             f"  {subject:<12}  {self.observed:.3f}",
-            self._verdict(),
+            self._sentence(),
         ]
         return "\n".join(lines)
 
@@ -96,7 +96,7 @@ class Baseline(Result):
             return f"{rows} of {points_text(self._weight)}"
         return f"{points_text(self._weight)} in {rows}"
 
-    def _verdict(self) -> str:
+    def _sentence(self) -> str:
         clouds = "simulated single clouds of the same shape"
         if math.isnan(self.p_value):
             higher = "higher" if self.observed > self.high else "no higher"

@@ -90,7 +90,7 @@ class Sample:
         if len(firsts) == self.data.n or self._repeat_by_chance(len(firsts)):
             return Repeats(np.arange(self.data.n), np.arange(self.data.n), weights)
         firsts, pattern = np.unique(firsts[inverse.ravel()], return_inverse=True)
-        return Repeats(firsts, pattern, np.bincount(pattern, weights))
+        return Repeats(firsts, pattern, np.bincount(pattern, weights).astype(np.float64))
 
     @cached_property
     def imitation(self) -> Imitation:

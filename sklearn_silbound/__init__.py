@@ -10,6 +10,7 @@ from ._certify.certificate import Certificate, certify_silhouette
 from ._compare.comparison import Comparison
 from ._compare.function import compare_clusterings
 from ._plot import AssessmentDisplay, SeparationDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
+from ._rescale import FeatureWeightedKMeans
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
 from ._scores.functions import silhouette_report, silhouette_samples, silhouette_score
 from ._scores.report import SilhouetteReport
@@ -28,6 +29,7 @@ __all__ = [
     "Baseline",
     "Certificate",
     "Comparison",
+    "FeatureWeightedKMeans",
     "Interval",
     "Separation",
     "SeparationDisplay",

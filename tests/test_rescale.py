@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import minmax_scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -82,3 +83,17 @@ def test_an_empty_cluster_starts_again_at_the_worst_point():
 def test_bad_settings_are_refused_by_name(noisy, bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         model(**bad).fit(noisy[0])
+
+
+def test_a_search_scores_the_rescaled_rows_but_a_verdict_does_not(noisy):
+    X = noisy[0] - 0.5
+    scorer, grid = sb.SilhouetteScorer("asw", space="rescaled"), {"n_clusters": [2, 3, 4]}
+    search = GridSearchCV(model(), grid, scoring=scorer, cv=sb.WholeData()).fit(X)
+    best = search.best_estimator_
+    assert best.n_clusters == 3
+    assert search.best_score_ == pytest.approx(silhouette_score(best.rescale(X), best.labels_))
+    plain = silhouette_score(X, best.labels_)
+    assert sb.assess_clustering(X, search, max_time=0).report.asw == pytest.approx(plain)
+    assert sb.compare_clusterings(X, {"run": model()}, n_clusters=3).best.asw == pytest.approx(
+        plain
+    )

@@ -27,8 +27,8 @@ class FeatureWeightedKMeans(Stored, ClusterMixin, BaseEstimator):
     """k-means in which each cluster learns which features matter to it.
 
     Columns of noise lead the silhouette to the wrong k. Scoring the rows of :meth:`rescale` resists
-    that, with ``SilhouetteScorer(space="rescaled")``. Scale the columns by their ranges first. See
-    :doc:`/rescaling` for when it helps.
+    that, with ``SilhouetteScorer(space="rescaled")``. First centre each column and divide it by its
+    range. See :doc:`/rescaling` for why, and for when it helps.
 
     Parameters
     ----------

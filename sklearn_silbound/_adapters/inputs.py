@@ -15,8 +15,16 @@ from .._core.types import Floats, Ints, Metric
 from .._core.validation import Data, as_matrix, check_problem, count_points, take_rows
 from .._core.validation.matrix import looks_like_distances
 from .metrics import takes_distances
-from .steps import planned_steps_of
+from .steps import is_kind, planned_steps_of
 
+#: What a fit allocates beside the matrix that it gets, in matrices, as tracemalloc shows. Other
+#: clusterers work in place or within `working_memory`, or are unknown and get the benefit of that.
+_MATRICES_IN_FIT = {
+    ("sklearn", "AgglomerativeClustering"): 1.5,
+    ("sklearn", "HDBSCAN"): 3,
+    ("hdbscan", "HDBSCAN"): 2,
+    ("genieclust", "Genie"): 1,
+}
 #: The triangles of a matrix are mirrored in bands of this many rows, which stay in the cache.
 _BAND = 256
 #: A matrix whose largest distance is under this would lose its digits in the data's own units.
@@ -96,17 +104,16 @@ def select_rows(estimator: Any, X: Any, rows: Ints) -> Any:
 def with_matrix(
     data: Data, workers: Workers, estimators: Sequence[Any] = ()
 ) -> tuple[Distances, Floats]:
-    """Return the distances to score with, and a matrix of them for these estimators."""
-    if _is_usable_matrix(data):
-        return prepare(data), data.X
-    needed, available = 8 * data.n**2, available_memory()
-    if needed > available:
-        raise ValueError(
-            f"An estimator with metric='precomputed' needs the {data.n:,} x {data.n:,} distance "
-            f"matrix, which takes {needed / 1e9:,.1f} GB of memory, but {available / 1e9:,.1f} GB "
-            "is available. Leave that run out, or compare on a sample."
-        )
+    """Return the distances to score with, and a matrix of them for clusterers.
+
+    It refuses if there is not the memory to fit one of these `estimators` on the matrix.
+    """
     distances = prepare(data)
+    if _is_usable_matrix(data):
+        _check_memory(data, estimators, n_own=0)
+        return distances, data.X
+    # A user's function is called once for each pair, so its results are kept for the scores too.
+    _check_memory(data, estimators, n_own=1 + distances.maker.worth_keeping)
     matrix = full_matrix(distances, workers)
     if distances.maker.worth_keeping:
         distances = stored(distances, matrix)
@@ -118,6 +125,34 @@ def with_matrix(
     if _LEAST_DISTANCE < distances.scale.to_data_units(matrix.max()) < np.inf:
         distances.scale.to_data_units(matrix, out=matrix)
     return distances, matrix
+
+
+def _check_memory(data: Data, estimators: Sequence[Any], n_own: int) -> None:
+    """Refuse if our own matrices, with those of the hungriest fit, cannot fit in memory."""
+    if not estimators:
+        return
+    clusterers = [planned_steps_of(estimator)[-1] for estimator in estimators]
+    hungriest = max(clusterers, key=_matrices_in_fit)
+    n_matrices = n_own + _matrices_in_fit(hungriest)
+    # Rows of weight 0 are cut out of the matrix, which copies the rest.
+    if data.weights.counted_rows is not None:
+        n_matrices += (len(data.weights.counted_rows) / data.n) ** 2
+    entry_bytes = 8 if n_own else data.X.itemsize
+    needed = n_matrices * entry_bytes * data.n**2
+    available = available_memory()
+    if needed > available:
+        raise ValueError(
+            f"{type(hungriest).__name__} with metric='precomputed' needs {needed / 1e9:,.1f} GB of "
+            f"memory to cluster the {data.n:,} x {data.n:,} distance matrix, but "
+            f"{available / 1e9:,.1f} GB is available. Use a sample, or a clusterer of features."
+        )
+
+
+def _matrices_in_fit(clusterer: Any) -> float:
+    for (package, name), n_matrices in _MATRICES_IN_FIT.items():
+        if is_kind(clusterer, package, name):
+            return n_matrices
+    return 0
 
 
 def _is_usable_matrix(data: Data) -> bool:

@@ -124,8 +124,9 @@ def compare_clusterings(
             raise ValueError(f"There is no baseline, as {error}. Pass baseline=False.") from None
     ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
     planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
-    if any(wants_matrix(run.estimator) for run in planned):
-        distances, matrix = with_matrix(problem.data, workers)
+    on_matrix = [run.estimator for run in planned if wants_matrix(run.estimator)]
+    if on_matrix:
+        distances, matrix = with_matrix(problem.data, workers, on_matrix)
     else:
         distances = context.distances
     for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):

@@ -10,13 +10,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
-from sklearn_silbound import SilhouetteBound, compare_clusterings
+from sklearn_silbound import SilhouetteBound, cluster_separation, compare_clusterings
 
 
 def test_each_row_is_what_evaluate_gives(iris):
@@ -124,7 +124,7 @@ def test_tables(capsys):
     runs = {"<b>&x</b>": oracle.L, "a much longer name": oracle.L * 0, "k-means": KMeans(3)}
     result = compare_clusterings(oracle.P, runs, verbose=True)
     assert "Fitting: 100%" in capsys.readouterr().err
-    head, first, second, _, _ = str(result).splitlines()
+    head, first, second, *_ = str(result).splitlines()
     assert head.index("asw") + 3 == first.index("0.771") + 5 == second.index("NaN") + 3
     assert first.endswith("best")
     assert "&lt;b&gt;&amp;x" in result._repr_html_()
@@ -198,3 +198,43 @@ def test_weights_reach_the_fits_and_the_scores(rng, iris):
     rows = np.repeat(np.arange(150), weights)
     assert first.asw == pytest.approx(compare_clusterings(iris[rows], runs)[0].asw)
     assert second.asw == pytest.approx(silhouette_score(iris[rows], second.labels[rows]))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_the_number_of_groups_stays_the_same_over_several_k(metric):
+    X, _ = make_blobs(300, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
+    runs = {k: KMeans(k, n_init=2, random_state=0).fit_predict(X) for k in (1, 2, 3, 5, 6)}
+    runs["noisy"] = DBSCAN(1).fit_predict(X)
+    given = cdist(X, X) if metric == "precomputed" else X
+    result = compare_clusterings(given, runs, metric=metric)
+    assert [report.n_groups for report in result] == [None, 2, 3, 3, 3, 3]
+    assert result[-1].n_groups == cluster_separation(given, runs["noisy"], metric=metric).n_groups
+    assert result.to_frame().n_groups.tolist() == [pd.NA, 2, 3, 3, 3, 3]
+    head, _, _, _, five, *_ = str(result).splitlines()
+    assert (head.split()[:3], five.split()[:3]) == (["run", "k", "n_groups"], ["5", "5", "3"])
+
+
+def test_printed_ceilings_are_rounded_up(iris):
+    result = compare_clusterings(iris, {"ward": AgglomerativeClustering()}, n_clusters=range(2, 9))
+    head, *rows = (line.split() for line in str(result).splitlines())
+    for report, row in zip(result, rows, strict=False):
+        for name in ("bound_k", "gap"):
+            assert 0 <= float(row[head.index(name)]) - getattr(report, name) < 0.001
+
+
+def test_the_text_names_the_space_and_the_weights():
+    def text(run=oracle.L, **settings):
+        return str(compare_clusterings(oracle.P, {"run": run}, **settings))
+
+    assert "Under cityblock distance" in text(metric="cityblock")
+    assert "scored on X as it was given" in text(make_pipeline(StandardScaler(), KMeans(2)))
+    assert "scored on X" not in text(KMeans(2))
+    assert "12 points in 6 rows" in text(sample_weight=2)
+    relative = text(sample_weight=2.5, min_cluster_size=5)
+    assert "weights" in relative.splitlines()[0]
+    assert "clusters of weight 5 or more" in relative
+
+
+def test_given_labels_lend_their_index():
+    labels = pd.Series(oracle.L, index=list("abcdef"))
+    assert compare_clusterings(oracle.P, {"run": labels})[0].points().index.equals(labels.index)

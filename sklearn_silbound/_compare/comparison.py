@@ -1,27 +1,21 @@
-"""The table of runs that a comparison returns."""
+"""The result of a comparison: a report for each run."""
 
 import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._core.text import (
-    family_text,
-    figure_text,
-    html_element,
-    html_table,
-    outlier_text,
-    sizes_text,
-    space_text,
-    tiny_sizes,
-)
+from .._core.text import html_element, html_table
 from .._scores.report import SilhouetteReport
+from .table import best_balanced_of, best_of, caption_of, cells_of, param_names, plain_table
 
 if TYPE_CHECKING:
     from .._plot import SilhouetteCurveDisplay
 
+#: The attributes of a report that `to_frame` tabulates.
 _COLUMNS = (
     "name",
     "n_clusters",
+    "n_groups",
     "asw",
     "macro_asw",
     "bound",
@@ -36,7 +30,6 @@ _COLUMNS = (
     "reason",
     "clustered_asw",
 )
-_CHANCE = {"chance": "high", "p_value": "p_value"}
 
 
 class Comparison(Sequence[SilhouetteReport]):
@@ -62,7 +55,8 @@ class Comparison(Sequence[SilhouetteReport]):
         """Return reports by position, or the `Comparison` of the run with this name."""
         if not isinstance(key, str):
             return self.reports[key]
-        if not (reports := [report for report in self if report.name == key]):
+        reports = [report for report in self if report.name == key]
+        if not reports:
             names = list(dict.fromkeys(report.name for report in self))
             raise KeyError(f"There is no run {key!r}. The runs are {names}.")
         return Comparison(reports)
@@ -70,7 +64,7 @@ class Comparison(Sequence[SilhouetteReport]):
     @property
     def best(self) -> SilhouetteReport:
         """The report with the highest ASW, the first of equals. Raises if no run was scored."""
-        best = _best_of(self)
+        best = best_of(self)
         if best is None:
             raise ValueError("No run could be scored.\n" + "\n".join(map(str, self)))
         return best
@@ -78,7 +72,7 @@ class Comparison(Sequence[SilhouetteReport]):
     @property
     def best_balanced(self) -> SilhouetteReport | None:
         """The best report with no cluster under a tenth of the mean size, if there is one."""
-        return _best_of(report for report in self if not tiny_sizes(report.cluster_sizes))
+        return best_balanced_of(self)
 
     def to_frame(self) -> Any:
         """Tabulate every figure. This needs pandas.
@@ -90,11 +84,15 @@ class Comparison(Sequence[SilhouetteReport]):
         """
         import pandas as pd
 
-        columns = {name: [getattr(report, name) for report in self] for name in _COLUMNS}
+        columns: dict[str, Any] = {
+            name: [getattr(report, name) for report in self] for name in _COLUMNS
+        }
+        columns["n_groups"] = pd.array(columns["n_groups"], dtype="Int64")
         if any(report.baseline for report in self):
-            for heading, name in _CHANCE.items():
-                columns[heading] = [getattr(report.baseline, name, math.nan) for report in self]
-        for name in self._param_names():
+            baselines = [report.baseline for report in self]
+            columns["chance"] = [getattr(found, "high", math.nan) for found in baselines]
+            columns["p_value"] = [getattr(found, "p_value", math.nan) for found in baselines]
+        for name in param_names(self):
             heading = f"param_{name}" if name in columns else name
             columns[heading] = [report.params.get(name) for report in self]
         return pd.DataFrame(columns)
@@ -119,74 +117,8 @@ class Comparison(Sequence[SilhouetteReport]):
 
         return SilhouetteCurveDisplay.from_comparison(self, x=x, ax=ax)
 
-    def _param_names(self) -> list[str]:
-        """Return the parameters of the runs, apart from the number of clusters."""
-        names = dict.fromkeys(name for report in self for name in report.params)
-        return [name for name in names if name != "n_clusters"]
-
-    def _cells(self) -> list[list[str]]:
-        """Return the headings, then a row of text for each report."""
-        params, noisy = self._param_names(), any(report.coverage < 1 for report in self)
-        figures = ["asw", *(["coverage", "clustered_asw"] if noisy else []), "bound_k", "gap"]
-        chance = _CHANCE if any(report.baseline for report in self) else {}
-        rows, notes = [["run", *params, "k", *figures, *chance, "sizes", ""]], self._notes()
-        for report in self:
-            cells = [
-                report.name,
-                *(_setting_text(report.params.get(name, "")) for name in params),
-                report.n_clusters,
-                *(getattr(report, name) for name in figures),
-                *(getattr(report.baseline, name, math.nan) for name in chance.values()),
-                sizes_text(report.cluster_sizes, " / "),
-                report.reason or notes.get(id(report), ""),
-            ]
-            rows.append(list(map(figure_text, cells)))
-        return rows
-
-    def _notes(self) -> dict[int, str]:
-        if (best := _best_of(self)) is None:
-            return {}
-        flaw = outlier_text(best.cluster_sizes)
-        notes = {id(best): f"best, but {flaw}" if flaw else "best"}
-        winners = [best]
-        if flaw and (balanced := self.best_balanced) is not None:
-            notes[id(balanced)] = "best with no cluster under a tenth of the mean size"
-            winners.append(balanced)
-        for winner in winners:
-            tried = {report.n_clusters for report in self if report.name == winner.name}
-            if len(tried) > 1 and winner.n_clusters == max(tried):
-                notes[id(winner)] += "; at the top of the range of k, so try more"
-        return notes
-
-    def _caption(self) -> str:
-        if (best := _best_of(self)) is None:
-            return "No run could be scored."
-        points = "a run's clustered points" if any(r.coverage < 1 for r in self) else "these points"
-        return (
-            f"Under {space_text(best.metric)}, no clustering of {points} into "
-            f"{family_text('at most k', best.required_size)} can pass bound_k."
-        ) + any(report.baseline for report in self) * (
-            "\nWithout structure, 95% of a row's ASWs stay under its chance. Its p_value does not "
-            "allow for picking the best row."
-        )
-
     def __repr__(self) -> str:
-        rows = self._cells()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = (
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), note]).rstrip()
-            for name, *figures, note in rows
-        )
-        return "\n".join([*lines, self._caption()])
+        return "\n".join([plain_table(cells_of(self)), *caption_of(self)])
 
     def _repr_html_(self) -> str:
-        return html_table(self._cells()) + html_element("p", self._caption())
-
-
-def _best_of(reports: Iterable[SilhouetteReport]) -> SilhouetteReport | None:
-    scored = (report for report in reports if report.reason is None)
-    return max(scored, key=lambda report: report.asw, default=None)
-
-
-def _setting_text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+        return html_table(cells_of(self)) + html_element("p", " ".join(caption_of(self)))

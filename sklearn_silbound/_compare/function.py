@@ -1,28 +1,19 @@
 """Fit many clusterers and score them all in one space."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from .._adapters.inputs import wants_matrix, with_matrix
 from .._baseline.sample import NoBaselineError, check_imitable
 from .._core.context import make_context
-from .._core.distances import Distances
 from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
-from .._core.engine.workers import Workers
 from .._core.types import Metric
-from .._core.validation import Problem, UnscorableError, check_n_clusters
-from .._scores.measure import measure_all
-from .._scores.report import SilhouetteReport, make_report
+from .._core.validation import check_n_clusters
 from .baselines import with_baselines
 from .comparison import Comparison
-from .runs import Run, plan_runs
-
-#: The curve of a comparison has the ceiling for every k up to this one.
-_MOST_DRAWN = 200
+from .runs import plan_runs
+from .scoring import report_on
 
 
 def compare_clusterings(
@@ -45,6 +36,10 @@ def compare_clusterings(
 
     All runs are scored in the space and metric of X, and share the distance work. A run that
     fails or cannot be scored keeps its row, with NaN and the reason.
+
+    Each row also has `n_groups`: the number of groups of its clusters that are separated by gaps,
+    as :func:`cluster_separation` finds them. A number that stays the same over several k is a
+    better hint at k than the highest score.
 
     Parameters
     ----------
@@ -77,7 +72,7 @@ def compare_clusterings(
         takes up to 118 more fits for each, on up to 1,000 rows. Given labels are set against what
         k-means reaches there, and get no p-value.
     random_state : int, RandomState instance or None, default=0
-        Picks the baseline's sample and its sets without clusters.
+        Picks the baseline's sample and its sets without clusters, and seeds the test for gaps.
     n_jobs : int, default=None
         The number of workers for distances, scores and baselines. Other fits run in turn.
     verbose : bool, default=False
@@ -115,63 +110,28 @@ def compare_clusterings(
         verbose=verbose,
     )
     problem = context.problem
-    workers = context.workers
     check_sweepable(problem.data.n)
     if baseline:
         try:
             check_imitable(problem.data)
         except NoBaselineError as error:
             raise ValueError(f"There is no baseline, as {error}. Pass baseline=False.") from None
-    ks = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
-    planned, matrix = plan_runs(runs, ks, param_grid, fit_params, problem), None
-    on_matrix = [run.estimator for run in planned if wants_matrix(run.estimator)]
+    counts = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
+    planned = plan_runs(runs, counts, param_grid, fit_params, problem)
+
+    to_fit = [run for run in planned if run.estimator is not None]
+    on_matrix = [run.estimator for run in to_fit if wants_matrix(run.estimator)]
+    matrix = None
     if on_matrix:
-        distances, matrix = with_matrix(problem.data, workers, on_matrix)
+        distances, matrix = with_matrix(problem.data, context.workers, on_matrix)
     else:
+        # Both the scores and the groups read the distances.
+        context.keep_slow_distances()
         distances = context.distances
-    for run in progress([run for run in planned if run.estimator is not None], verbose, "Fitting"):
+    for run in progress(to_fit, verbose, "Fitting"):
         run.fit(X, matrix, problem)
-    reports = _report_on(planned, problem, distances, workers)
-    return Comparison(with_baselines(reports, planned, X, context) if baseline else reports)
 
-
-def _report_on(
-    runs: list[Run], problem: Problem, distances: Distances, workers: Workers
-) -> list[SilhouetteReport]:
-    admitted = []
-    for run in runs:
-        try:
-            if run.problem is not None:
-                admitted.append(run.problem.admitted())
-        except UnscorableError as error:
-            run.reason = str(error)
-    all_scores = measure_all(admitted, distances, workers)
-    whole, curve = [one for one in all_scores if one.problem.clustering.coverage == 1], None
-    if whole:
-        most = max(one.problem.clustering.n_clusters for one in all_scores)
-        curve = np.array([whole[0].ceilings.bound(k) for k in range(2, min(most, _MOST_DRAWN) + 1)])
-    scored = (replace(make_report(scores), _bounds_by_k=curve) for scores in all_scores)
-    return [
-        replace(
-            next(scored) if run.reason is None else _unscored(run),
-            metric=problem.metric_name,
-            name=run.name,
-            params=run.params,
-            estimator=run.estimator,
-            fit_time=run.fit_time,
-        )
-        for run in runs
-    ]
-
-
-def _unscored(run: Run) -> SilhouetteReport:
-    if run.problem is None:
-        return SilhouetteReport(n_clusters=run.params.get("n_clusters") or 0, reason=run.reason)
-    sizes = tuple(run.problem.clustering.sizes.tolist())
-    return SilhouetteReport(
-        n_clusters=len(sizes),
-        cluster_sizes=sizes,
-        min_cluster_size=min(sizes, default=0),
-        labels=run.problem.clustering.labels,
-        reason=run.reason,
-    )
+    reports = report_on(planned, context, distances)
+    if baseline:
+        reports = with_baselines(reports, planned, X, context)
+    return Comparison(reports)

@@ -94,13 +94,7 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
     check_sweepable(n)
     seconds = (maker.cost + reducer.cost) * n * n / 2 * NANOSECOND
     workers = workers.for_job(seconds, _BAND_BYTES * n, maker.uses_blas)
-
-    height, width = maker.tile
-    most_entries = workers.share // _TILE_BYTES
-    width = min(width, n, max(_NARROWEST_TILE, most_entries))
-    # The first tile of some rows must hold their whole square, so it is no higher than wide.
-    height = min(height, width, max(1, most_entries // width))
-
+    height, width = tile_shape(distances, workers)
     if workers.local:
         n_bands = count_tasks(seconds, workers)
     else:
@@ -108,6 +102,15 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
     bands = [range(top, bottom) for top, bottom in pairwise(_band_edges(bounds, n_bands))]
     sweep = _Sweep(distances, reducer, height, width, triangle=True)
     return _run(sweep, range(n), bands, workers)
+
+
+def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
+    """Return the height and width of the maker's best tile that fits a worker's memory."""
+    height, width = distances.maker.tile
+    most_entries = workers.share // _TILE_BYTES
+    width = min(width, distances.n, max(_NARROWEST_TILE, most_entries))
+    # The first tile of some rows must hold their whole square, so it is no higher than wide.
+    return min(height, width, max(1, most_entries // width)), width
 
 
 def count_tasks(seconds: float, workers: Workers) -> int:

@@ -9,6 +9,9 @@ from ..._core.sampling import Sample
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
 
+#: Means that differ by less than this share are equal but for the order of their sums.
+_TIED = 1e-13
+
 
 class Widths(NamedTuple):
     """Rousseeuw's quantities for each point. `a` and `b` are on the scale of the blocks."""
@@ -49,6 +52,33 @@ def _fold(
             b[i] = mean if is_nearer else b[i]
 
 
+@kernel
+def _fold_cluster(
+    totals: Floats,
+    points: Ints,
+    cluster: int,
+    size: float,
+    codes: Ints,
+    own: Floats,
+    b: Floats,
+    neighbor: Ints,
+) -> None:
+    """Take what a silhouette needs from some points' sums to one cluster.
+
+    totals, points : the weighted sums of distances, and the point that each is from
+    cluster, size : the cluster, and its weight
+    codes, own, b, neighbor : as in `_fold`
+    """
+    for j in range(len(points)):
+        i = points[j]
+        mean = totals[j] / size
+        if codes[i] == cluster:
+            own[i] += totals[j]
+        elif mean < b[i] * (1 - _TIED):
+            b[i] = mean
+            neighbor[i] = cluster
+
+
 class ClusterSums:
     """Gathers the sums of some points, a few clusters at a time, in memory linear in the points.
 
@@ -75,6 +105,19 @@ class ClusterSums:
         part = slice(start, None)
         codes = self.codes[part]
         _fold(table, first, self.sizes, codes, self.own[part], self.b[part], self.neighbor[part])
+
+    def add_cluster(self, cluster: int, points: Ints, totals: Floats) -> None:
+        """Fold in the weighted sums from these points to one cluster, under the rule of `add`."""
+        size = self.sizes[cluster]
+        _fold_cluster(totals, points, cluster, size, self.codes, self.own, self.b, self.neighbor)
+
+    def take(self, points: Ints) -> "ClusterSums":
+        """Select or reorder the points."""
+        taken = ClusterSums(self.codes[points], self.sizes)
+        taken.own = self.own[points]
+        taken.b = self.b[points]
+        taken.neighbor = self.neighbor[points]
+        return taken
 
     def merge(self, other: "ClusterSums", start: int = 0) -> None:
         """Fold in what was gathered elsewhere for the points from `start` on."""

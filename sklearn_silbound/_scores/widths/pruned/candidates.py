@@ -1,0 +1,138 @@
+"""The clusters that may be a point's nearest.
+
+Let z be the point's distance to a cluster's centre. Its mean distance to the cluster's members is
+
+    at least sqrt(z^2 + breadth^2),    and at most sqrt(z^2 + variance).
+
+The least upper bound over the other clusters is the point's *reach*. A cluster is a candidate
+unless its lower bound is beyond that. Its least breadth is tried first, since that needs only z.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...._core.distances import Distances, plain_maker
+from ...._core.engine.reducers import Block, EachRow
+from ...._core.engine.sweep import sweep_rows
+from ...._core.engine.workers import Workers
+from ...._core.jit import summing_helper, summing_kernel
+from ...._core.types import Floats, Ints
+from .outlines import TOLERANCE, Outlines
+
+#: Rough nanoseconds to bound one mean distance, once the distance to the centre is known.
+BOUND_COST = 3.0
+
+#: A row for each candidate: the point, and the cluster.
+Candidates = NDArray[np.int32]
+
+
+def find_candidates(outlines: Outlines, codes: Ints, rows: Ints, workers: Workers) -> Candidates:
+    """List the other clusters that may be nearest to each of these points."""
+    maker = plain_maker(outlines.points, "sqeuclidean")
+    to_centres = Distances.of(outlines.points, maker).against(outlines.centres)
+    reducer = EachRow(_Screen(outlines, codes), cost=BOUND_COST, copies=3)
+    return sweep_rows(to_centres, reducer, workers.quiet, rows)
+
+
+@dataclass(frozen=True)
+class _Screen:
+    """Turns a block of squared distances to the centres into candidates."""
+
+    outlines: Outlines
+    codes: Ints
+
+    def __call__(self, block: Block) -> Candidates:
+        outlines = self.outlines
+        found = np.empty((block.values.size, 2), np.int32)
+        count = _screen(
+            block.values,
+            block.rows,
+            self.codes,
+            outlines.points,
+            outlines.centres,
+            outlines.radii,
+            outlines.variances,
+            outlines.allowances,
+            outlines.breadths,
+            outlines.shapes,
+            outlines.shape_places,
+            found,
+        )
+        return found[:count].copy()
+
+
+@summing_helper
+def _share_along(shapes: Floats, place: int, offset: Floats, square: float) -> float:
+    """Return u'Su, for the direction u of an offset with this squared length."""
+    if square == 0:
+        return 1.0
+    total = 0.0
+    for f in range(len(offset)):
+        row_total = 0.0
+        for g in range(len(offset)):
+            row_total += shapes[place, f, g] * offset[g]
+        total += row_total * offset[f]
+    return min(max(total / square, 0.0), 1.0)
+
+
+@summing_kernel
+def _screen(
+    squares: Floats,
+    rows: Ints,
+    codes: Ints,
+    points: Floats,
+    centres: Floats,
+    radii: Floats,
+    variances: Floats,
+    allowances: Floats,
+    breadths: Floats,
+    shapes: Floats,
+    shape_places: Ints,
+    found: Candidates,
+) -> int:
+    """List the candidates of some points, and count them.
+
+    squares : the squared distance from each of these points to each centre. It is overwritten.
+    rows : the numbers of these points
+    codes : the cluster of every point
+    points, ..., shape_places : as in `Outlines`
+    found : gets the candidates
+    """
+    offset = np.empty(points.shape[1])
+    count = 0
+    for r in range(len(rows)):
+        point = rows[r]
+        own = codes[point]
+        squares[r, own] = np.inf
+
+        likeliest = 0
+        least_upper = np.inf
+        for cluster in range(len(centres)):
+            upper = squares[r, cluster] + variances[cluster]
+            if upper < least_upper:
+                least_upper = upper
+                likeliest = cluster
+        # The point's own coordinates may have rounded too, and they enter both bounds.
+        reach = math.sqrt(least_upper) * (1 + TOLERANCE)
+        reach += allowances[likeliest] + 2 * allowances[own]
+
+        for cluster in range(len(centres)):
+            square = squares[r, cluster]
+            limit = (reach + allowances[cluster]) ** 2
+            if square + breadths[cluster] ** 2 > limit:
+                continue
+            place = shape_places[cluster]
+            # No breadth is above the radius, so the shape can only help if the radius would.
+            if place >= 0 and square + radii[cluster] ** 2 > limit:
+                for f in range(len(offset)):
+                    offset[f] = points[point, f] - centres[cluster, f]
+                breadth = radii[cluster] * (1 - _share_along(shapes, place, offset, square))
+                if square + breadth**2 > limit:
+                    continue
+            found[count, 0] = point
+            found[count, 1] = cluster
+            count += 1
+    return count

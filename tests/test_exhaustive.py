@@ -187,8 +187,9 @@ def taken(monkeypatch):
 
     for name in ("search_ceilings", "plain_gains", "weighted_gains", "bucket_gains"):
         watch(points, name)
-    for name in ("centroid_widths", "column_widths", "triangle_widths", "RowWidths"):
+    for name in ("centroid_widths", "column_widths", "triangle_widths", "pruned_widths"):
         watch(methods, name)
+    watch(methods, "RowWidths")
     watch(CeilingReducer, "for_distinct")
     watch(shortcuts, "_make_band")
     watch(Clustering, "merged")
@@ -304,6 +305,7 @@ def test_no_partition_beats_the_ceiling_of_a_joining_point(weighting, short_inte
 
 CENTROIDS = {"centroids": 0, "centroids_per_cluster": 0}
 COLUMNS = {"sorted_columns": 0, "sorted_columns_per_cluster": 0}
+PRUNED = {"pruned_time": np.inf}
 #: For each method: its thresholds, the function that marks it, and data that it takes.
 METHODS = {
     "centroids": (CENTROIDS, "centroid_widths", "copies", "sqeuclidean", np.array),
@@ -311,6 +313,8 @@ METHODS = {
     "sparse centroids": (CENTROIDS, "centroid_widths", "zero rows", "cosine", sparse.csr_array),
     "columns": (COLUMNS, "column_widths", "copies", "cityblock", np.array),
     "merged columns": (COLUMNS | MERGED, "column_widths", "copies", "cityblock", np.array),
+    "pruned": (PRUNED, "pruned_widths", "groups", "euclidean", np.array),
+    "merged and pruned": (PRUNED | MERGED, "pruned_widths", "copies", "euclidean", np.array),
     "triangle": ({}, "triangle_widths", "groups", "euclidean", np.array),
     "merged triangle": (MERGED, "triangle_widths", "russellrao", "russellrao", np.array),
     "rows": ({}, "RowWidths", "given, asymmetric", "precomputed", np.array),

@@ -39,6 +39,9 @@ class Thresholds:
     #: The same for cityblock silhouettes from sorted columns.
     sorted_columns: int = 1000
     sorted_columns_per_cluster: int = 30
+    #: Euclidean silhouettes are pruned if that is estimated to take under this share of the time of
+    #: all pairs. At 0 they never are, and at infinity always.
+    pruned_time: float = 0.85
 
 
 THRESHOLDS = Thresholds()

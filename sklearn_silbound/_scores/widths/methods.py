@@ -5,6 +5,7 @@ Method      Serves                                  Time for n points in k clust
 =========== ======================================= ================================================
 `centroids` squared Euclidean, cosine, correlation  n k
 `columns`   cityblock                               n k, after a sort
+`pruned`    Euclidean, seuclidean, mahalanobis      about 2 n n / k, if the clusters are real
 `triangle`  symmetric distances                     n n / 2
 `rows`      everything                              n for each point that is wanted
 =========== ======================================= ================================================
@@ -24,6 +25,7 @@ from ..._core.types import Ints
 from ..._core.validation import Clustering
 from .centroids import centroid_widths
 from .columns import column_widths
+from .pruned import plan_pruning, pruned_widths
 from .rows import RowWidths
 from .sums import Widths
 from .triangle import triangle_widths
@@ -37,7 +39,7 @@ def compute_widths(
 ) -> Widths:
     """Return the widths of all members, whose distances these are, or of `rows` among them."""
     if rows is not None:
-        return _of_rows(distances, clustering, workers, rows)
+        return _from_pairs(distances, clustering, workers, rows)
     if _suits_centroids(distances, clustering):
         return _from_centroids(distances, clustering, workers)
     merged = merged_if_repeated(distances, clustering.codes, _WEIGHT_COST)
@@ -65,7 +67,7 @@ def _from_centroids(distances: Distances, clustering: Clustering, workers: Worke
     blurred = np.flatnonzero(np.isnan(widths.width))
     if len(blurred):
         check_sweepable(math.isqrt(len(blurred) * distances.n))
-        exact = _of_rows(distances, clustering, workers, blurred)
+        exact = _from_pairs(distances, clustering, workers, blurred)
         for values, exact_values in zip(widths, exact, strict=True):
             values[blurred] = exact_values
     return widths
@@ -74,13 +76,17 @@ def _from_centroids(distances: Distances, clustering: Clustering, workers: Worke
 def _of_all_points(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
     if _suits_columns(distances, clustering):
         return column_widths(distances, clustering, workers)
-    if distances.symmetric:
-        return triangle_widths(distances, clustering, workers)
-    return _of_rows(distances, clustering, workers, None)
+    check_sweepable(distances.n)
+    return _from_pairs(distances, clustering, workers, None)
 
 
-def _of_rows(
+def _from_pairs(
     distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None
 ) -> Widths:
+    plan = plan_pruning(distances, clustering, workers, rows)
+    if plan is not None:
+        return pruned_widths(distances, clustering, workers, rows, plan)
+    if rows is None and distances.symmetric:
+        return triangle_widths(distances, clustering, workers)
     [widths] = sweep_rows(distances, RowWidths(distances, [clustering]), workers, rows)
     return widths

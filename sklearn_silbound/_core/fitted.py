@@ -36,16 +36,22 @@ class KeepsRows(BaseEstimator):
     n_jobs: int | None
 
     def _keep(self, X: Any, data: Data) -> None:
+        """Keep the checked data of the caller's X."""
         validate_data(self, X, skip_check_array=True, ensure_2d=False)
-        if data.precomputed or data.X.ndim == 2:
-            self.n_features_in_ = data.n if data.precomputed else data.X.shape[1]
+        if data.precomputed:
+            self.n_features_in_ = data.n
+        elif data.X.ndim == 2:
+            self.n_features_in_ = data.X.shape[1]
         self._fit_X = data.X if data.precomputed else data.X.copy()
         self._fit_metric = data.metric, data.params
-        self._fit_weights, self._fit_encoding = data.row_weights.given, data.encoding
+        self._fit_weights = data.row_weights.given
+        self._fit_encoding = data.encoding
 
     def _data(self) -> Data:
+        """Return the kept data."""
         check_is_fitted(self)
-        X, (metric, params) = self._fit_X, self._fit_metric
+        X = self._fit_X
+        metric, params = self._fit_metric
         n = count_points(X) if metric == "precomputed" else X.shape[0]
         return Data(X, metric, params, check_weights(self._fit_weights, n), self._fit_encoding)
 
@@ -75,7 +81,7 @@ class KeepsRows(BaseEstimator):
         validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         rows = self._read_rows(X)
         if callable(data.metric) and (rows.ndim, data.X.ndim) != (2, 2):
-            return rows
+            return rows  # Objects have no features to count.
         if rows.ndim == 1:
             if rows.shape != data.X.shape:
                 raise ValueError(
@@ -96,7 +102,8 @@ class KeepsRows(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.sparse = spec_of(self.metric).takes_sparse
         tags.input_tags.allow_nan = spec_of(self.metric).takes_nan
         return tags

@@ -1,4 +1,10 @@
-"""The one input layer: every entry point makes its `Problem` here."""
+"""The one input layer: every entry point makes its `Problem` here.
+
+`problem.check_problem` is the door. It reads X (`containers`, with `table` for mixed tables and
+`objects` for a callable's), the weights, the labels and the limits on clusters, and then asks what
+the metric needs of the features. Nothing later checks an input again, apart from the entries of
+given distances, which are screened block by block.
+"""
 
 from .constraints import (
     Constraints,

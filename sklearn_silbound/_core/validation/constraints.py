@@ -1,7 +1,7 @@
 """The family of clusterings that a ceiling holds for, or that a search looks through."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,12 +21,15 @@ class Constraints:
     #: 1 stands for no limit, whatever the weights.
     min_size: float = 1
     max_clusters: int | None = None
+    #: The size of each cluster, if the caller fixed them.
     sizes: tuple[float, ...] | None = None
 
     @property
     def least_weight(self) -> float:
         """What a cluster's weight must reach, with room for rounding."""
-        return 0.0 if self.min_size == 1 else self.min_size * (1 - _ROUNDING)
+        if self.min_size == 1:
+            return 0.0
+        return self.min_size * (1 - _ROUNDING)
 
     def admit(self, clustering: Clustering) -> None:
         """Refuse a clustering that has no score, or that the ceiling does not hold for."""
@@ -46,7 +49,9 @@ def as_min_size(size: float, relative: bool) -> float:
     """Turn a computed size into a limit: rounded up for counts, and never 1 by accident."""
     if not relative:
         return math.ceil(size * (1 - _ROUNDING))
-    return math.nextafter(size, 0) if size == 1 else size
+    if size == 1:  # That would stand for no limit.
+        return math.nextafter(size, 0)
+    return size
 
 
 def check_min_size(value: Any, total: float) -> float:
@@ -67,7 +72,7 @@ def check_constraints(
     total: float, min_cluster_size: Any, max_clusters: Any = None, cluster_sizes: Any = None
 ) -> Constraints:
     """Check that some clustering of points of this total weight meets the constraints."""
-    whole, min_size = isinstance(total, int), check_min_size(min_cluster_size, total)
+    min_size = check_min_size(min_cluster_size, total)
     if max_clusters is not None:
         max_clusters = check_count("max_clusters", max_clusters, 2)
     constraints = Constraints(min_size, max_clusters)
@@ -78,30 +83,38 @@ def check_constraints(
         )
     if cluster_sizes is None:
         return constraints
+    return replace(constraints, sizes=_check_sizes(cluster_sizes, total, constraints))
+
+
+def _check_sizes(cluster_sizes: Any, total: float, constraints: Constraints) -> tuple[float, ...]:
+    """Return the sizes in rising order, as integers if the weights are counts."""
     sizes = np.array(cluster_sizes)
-    most = min(total - 1 if whole else math.inf, max_clusters or math.inf)
-    if not (
+    are_counts = isinstance(total, int)
+    most = constraints.max_clusters or math.inf
+    if are_counts:  # If every point is alone, there is no silhouette.
+        most = min(most, total - 1)
+    is_valid = (
         sizes.ndim == 1
         and sizes.dtype.kind in "iuf"
         and 2 <= len(sizes) <= most
-        and (not whole or (sizes == np.floor(sizes)).all())
+        and (not are_counts or (sizes == np.floor(sizes)).all())
         and sizes.min() > constraints.least_weight
         and abs(sizes.sum() - total) <= _ROUNDING * total
-    ):
+    )
+    if not is_valid:
+        kind = "whole numbers" if are_counts else "weights"
         raise ValueError(
-            f"cluster_sizes must hold 2 to {most} {'whole numbers' if whole else 'weights'}, each "
-            f"at least {min_size}, that sum to the number of points, {total}. Got {sizes}."
+            f"cluster_sizes must hold 2 to {most} {kind}, each at least {constraints.min_size}, "
+            f"that sum to the number of points, {total}. Got {sizes}."
         )
-    return Constraints(min_size, max_clusters, tuple(sorted(sizes.astype(type(total)).tolist())))
+    return tuple(sorted(sizes.astype(type(total)).tolist()))
 
 
 def check_n_clusters(n_clusters: Any, least: int = 2) -> list[int]:
-    """Return the numbers of clusters that an int or a range stands for."""
-    values = (
-        list(n_clusters)
-        if np.iterable(n_clusters) and not isinstance(n_clusters, str)
-        else [n_clusters]
-    )
-    if not values:
+    """Return the numbers of clusters that an int or a range stands for, each once."""
+    if isinstance(n_clusters, str) or not np.iterable(n_clusters):
+        n_clusters = [n_clusters]
+    counts = [check_count("n_clusters", value, least) for value in n_clusters]
+    if not counts:
         raise ValueError("n_clusters is empty. Pass a number, or a range such as range(2, 11).")
-    return list(dict.fromkeys(check_count("n_clusters", value, least) for value in values))
+    return list(dict.fromkeys(counts))

@@ -1,4 +1,8 @@
-"""Checked points with their metric and weights."""
+"""Checked points with their metric and weights.
+
+X is never copied to leave rows out. Noise, rows of weight 0 and samples are an `index` into it, so
+that a precomputed matrix is read in place and a metric's scales still come from all rows.
+"""
 
 import warnings
 from dataclasses import dataclass, field, replace
@@ -53,7 +57,9 @@ class Data:
         """Select or reorder points without touching X. None selects all."""
         if rows is None:
             return self
-        return replace(self, index=rows if self.index is None else self.index[rows])
+        if self.index is not None:
+            rows = self.index[rows]
+        return replace(self, index=rows)
 
     def reference(self) -> tuple[Matrix, Weights]:
         """Return the rows, in use or not, to which a metric fits its scales, with their weights."""

@@ -1,4 +1,4 @@
-"""What a metric asks of the features."""
+"""What a metric asks of the features: finite values, rows that it can measure, and its dtype."""
 
 import math
 import warnings
@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from ..types import Ints, Matrix, Metric
 from .matrix import describe
-from .metrics import spec_of
+from .metrics import RowRule, spec_of
 
 
 def check_features(
@@ -19,28 +19,24 @@ def check_features(
     """Return the features as this metric reads them, or refuse them.
 
     Rows outside `used` may hold anything, as those that HDBSCAN labels -3 and -2 hold NaN and inf.
+    `names` are those of the columns, if they have any.
     """
     if callable(metric):
         return X  # It may handle missing values. The sweep checks what it returns.
     spec = spec_of(metric)
-    if not math.isnan(params.get("missing_values", math.nan)):
-        X = np.where(params["missing_values"] == X, np.nan, X)
+    missing_mark = params.get("missing_values", math.nan)
+    if not math.isnan(missing_mark):
+        X = np.where(missing_mark == X, np.nan, X)
     _check_finite(X, used, spec.takes_nan, names)
-    if spec.refuses:
-        bad, message = spec.refuses(X[:, params["weights"] > 0] if spec.takes_tables else X)
-        if len(rows := np.flatnonzero(bad) if used is None else used[bad[used]]):
-            raise ValueError(message.format(rows[0]))
+    if spec.row_rule:
+        measured = X[:, params["weights"] > 0] if spec.takes_tables else X
+        _check_rows(measured, used, spec.row_rule)
     if spec.boolean and X.dtype != bool:
         message = f"Data was converted to boolean for metric {metric}"
         warnings.warn(message, DataConversionWarning, stacklevel=5)
         X = X.astype(bool)
     if "w" in params:
-        w = np.asarray(params["w"], np.float64)
-        if w.shape != X.shape[1:] or not (np.isfinite(w).all() and w.min() >= 0):
-            raise ValueError(
-                f"w must hold a finite weight of 0 or more for each of the {X.shape[1]} features, "
-                f"got {w}."
-            )
+        _check_feature_weights(params["w"], X.shape[1])
     return X
 
 
@@ -49,14 +45,36 @@ def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool, names: list | N
     good = ~np.isinf(values) if takes_nan else np.isfinite(values)
     if good.all():
         return
-    rows, columns = (
-        (axis[~good] for axis in X.tocoo().coords) if values.ndim == 1 else np.where(~good)
+    if sparse.issparse(X):
+        rows, columns = (axis[~good] for axis in X.tocoo().coords)
+    else:
+        rows, columns = np.nonzero(~good)
+    if used is not None:
+        in_use = np.isin(rows, used)
+        rows = rows[in_use]
+        columns = columns[in_use]
+    if not len(rows):
+        return
+    row = rows[0]
+    column = int(columns[0])
+    name = column if names is None else names[column]
+    raise ValueError(
+        f"Input X contains {describe(X[row, column])} in row {row}, column {name!r}. Drop or "
+        "impute it. The metrics 'gower' and 'nan_euclidean' accept missing values."
     )
-    wanted = np.ones(len(rows), bool) if used is None else np.isin(rows, used)
-    if wanted.any():
-        row, column = rows[wanted][0], columns[wanted][0]
-        name = int(column) if names is None else names[column]
+
+
+def _check_rows(X: Matrix, used: Ints | None, rule: RowRule) -> None:
+    is_bad = rule.flag_rows(X)
+    bad_rows = np.flatnonzero(is_bad) if used is None else used[is_bad[used]]
+    if len(bad_rows):
+        raise ValueError(rule.message.format(row=bad_rows[0]))
+
+
+def _check_feature_weights(given: Any, n_features: int) -> None:
+    w = np.asarray(given, np.float64)
+    if w.shape != (n_features,) or not (np.isfinite(w).all() and w.min() >= 0):
         raise ValueError(
-            f"Input X contains {describe(X[row, column])} in row {row}, column {name!r}. Drop or "
-            "impute it. The metrics 'gower' and 'nan_euclidean' accept missing values."
+            f"w must hold a finite weight of 0 or more for each of the {n_features} features, "
+            f"got {w}."
         )

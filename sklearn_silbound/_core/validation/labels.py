@@ -1,4 +1,8 @@
-"""Labels in any container become a `Clustering`."""
+"""Labels in any container become a `Clustering`.
+
+Labels may be any values, but kernels need the numbers 0 to k - 1. A `Clustering` holds both: the
+caller's names for the results, and codes for the rows that take part.
+"""
 
 import re
 from collections.abc import Hashable, Mapping
@@ -15,6 +19,8 @@ from .frames import refuse_container, without_dictionaries
 from .levels import Levels, is_blank, lookalikes, tidy
 from .weights import Weights
 
+#: It is over a half, so that a cluster has at most one member of such a share.
+_MOST_OF_A_CLUSTER = 0.75
 #: Labels with fewer letters in a row are codes, in which "a" and "A" may well be two clusters.
 _WORD = re.compile(r"[^\W\d_]{3}")
 _ONE_EACH = "labels must hold one label for each point"
@@ -34,10 +40,11 @@ class Clustering:
 
     #: The label of every row.
     labels: NDArray[Any]
-    #: None stands for all rows.
+    #: The rows of the members. None stands for all rows.
     members: Ints | None
-    #: The cluster of each member, from 0 on, and the label of each cluster.
+    #: The cluster of each member, from 0 on.
     codes: Ints
+    #: The label of each cluster.
     names: NDArray[Any]
     #: The weights of the members.
     weights: Weights
@@ -62,15 +69,16 @@ class Clustering:
             return sizes - 1.0
         # Subtracting a weight that is most of its cluster would lose the light members.
         weights = self.weights.values
-        heavy = weights > 0.75 * sizes
-        light = np.bincount(self.codes, weights * ~heavy)[self.codes]
-        return np.where(heavy, light, sizes - weights)
+        is_heavy = weights > _MOST_OF_A_CLUSTER * sizes
+        light_sizes = np.bincount(self.codes, weights * ~is_heavy)[self.codes]
+        return np.where(is_heavy, light_sizes, sizes - weights)
 
     def merged(self, rows: Ints, weights: Weights) -> "Clustering":
         """Return the clustering of some members, which stand for all with these weights."""
         return replace(self, codes=self.codes[rows], weights=weights)
 
     def check_scorable(self) -> "Clustering":
+        """Return the clustering, unless it is one cluster or has every point alone."""
         n = self.weights.n_points
         if not 2 <= self.n_clusters < n:
             which = "" if self.coverage == 1 else " that are not noise"
@@ -96,6 +104,7 @@ def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = T
         _refuse_missing(values != values)
     if values.dtype.kind == "f":
         _refuse_fractions(values)
+
     clustered = ~is_noise(values) if noise else np.ones(len(values), bool)
     is_member = clustered & (weights.values > 0)
     members = None if is_member.all() else np.flatnonzero(is_member)
@@ -152,7 +161,9 @@ def is_noise(labels: NDArray[Any]) -> Any:
         return np.fromiter(map(noise.__contains__, labels), bool, len(labels))
     if labels.dtype.kind in "UT":
         return np.strings.strip(labels) == "-1"
-    return labels < 0 if labels.dtype.kind in "if" else np.zeros(len(labels), bool)
+    if labels.dtype.kind in "if":
+        return labels < 0
+    return np.zeros(len(labels), bool)
 
 
 def _means_noise(label: Any) -> bool:
@@ -162,6 +173,7 @@ def _means_noise(label: Any) -> bool:
 
 
 def _as_vector(labels: Any) -> NDArray[Any]:
+    """Return a copy with one label for each row."""
     refuse_container(labels, "labels")
     if isinstance(labels, np.ma.MaskedArray) and np.ma.is_masked(labels):
         _refuse_missing(np.ma.getmaskarray(labels))
@@ -193,7 +205,9 @@ def _narrow(values: NDArray[Any]) -> NDArray[Any]:
     distinct = set(values)
     if any(map(is_missing, distinct)):
         _refuse_missing(np.array([is_missing(value) for value in values]))
-    return np.array(values.tolist()) if all(isinstance(v, Real) for v in distinct) else values
+    if all(isinstance(value, Real) for value in distinct):
+        return np.array(values.tolist())
+    return values
 
 
 def _refuse_missing(missing: NDArray[np.bool_]) -> None:
@@ -214,6 +228,7 @@ def _refuse_fractions(values: NDArray[Any]) -> None:
 
 
 def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """Return the distinct labels in order, and the position of each value among them."""
     if values.dtype.kind not in "OUT":
         names = np.unique(values)
         return names, np.searchsorted(names, values)
@@ -225,5 +240,6 @@ def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
 
 def _reading_order(name: Any) -> list[Any]:
     """Sort any objects by their text, with "2" before "10"."""
-    parts = re.split(r"(\d{1,18})", str(name))
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+    parts: list[Any] = re.split(r"(\d{1,18})", str(name))
+    parts[1::2] = map(int, parts[1::2])  # Text and runs of digits take turns.
+    return parts

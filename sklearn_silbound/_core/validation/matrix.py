@@ -1,7 +1,10 @@
-"""The checks of a precomputed matrix that take O(n) time. The sweep checks each entry."""
+"""The checks of a precomputed matrix that take O(n) time. The sweep checks each entry.
+
+Where a message opens as one of scikit-learn's does, callers and its estimator checks match on it.
+"""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +12,24 @@ from ..types import Matrix
 
 #: An error within this share of the typical distance is rounding.
 _ROUNDING = 1e-5
+#: So is one of this many roundings of a number near 1, which 1 - cosine has however small it is.
+_ROUNDINGS_NEAR_ONE = 64
+#: The typical distance comes from a grid of about this many rows and columns.
+_SAMPLE_SIDE = 16
+#: A sparse matrix that stores under this share of its entries is a graph, and is not made dense.
+_LEAST_STORED = 1 / 64
 
 
 class DiagonalError(ValueError):
     """The matrix does not hold the distances of one set of points to itself."""
+
+
+class Entries(NamedTuple):
+    """What a sample of the entries says of a matrix."""
+
+    typical: float
+    #: The size up to which an error is rounding.
+    tolerance: float
 
 
 def count_points(D: Matrix) -> int:
@@ -35,44 +52,51 @@ def count_points(D: Matrix) -> int:
 
 def refuse_non_finite(entries: Matrix) -> None:
     """Refuse NaN and inf in a matrix, or in a diagonal."""
-    if not np.isfinite(entries.max()):
-        position = next(zip(*np.nonzero(~np.isfinite(entries)), strict=True))
-        value = describe(entries[position])
-        raise ValueError(
-            f"Input contains {value}: the distance in row {position[0]}, column {position[-1]} is "
-            f"{value}, but every distance must be finite, and zero on the diagonal."
-        )
+    if np.isfinite(entries.max()):
+        return
+    position = tuple(np.argwhere(~np.isfinite(entries))[0])
+    value = describe(entries[position])
+    raise ValueError(
+        f"Input contains {value}: the distance in row {position[0]}, column {position[-1]} is "
+        f"{value}, but every distance must be finite, and zero on the diagonal."
+    )
 
 
-def judge_entries(D: Matrix) -> tuple[float, float]:
-    """Return a typical distance, and the size up to which an error is rounding.
-
-    Both come from a sample, and no outlier moves them. Distances such as 1 - cosine round as
-    numbers near 1 do, however small most of them are.
-    """
-    step = max(1, len(D) // (256 if D.ndim == 1 else 16))
-    sample = D[::step] if D.ndim == 1 else D[::step, step // 2 :: step]
+def judge_entries(D: Matrix) -> Entries:
+    """Judge a matrix or a vector of distances from a sample, in which no outlier has a say."""
+    if D.ndim == 1:
+        sample = D[:: max(1, len(D) // _SAMPLE_SIDE**2)]
+    else:
+        step = max(1, len(D) // _SAMPLE_SIDE)
+        sample = D[::step, step // 2 :: step]  # The offset avoids the diagonal.
     sample = sample[(sample > 0) & (sample < np.inf)]
     if not len(sample):
+        # Nearly all points coincide. If any does not, the first or the last row shows it.
         ends = D if D.ndim == 1 else D[[0, -1]]
         sample = np.array([np.nan_to_num(np.fmax.reduce(ends, axis=None), posinf=0)])
     sample.sort()
-    typical, largest = float(sample[(len(sample) - 1) // 2]), float(sample[-1])
-    epsilon = 2.0**-23 if D.dtype.itemsize < 8 else 2.0**-52
-    return typical, max(_ROUNDING * typical, 64 * epsilon * min(largest, 1))
+    typical = float(sample[(len(sample) - 1) // 2])
+    largest = float(sample[-1])
+    epsilon = 2.0**-23 if D.dtype.itemsize < 8 else 2.0**-52  # Single or double precision.
+    near_one = _ROUNDINGS_NEAR_ONE * epsilon * min(largest, 1)
+    return Entries(typical, tolerance=max(_ROUNDING * typical, near_one))
 
 
 def complete_sparse(D: Any) -> Matrix:
-    """Return a sparse matrix of all distances as a dense one, and refuse a graph.
+    """Return a COO matrix of all distances as a dense one, and refuse a graph.
 
-    Making a matrix sparse drops the zeros between equal points, whose rows are equal too.
+    Making a matrix sparse drops the zeros between equal points, whose rows are equal too. In a
+    graph of neighbours, the entries that are absent lie between points whose rows differ.
     """
     n = count_points(D)
-    if 64 * D.nnz >= n * n:
-        dense, absent = D.toarray(), np.ones(D.shape, bool)
+    if D.nnz >= _LEAST_STORED * n * n:
+        dense = D.toarray()
+        absent = np.ones(D.shape, bool)
         absent[D.coords] = False
-        digests = np.nan_to_num(dense, nan=0, posinf=0, neginf=0) @ (np.linspace(1, 2, n) / (2 * n))
         rows, columns = np.nonzero(absent)
+        # Rows are compared by a sum in which each column has a weight of its own.
+        finite = np.nan_to_num(dense, nan=0, posinf=0, neginf=0)
+        digests = finite @ (np.linspace(1, 2, n) / (2 * n))
         if np.allclose(digests[rows], digests[columns], rtol=1e-6, atol=0):
             return dense
     raise ValueError(
@@ -85,23 +109,27 @@ def complete_sparse(D: Any) -> Matrix:
 def check_square(D: Matrix) -> None:
     """Refuse a similarity matrix, and a matrix of which only one triangle is filled."""
     diagonal = D.diagonal().astype(np.float64)
-    i = int(np.abs(diagonal).argmax())
-    if (error := diagonal[i]) and not abs(error) <= judge_entries(D)[1]:
-        cause = "Negative values in data: the" if error < 0 else "The"
+    worst = int(np.abs(diagonal).argmax())
+    error = diagonal[worst]
+    if error and not abs(error) <= judge_entries(D).tolerance:
+        opening = "Negative values in data: the" if error < 0 else "The"
         raise DiagonalError(
-            f"{cause} distance matrix contains non-zero elements on the diagonal: row {i}, column "
-            f"{i} holds {describe(error)}. If X holds similarities, turn them into distances "
-            "(such as 1 - X); otherwise use np.fill_diagonal(X, 0)."
+            f"{opening} distance matrix contains non-zero elements on the diagonal: row {worst}, "
+            f"column {worst} holds {describe(error)}. If X holds similarities, turn them into "
+            "distances (such as 1 - X); otherwise use np.fill_diagonal(X, 0)."
         )
-    lower, upper = _has_lower_triangle(D), _has_lower_triangle(D.T)
-    if lower != upper:
+    has_lower = _has_lower_triangle(D)
+    has_upper = _has_lower_triangle(D.T)
+    if has_lower != has_upper:
+        empty = "upper" if has_lower else "lower"
         raise ValueError(
-            f"The {'upper' if lower else 'lower'} triangle of the distance matrix is empty (all "
-            "zero). Fill it with X + X.T."
+            f"The {empty} triangle of the distance matrix is empty (all zero). Fill it with "
+            "X + X.T."
         )
 
 
 def _has_lower_triangle(D: Matrix) -> bool:
+    """The longest row comes first, and nearly always settles it."""
     return any(D[i, :i].any() for i in range(len(D) - 1, 0, -1))
 
 
@@ -109,9 +137,13 @@ def looks_like_distances(X: Matrix) -> bool:
     """Tell from the diagonal and the first row and column whether X is a distance matrix."""
     if X.ndim != 2 or X.shape[0] != X.shape[1] or X.dtype.kind not in "iuf":
         return False
-    row, column = X[0].astype(np.float64), X[:, 0].astype(np.float64)
-    errors = np.abs(X.diagonal() * 1.0).max(), np.abs(row / 2 - column / 2).max(), -row.min()
-    return bool(row.max() > 0 and max(errors) <= judge_entries(row)[1])
+    row = X[0].astype(np.float64)
+    column = X[:, 0].astype(np.float64)
+    on_diagonal = np.abs(X.diagonal().astype(np.float64)).max()
+    asymmetry = np.abs(row / 2 - column / 2).max()
+    below_zero = -row.min()
+    error = max(on_diagonal, asymmetry, below_zero)
+    return bool(row.max() > 0 and error <= judge_entries(row).tolerance)
 
 
 def describe(value: float) -> str:

@@ -2,13 +2,22 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ..types import Matrix, Metric
+
+
+class RowRule(NamedTuple):
+    """A kind of row that a metric cannot measure."""
+
+    flag_rows: Callable[[Matrix], NDArray[np.bool_]]
+    #: The refusal, with a place for the number of the first such row.
+    message: str
 
 
 @dataclass(frozen=True)
@@ -18,7 +27,7 @@ class MetricSpec:
     #: The metrics of one family are prepared by one function, which `distances.makers` names.
     family: str
     aliases: tuple[str, ...] = ()
-    #: None stands for any.
+    #: The names of its parameters. None stands for any.
     parameters: tuple[str, ...] | None = ()
     #: If it sees only the differences between rows: the power of them that it returns.
     degree: int | None = None
@@ -27,9 +36,9 @@ class MetricSpec:
     #: Whether it reads text, categories and dates as they are.
     takes_tables: bool = False
     symmetric: bool = True
+    #: Whether it sees only which entries are not 0.
     boolean: bool = False
-    #: Finds the rows that it cannot measure, and says why.
-    refuses: Callable[[Matrix], tuple[Any, str]] | None = None
+    row_rule: RowRule | None = None
 
     @property
     def sees_differences(self) -> bool:
@@ -37,38 +46,54 @@ class MetricSpec:
         return self.degree is not None
 
 
-def _outside_radians(X: Matrix) -> tuple[Any, str]:
+def _outside_radians(X: Matrix) -> NDArray[np.bool_]:
     if X.shape[1] != 2:
         raise ValueError(f"haversine needs latitude and longitude, but X has shape {X.shape}.")
-    return (np.abs(X) > np.array([np.pi / 2, 2 * np.pi]) + 1e-6).any(axis=1), (
-        "haversine needs (latitude, longitude) in radians, but row {} is out of their range. "
-        "Convert degrees with np.radians(X)."
-    )
+    limits = np.array([np.pi / 2, 2 * np.pi]) + 1e-6  # With room for single precision.
+    return (np.abs(X) > limits).any(axis=1)
 
 
-def _constant_rows(X: Matrix) -> tuple[Any, str]:
-    low, high = X.min(axis=1), X.max(axis=1)
-    return low.toarray().ravel() == high.toarray().ravel() if sparse.issparse(X) else low == high, (
-        "X is constant in row {}, so that row has no correlation with any other. Drop it or use "
-        "another metric."
-    )
+def _constant_rows(X: Matrix) -> NDArray[np.bool_]:
+    lowest = X.min(axis=1)
+    highest = X.max(axis=1)
+    if sparse.issparse(X):
+        return lowest.toarray().ravel() == highest.toarray().ravel()
+    return lowest == highest
 
 
-def _empty_rows(X: Matrix) -> tuple[Any, str]:
-    return np.isnan(X).all(axis=1), (
-        "Row {} of X has no value in any column, so it has no distance to the others. Drop such "
-        "rows, as with X.dropna(how='all')."
-    )
+def _empty_rows(X: Matrix) -> NDArray[np.bool_]:
+    return np.isnan(X).all(axis=1)
 
 
-_W = ("w",)
+_IN_RADIANS = RowRule(
+    _outside_radians,
+    "haversine needs (latitude, longitude) in radians, but row {row} is out of their range. "
+    "Convert degrees with np.radians(X).",
+)
+_NOT_CONSTANT = RowRule(
+    _constant_rows,
+    "X is constant in row {row}, so that row has no correlation with any other. Drop it or use "
+    "another metric.",
+)
+_NOT_EMPTY = RowRule(
+    _empty_rows,
+    "Row {row} of X has no value in any column, so it has no distance to the others. Drop such "
+    "rows, as with X.dropna(how='all').",
+)
+
+#: SciPy's metrics that give each feature a weight `w`, and those of them that read booleans.
+_SCIPY = MetricSpec("scipy", parameters=("w",))
+_BOOLEAN = replace(_SCIPY, boolean=True)
+_MINKOWSKI = MetricSpec("minkowski", parameters=("w",), degree=1)
+_WHITENING = MetricSpec("whitening", degree=1, takes_sparse=False)
+
 # SciPy's abbreviations are left out: it would fit "se" or "mahal" anew to each block.
 METRICS = {
-    "euclidean": MetricSpec("minkowski", ("l2",), ("w", "squared"), degree=1),
-    "sqeuclidean": MetricSpec("minkowski", (), _W, degree=2),
-    "cityblock": MetricSpec("minkowski", ("l1", "manhattan"), _W, degree=1),
-    "chebyshev": MetricSpec("minkowski", ("infinity",), _W, degree=1),
-    "minkowski": MetricSpec("minkowski", ("p",), ("p", "w"), degree=1),
+    "euclidean": replace(_MINKOWSKI, aliases=("l2",), parameters=("w", "squared")),
+    "sqeuclidean": replace(_MINKOWSKI, degree=2),
+    "cityblock": replace(_MINKOWSKI, aliases=("l1", "manhattan")),
+    "chebyshev": replace(_MINKOWSKI, aliases=("infinity",)),
+    "minkowski": replace(_MINKOWSKI, aliases=("p",), parameters=("p", "w")),
     "nan_euclidean": MetricSpec(
         "nan_euclidean",
         parameters=("squared", "missing_values", "copy"),
@@ -76,38 +101,40 @@ METRICS = {
         takes_sparse=False,
         takes_nan=True,
     ),
-    "seuclidean": MetricSpec("whitening", (), ("V",), degree=1, takes_sparse=False),
-    "mahalanobis": MetricSpec("whitening", (), ("VI", "V"), degree=1, takes_sparse=False),
-    "cosine": MetricSpec("angular", (), _W),
-    "correlation": MetricSpec("angular", (), _W, refuses=_constant_rows),
-    "haversine": MetricSpec("haversine", takes_sparse=False, refuses=_outside_radians),
-    "braycurtis": MetricSpec("scipy", (), _W),
-    "canberra": MetricSpec("scipy", (), _W),
-    "hamming": MetricSpec("scipy", ("matching",), _W, degree=0),
-    "dice": MetricSpec("scipy", (), _W, boolean=True),
-    "jaccard": MetricSpec("scipy", (), _W, boolean=True),
-    "rogerstanimoto": MetricSpec("scipy", ("sokalmichener",), _W, boolean=True),
-    "russellrao": MetricSpec("scipy", (), _W, boolean=True),
-    "sokalsneath": MetricSpec("scipy", (), _W, boolean=True),
-    "yule": MetricSpec("scipy", (), _W, boolean=True),
+    "seuclidean": replace(_WHITENING, parameters=("V",)),
+    "mahalanobis": replace(_WHITENING, parameters=("VI", "V")),
+    "cosine": MetricSpec("angular", parameters=("w",)),
+    "correlation": MetricSpec("angular", parameters=("w",), row_rule=_NOT_CONSTANT),
+    "haversine": MetricSpec("haversine", takes_sparse=False, row_rule=_IN_RADIANS),
+    "braycurtis": _SCIPY,
+    "canberra": _SCIPY,
+    "hamming": replace(_SCIPY, aliases=("matching",), degree=0),
+    "dice": _BOOLEAN,
+    "jaccard": _BOOLEAN,
+    "rogerstanimoto": replace(_BOOLEAN, aliases=("sokalmichener",)),
+    "russellrao": _BOOLEAN,
+    "sokalsneath": _BOOLEAN,
+    "yule": _BOOLEAN,
     "gower": MetricSpec(
         "gower",
         parameters=("weights", "categorical"),
         takes_sparse=False,
         takes_nan=True,
         takes_tables=True,
-        refuses=_empty_rows,
+        row_rule=_NOT_EMPTY,
     ),
     "precomputed": MetricSpec("precomputed", parameters=("p",), symmetric=False),
 }
 _CALLABLE = MetricSpec("custom", parameters=None, takes_nan=True, symmetric=False)
 _NAMES = {alias: name for name, spec in METRICS.items() for alias in (name, *spec.aliases)}
-_POWERS = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
+_NAMED_POWERS = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
 
 
 def spec_of(metric: Metric) -> MetricSpec:
     """Return a metric's row. An unknown name, which `check_metric` refuses, has none of its own."""
-    return METRICS[_NAMES[metric]] if isinstance(metric, str) and metric in _NAMES else _CALLABLE
+    if isinstance(metric, str) and metric in _NAMES:
+        return METRICS[_NAMES[metric]]
+    return _CALLABLE
 
 
 def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric, dict[str, Any]]:
@@ -121,19 +148,25 @@ def check_metric(metric: Metric, params: dict[str, Any] | None) -> tuple[Metric,
         raise TypeError(f"metric must be a name or a callable, got {metric!r}.")
     if metric not in _NAMES:
         raise ValueError(f"metric must be a callable or one of {sorted(METRICS)}, got {metric!r}.")
-    params = {name: value for name, value in params.items() if value is not None}
     metric = _NAMES[metric]
-    if unknown := set(params).difference(METRICS[metric].parameters or ()):
+    params = {name: value for name, value in params.items() if value is not None}
+    unknown = set(params).difference(METRICS[metric].parameters or ())
+    if unknown:
         raise TypeError(
             f"Got an unexpected keyword {min(unknown)!r}, which is no parameter of "
             f"metric={metric!r} either."
         )
     if metric == "precomputed":  # Callers such as DBSCAN pass their `p` along with any metric.
         return metric, {}
-    if metric == "minkowski" and not params.get("p", 2) > 0:
-        raise ValueError(f"minkowski needs p above 0, got {params['p']!r}.")
-    if metric == "minkowski" and params.get("p", 2) in _POWERS:
-        metric = _POWERS[params.pop("p", 2)]
+
+    # A metric that equals a plainer one takes that one's name, and so its faster paths.
+    if metric == "minkowski":
+        p = params.get("p", 2)
+        if not p > 0:
+            raise ValueError(f"minkowski needs p above 0, got {p!r}.")
+        if p in _NAMED_POWERS:
+            metric = _NAMED_POWERS[p]
+            params.pop("p", None)
     if metric == "euclidean" and params.pop("squared", False):
         metric = "sqeuclidean"
     return metric, params

@@ -20,15 +20,18 @@ class Problem:
 
     data: Data
     constraints: Constraints
+    #: The clustering of the rows, if the call has one.
     labelling: Clustering | None = None
-    #: For results: the metric as the caller named it, and the index of the caller's frame.
+    #: For results: the metric as the caller named it.
     metric_name: str | None = None
+    #: For results: the index of the caller's frame.
     row_names: Any = None
     #: For results: the steps of a pipeline that made the data, as in "PCA (2 columns)".
     space: str | None = None
 
     @property
     def clustering(self) -> Clustering:
+        """The labelling, for a call that needs one."""
         if self.labelling is None:
             raise ValueError("labels must hold one label for each point, but is None.")
         return self.labelling
@@ -58,7 +61,8 @@ class Problem:
     def spread(self, values: Any, fill: Any = 0) -> Any:
         """Return the members' values in a new array over all rows."""
         spread = np.full(self.data.n, fill, values.dtype)
-        spread[slice(None) if self.members is None else self.members] = values
+        rows = slice(None) if self.members is None else self.members
+        spread[rows] = values
         return spread
 
 
@@ -79,20 +83,28 @@ def check_problem(
     constraints = check_constraints(
         data.weights.total, min_cluster_size, max_clusters, cluster_sizes
     )
-    problem = Problem(data, constraints, None, name_of_metric(metric, params), row_names(X))
+    problem = Problem(
+        data, constraints, metric_name=name_of_metric(metric, params), row_names=row_names(X)
+    )
     if labels is not None:
         problem = problem.labelled(labels, noise)
     if data.precomputed:
         return problem
+    # The features come last, because the labels say which rows are noise and may hold anything.
     features = check_features(data.X, data.metric, data.params, problem.members, column_names(X))
-    return problem if features is data.X else replace(problem, data=replace(data, X=features))
+    if features is data.X:
+        return problem
+    return replace(problem, data=replace(data, X=features))
 
 
 def name_of_metric(metric: Metric, params: dict[str, Any] | None) -> str:
     """Name a metric for a printed result."""
     if callable(metric):
-        return getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__)
+        function = getattr(metric, "func", metric)  # A partial has no name of its own.
+        return getattr(function, "__name__", type(metric).__name__)
     params = params or {}
     if params.get("squared"):
         return f"squared {metric}"
-    return f"minkowski (p={params['p']})" if metric == "minkowski" and params.get("p") else metric
+    if metric == "minkowski" and params.get("p"):
+        return f"minkowski (p={params['p']})"
+    return metric

@@ -1,4 +1,8 @@
-"""Distances by direct differences, which cannot cancel."""
+"""Distances by direct differences, which cannot cancel.
+
+This is what SciPy's `cdist` computes, one pair at a time. Here the targets are transposed, so that
+the innermost loop runs over many targets and vectorises, however few the features are.
+"""
 
 import math
 from typing import Any
@@ -7,15 +11,22 @@ import numpy as np
 
 from ..blas import product
 from ..jit import inlined, summing_helper, summing_kernel
-from ..types import Floats, Ints
+from ..types import Floats, Ints, Singles
 from ..validation import Data
 from .blocks import BlockMaker, Distances
 from .points import as_floats, selected
 from .scaling import to_safe_scale
 from .screening import Screen
 
-_SQUARE, _ABSOLUTE, _LARGEST, _SQUARE_PRESENT = range(4)
+# The ways to fold a difference into a total. The last one skips those that are NaN.
+_SQUARE = 0
+_ABSOLUTE = 1
+_LARGEST = 2
+_SQUARE_PRESENT = 3
+#: The totals of this many targets stay in the fastest cache while the features pass.
 _WIDTH = 512
+#: The kernel takes this many features in one step. Zeros fill up the last step.
+_FEATURES_AT_ONCE = 4
 
 
 @summing_helper
@@ -24,59 +35,75 @@ def _fold(kind: int, total: float, difference: float) -> float:
         return total + abs(difference)
     if kind == _LARGEST:
         return total if total > abs(difference) else abs(difference)
-    if kind == _SQUARE_PRESENT:
-        difference = difference if difference == difference else 0.0
+    if kind == _SQUARE_PRESENT and math.isnan(difference):
+        difference = 0.0
     return total + difference * difference
 
 
 @inlined
-def _fill(kind: int, A: Floats, T: Floats, start: int, root: bool, out: Floats) -> None:
-    """Fold the differences between the rows of A and the columns of T.
+def _fill(kind: int, points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
+    """Set out[r, j] to the folded differences between points[r] and columns[:, start + j].
 
-    Two rows and four features go together, so that each load serves several operations.
+    `kind` is the way to fold them, and `root` asks for the square root of the total. Two points
+    and four features go together, so that each load serves several operations.
     """
-    first, second = np.empty(_WIDTH), np.empty(_WIDTH)
+    first_totals = np.empty(_WIDTH)
+    second_totals = np.empty(_WIDTH)
     for left in range(0, out.shape[1], _WIDTH):
         width = min(_WIDTH, out.shape[1] - left)
+        # With unsigned indices, Numba leaves out the check that would stop the vectorising.
         base = np.uint64(start + left)
-        for r in range(0, len(A), 2):
-            s = min(r + 1, len(A) - 1)
+        for first in range(0, len(points), 2):
+            second = min(first + 1, len(points) - 1)  # An odd last point is paired with itself.
             for j in range(width):
-                first[j] = second[j] = 0.0
-            for f in range(0, A.shape[1], 4):
-                a0, a1, a2, a3 = A[r, f], A[r, f + 1], A[r, f + 2], A[r, f + 3]
-                b0, b1, b2, b3 = A[s, f], A[s, f + 1], A[s, f + 2], A[s, f + 3]
+                first_totals[j] = 0.0
+                second_totals[j] = 0.0
+            for f in range(0, points.shape[1], _FEATURES_AT_ONCE):
+                a0, a1, a2, a3 = _four(points, first, f)
+                b0, b1, b2, b3 = _four(points, second, f)
                 for j in range(width):
-                    c = base + np.uint64(j)
-                    t0, t1, t2, t3 = T[f, c], T[f + 1, c], T[f + 2, c], T[f + 3, c]
-                    a = _fold(kind, _fold(kind, first[j], a0 - t0), a1 - t1)
-                    b = _fold(kind, _fold(kind, second[j], b0 - t0), b1 - t1)
-                    first[j] = _fold(kind, _fold(kind, a, a2 - t2), a3 - t3)
-                    second[j] = _fold(kind, _fold(kind, b, b2 - t2), b3 - t3)
-            for row, totals in ((r, first), (s, second)):
-                target = out[row, left:]
+                    column = base + np.uint64(j)
+                    t0 = columns[f, column]
+                    t1 = columns[f + 1, column]
+                    t2 = columns[f + 2, column]
+                    t3 = columns[f + 3, column]
+                    a = _fold(kind, _fold(kind, first_totals[j], a0 - t0), a1 - t1)
+                    b = _fold(kind, _fold(kind, second_totals[j], b0 - t0), b1 - t1)
+                    first_totals[j] = _fold(kind, _fold(kind, a, a2 - t2), a3 - t3)
+                    second_totals[j] = _fold(kind, _fold(kind, b, b2 - t2), b3 - t3)
+            for row, totals in ((first, first_totals), (second, second_totals)):
+                results = out[row, left:]
                 for j in range(width):
-                    target[j] = math.sqrt(totals[j]) if root else totals[j]
+                    results[j] = math.sqrt(totals[j]) if root else totals[j]
+
+
+@summing_helper
+def _four(points: Floats, row: int, f: int) -> tuple[float, float, float, float]:
+    return points[row, f], points[row, f + 1], points[row, f + 2], points[row, f + 3]
+
+
+# Each way to fold has its own kernel, with the arguments of `_fill`, so that the loop has no branch
+# and a call compiles only the one that it needs.
 
 
 @summing_kernel
-def _squares(A: Floats, T: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE, A, T, start, root, out)
+def _squares(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_SQUARE, points, columns, start, root, out)
 
 
 @summing_kernel
-def _absolutes(A: Floats, T: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_ABSOLUTE, A, T, start, False, out)
+def _absolutes(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_ABSOLUTE, points, columns, start, False, out)
 
 
 @summing_kernel
-def _largest(A: Floats, T: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_LARGEST, A, T, start, False, out)
+def _largest(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_LARGEST, points, columns, start, False, out)
 
 
 @summing_kernel
-def _present_squares(A: Floats, T: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE_PRESENT, A, T, start, False, out)
+def _present_squares(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_SQUARE_PRESENT, points, columns, start, False, out)
 
 
 _KERNELS = {
@@ -92,22 +119,27 @@ class Direct(BlockMaker):
     """One of the metrics in `_KERNELS`, on dense points."""
 
     def __init__(self, metric: str, n_features: int) -> None:
-        self.metric, self.cost = metric, 0.7 + n_features / 10
+        self.metric = metric
+        self.cost = 0.7 + n_features / 10
 
     def arrange(self, targets: Floats) -> Any:
-        n, d = targets.shape
-        columns = np.zeros((d + -d % 4, n))
-        columns[:d] = targets.T
+        n, n_features = targets.shape
+        n_padding = -n_features % _FEATURES_AT_ONCE
+        columns = np.zeros((n_features + n_padding, n))
+        columns[:n_features] = targets.T
         return columns
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        A = np.zeros((len(rows), len(targets)))
-        A[:, : points.shape[1]] = points[rows]
-        _KERNELS[self.metric](A, targets, start, self.metric == "euclidean", out)
+        padded = np.zeros((len(rows), len(targets)))
+        padded[:, : points.shape[1]] = points[rows]
+        _KERNELS[self.metric](padded, targets, start, self.metric == "euclidean", out)
 
 
 class _NanEuclidean(Direct):
-    """Euclidean distance over the features that both points have, scaled up to all features."""
+    """Euclidean distance over the features that both points have, scaled up to all features.
+
+    scikit-learn's version expands the square into products, which cancel far from the origin.
+    """
 
     uses_blas = True
     zero_diagonal = False
@@ -115,7 +147,8 @@ class _NanEuclidean(Direct):
 
     def __init__(self, n_features: int, root: bool) -> None:
         super().__init__("nan_euclidean", n_features)
-        self.root, self.cost = root, 3 * self.cost
+        self.root = root
+        self.cost *= 3
 
     def arrange(self, targets: Floats) -> Any:
         return super().arrange(targets), _present(targets)
@@ -125,19 +158,21 @@ class _NanEuclidean(Direct):
         super().fill(points, rows, columns, start, out)
         n_shared = np.empty(out.shape, np.float32)
         product(_present(points[rows]), present[start : start + out.shape[1]], n_shared)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore"):  # The screen refuses a pair that shares no feature.
             out /= n_shared
         out *= points.shape[1]
         if self.root:
             np.sqrt(out, out=out)
 
 
-def _present(points: Floats) -> Any:
-    return (points == points).astype(np.float32)
+def _present(points: Floats) -> Singles:
+    """Return 1 for each value and 0 for each gap. Their products are counts, and so exact."""
+    return (~np.isnan(points)).astype(np.float32)
 
 
 def prepare_nan_euclidean(data: Data) -> Distances:
     """Prepare scikit-learn's Euclidean distance with missing values."""
-    points, root = as_floats(selected(data)), not data.params.get("squared", False)
-    scale = to_safe_scale(points, 1 if root else 2)
-    return Distances.of(points, _NanEuclidean(points.shape[1], root), scale)
+    points = as_floats(selected(data))
+    squared = data.params.get("squared", False)
+    scale = to_safe_scale(points, degree=2 if squared else 1)
+    return Distances.of(points, _NanEuclidean(points.shape[1], root=not squared), scale)

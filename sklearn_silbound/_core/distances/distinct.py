@@ -1,40 +1,32 @@
-"""Repeated rows become one point with a weight."""
+"""Repeated rows become one point with a weight.
+
+Rows are grouped by a 64-bit digest of their content, and each group is then checked to be truly
+equal. `np.unique(axis=0)` would sort whole rows, which is far slower, and takes no sparse ones.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ..jit import kernel
-from ..types import Floats, Ints
+from ..types import Floats, Ints, Matrix
 from ..validation import Weights
 from .blocks import Distances
 from .joining import have_equal_rows
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-
-
-@kernel
-def _digests(values: Floats, pointers: Ints, columns: Any, groups: Ints) -> Any:
-    """Hash each row with its group. The sum over entries does not wait for itself."""
-    digests = np.empty(len(groups), np.uint64)
-    for i in range(len(groups)):
-        digest, row = np.uint64(groups[i]), values[pointers[i] : pointers[i + 1]]
-        for j in range(len(row)):
-            column = np.uint64(j if columns is None else columns[pointers[i] + j])
-            bits = np.float64(row[j] + 0.0).view(np.uint64)
-            bits = (bits ^ (bits >> np.uint64(32))) * (_ODD + column + column)
-            digest += (bits ^ (bits >> np.uint64(29))) * _ODD
-        digests[i] = digest
-    return digests
+#: 2^64 over the golden ratio. It is odd, so multiplying by it mixes the bits and loses none.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Distinct(NamedTuple):
     """The distinct points of a data set, in an order that depends only on their content."""
 
     distances: Distances
-    #: A row that holds each of them, and the position among them of each row.
+    #: A row that holds each of them.
     rows: Ints
+    #: The position among them of each row.
     inverse: Ints
 
 
@@ -43,25 +35,58 @@ def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) 
 
     Given distances have no rows to compare, and relative weights do not add up as counts do.
     """
-    points, n, weights = distances.points, distances.n, distances.weights
-    if points.ndim != 2 or weights.relative:
+    points = distances.points
+    n = distances.n
+    if points.ndim != 2 or distances.weights.relative:
         return None
-    groups = np.zeros(n, np.intp) if groups is None else groups
-    if sparse.issparse(points):
-        entries = points.data, points.indptr.astype(np.intp), points.indices
-    else:
-        entries = points.reshape(-1), np.arange(n + 1) * points.shape[1], None
-    digests = _digests(entries[0].astype(np.float64, copy=False), *entries[1:], groups)
+    if groups is None:
+        groups = np.zeros(n, np.intp)
+
+    digests = _digests_of(points, groups)
+    # Counting the digests needs only a plain sort, which is all that most data pays for.
     if most < 1 and np.count_nonzero(np.diff(np.sort(digests))) >= most * n:
         return None
     _, rows, inverse = np.unique(digests, return_index=True, return_inverse=True)
+    if len(rows) == n:
+        return Distinct(distances.take(rows), rows, inverse)
+
+    # Different rows may share a digest. That is so rare that merging is then given up.
     twins = rows[inverse]
-    if len(rows) < n and not (
-        have_equal_rows(points, points[twins]) and (groups == groups[twins]).all()
-    ):
+    if not (have_equal_rows(points, points[twins]) and (groups == groups[twins]).all()):
         return None
-    merged = distances.take(rows)
-    if len(rows) < n:
-        counts = weights.by_group(inverse).astype(np.float64)
-        merged = merged.with_weights(Weights(len(rows), counts))
+    counts = distances.weights.by_group(inverse).astype(np.float64)
+    merged = distances.take(rows).with_weights(Weights(len(rows), counts))
     return Distinct(merged, rows, inverse)
+
+
+def _digests_of(points: Matrix, groups: Ints) -> NDArray[np.uint64]:
+    if sparse.issparse(points):
+        values = points.data
+        pointers = points.indptr.astype(np.intp)
+        columns = points.indices
+    else:
+        values = points.reshape(-1)
+        pointers = np.arange(len(points) + 1) * points.shape[1]
+        columns = None
+    return _digests(values.astype(np.float64, copy=False), pointers, columns, groups)
+
+
+@kernel
+def _digests(values: Floats, pointers: Ints, columns: Any, groups: Ints) -> NDArray[np.uint64]:
+    """Hash each row together with its group.
+
+    Row i is values[pointers[i] : pointers[i + 1]]. `columns` holds each value's column, or is None
+    for dense rows. Each entry is mixed on its own and then added, so none waits for the last.
+    """
+    digests = np.empty(len(groups), np.uint64)
+    for i in range(len(groups)):
+        digest = np.uint64(groups[i])
+        row = values[pointers[i] : pointers[i + 1]]
+        for j in range(len(row)):
+            column = np.uint64(j if columns is None else columns[pointers[i] + j])
+            bits = np.float64(row[j] + 0.0).view(np.uint64)  # The sum turns -0.0 into 0.0.
+            # Each shift brings high bits down, since a product only carries low bits up.
+            bits = (bits ^ (bits >> np.uint64(32))) * (_MIXER + column + column)
+            digest += (bits ^ (bits >> np.uint64(29))) * _MIXER
+        digests[i] = digest
+    return digests

@@ -1,8 +1,14 @@
-"""Distances from |x - y|^2 = |x|^2 + |y|^2 - 2 x.y, repaired wherever that cancels."""
+"""Distances from |x - y|^2 = |x|^2 + |y|^2 - 2 x.y, repaired wherever that cancels.
+
+One matrix product gives x.y for a whole block, which is by far the fastest way for many features.
+scikit-learn stops there, and so loses the digits of points that are close to each other and far
+from the origin. Here the points are centred first, and each pair whose result is still small beside
+its terms is computed again from direct differences.
+"""
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,70 +20,102 @@ from .blocks import BlockMaker
 
 #: A result under this share of the terms that made it has lost 12 bits or more, and is redone.
 _CANCELLED = 2.0**-12
+#: Cancelled results are counted in stretches of this length, and sought only where there are any.
 _STRETCH = 256
+#: The list of cancelled pairs has room for about this many.
+_MOST_PAIRS = 2**18
 
+#: Entries of a block, each as its row and its column.
 Pairs = NDArray[np.int32]
 
 
 @kernel
-def _finish(out: Floats, left: Floats, right: Floats, root: bool, pairs: Pairs) -> int:
-    """Turn products into distances, and list the row and column of each that cancelled.
+def _finish(out: Floats, row_norms: Floats, column_norms: Floats, root: bool, pairs: Pairs) -> int:
+    """Turn the products in `out` into squared distances, or with `root` into distances.
 
-    `left` and `right` hold the norms of the rows and of the columns.
+    The norms are squared ones. The entries that cancelled go to the start of `pairs`, and their
+    number is returned.
     """
-    count = 0
+    n_listed = 0
     for r in range(len(out)):
         for begin in range(0, out.shape[1], _STRETCH):
-            values, norms = out[r, begin : begin + _STRETCH], right[begin:]
-            own, found = left[r], 0
+            values = out[r, begin : begin + _STRETCH]
+            norms = column_norms[begin:]
+            own_norm = row_norms[r]
+            # This loop only marks and counts, so that it has no branch and vectorises.
+            n_cancelled = 0
             for j in range(len(values)):
-                both = own + norms[j]
-                square = both - 2.0 * values[j]
-                cancelled = square < _CANCELLED * both
-                found += cancelled
+                both_norms = own_norm + norms[j]
+                square = both_norms - 2.0 * values[j]
+                cancelled = square < _CANCELLED * both_norms
+                n_cancelled += cancelled
                 values[j] = -1.0 if cancelled else (math.sqrt(square) if root else square)
-            j, found = 0, count + found
-            while count < found:
-                pairs[count, 0], pairs[count, 1] = r, begin + j
-                count, j = count + (values[j] < 0), j + 1
-    return count
-
-
-@summing_kernel
-def _redo_dense(
-    A: Floats, B: Floats, factor: Floats, root: bool, pairs: Pairs, out: Floats
-) -> None:
-    """Compute |F (x - y)| ** 2 for each pair. A factor F of one row stands for a diagonal one."""
-    for pair in range(len(pairs)):
-        r, j, total = np.uint64(pairs[pair, 0]), np.uint64(pairs[pair, 1]), 0.0
-        if len(factor) == 1:
-            for f in range(A.shape[1]):
-                total += (factor[0, f] * (A[r, f] - B[j, f])) ** 2
-        else:
-            apart = 0.0  # Most such pairs are a point with itself or its twin.
-            for f in range(A.shape[1]):
-                apart += abs(A[r, f] - B[j, f])
-            for g in range(len(factor) if apart else 0):
-                part = 0.0
-                for f in range(A.shape[1]):
-                    part += factor[g, f] * (A[r, f] - B[j, f])
-                total += part * part
-        out[r, j] = math.sqrt(total) if root else total
+            # Each entry is written to the list, and stays there only if it was marked.
+            n_wanted = n_listed + n_cancelled
+            j = 0
+            while n_listed < n_wanted:
+                pairs[n_listed, 0] = r
+                pairs[n_listed, 1] = begin + j
+                n_listed += values[j] < 0
+                j += 1
+    return n_listed
 
 
 def cancelled_pairs(
-    out: Floats, left: Floats, right: Floats, root: bool
+    out: Floats, row_norms: Floats, column_norms: Floats, root: bool
 ) -> Iterator[tuple[slice, Pairs]]:
-    """Turn products into distances, a few rows at a time, and yield the pairs to redo in them."""
-    step = max(1, min(2**18 // out.shape[1], len(out) // 2))  # Bounds the list of pairs.
+    """Turn products into distances a few rows at a time. Yield those rows and the pairs to redo."""
+    step = max(1, min(_MOST_PAIRS // out.shape[1], len(out) // 2))
     pairs = np.empty((out[:step].size, 2), np.int32)
     for top in range(0, len(out), step):
         part = slice(top, top + step)
-        yield part, pairs[: _finish(out[part], left[part], right, root, pairs)]
+        n_pairs = _finish(out[part], row_norms[part], column_norms, root, pairs)
+        yield part, pairs[:n_pairs]
+
+
+@summing_kernel
+def _redo(
+    points: Floats, targets: Floats, factor: Floats, root: bool, pairs: Pairs, out: Floats
+) -> None:
+    """For each (r, j) in `pairs`, set out[r, j] to |F (points[r] - targets[j])|^2, or its root.
+
+    `factor` is F. If it has one row, that is the diagonal of F.
+    """
+    n_features = points.shape[1]
+    for pair in range(len(pairs)):
+        # With unsigned indices, Numba leaves out its check for negative ones.
+        r = np.uint64(pairs[pair, 0])
+        j = np.uint64(pairs[pair, 1])
+        total = 0.0
+        if len(factor) == 1:
+            for f in range(n_features):
+                total += (factor[0, f] * (points[r, f] - targets[j, f])) ** 2
+        else:
+            # Most such pairs are a point with itself or its twin, and need no product.
+            apart = 0.0
+            for f in range(n_features):
+                apart += abs(points[r, f] - targets[j, f])
+            if apart:
+                for axis in range(len(factor)):
+                    along_axis = 0.0
+                    for f in range(n_features):
+                        along_axis += factor[axis, f] * (points[r, f] - targets[j, f])
+                    total += along_axis * along_axis
+        out[r, j] = math.sqrt(total) if root else total
+
+
+class _Layout(NamedTuple):
+    """Points in the two forms that are needed."""
+
+    #: As they were given, for direct differences.
+    original: Floats
+    #: Less the centre and times the factor, for the product.
+    centred: Floats
+    squared_norms: Floats
 
 
 class DenseProducts(BlockMaker):
-    """|(x - y) F| or its square, by one matrix product of centred points.
+    """|(x - y) F| if `root` is set, or else its square, by one matrix product of centred points.
 
     `factor` is F if it is a matrix, or else F's diagonal. None stands for the identity.
     """
@@ -85,13 +123,19 @@ class DenseProducts(BlockMaker):
     uses_blas = True
 
     def __init__(self, centre: Floats, root: bool, factor: Floats | None = None) -> None:
-        self.centre, self.root, self.factor = centre, root, factor
-        d = len(centre)
-        self.factor_rows = np.ones((1, d)) if factor is None else np.atleast_2d(factor.T).copy()
-        self.cost = 1 + d / 20
-        self.block_rows = min(max(d, 64), 256)
+        self.centre = centre
+        self.root = root
+        self.factor = factor
+        n_features = len(centre)
+        if factor is None:
+            self.factor_rows = np.ones((1, n_features))
+        else:
+            self.factor_rows = np.atleast_2d(factor.T).copy()
+        self.cost = 1 + n_features / 20
+        # A product reads all targets once for each block, so wider points need taller blocks.
+        self.block_rows = min(max(n_features, 64), 256)
 
-    def arrange(self, targets: Floats) -> Any:
+    def arrange(self, targets: Floats) -> _Layout:
         centred = targets - self.centre
         if self.factor is not None and self.factor.ndim == 1:
             centred *= self.factor
@@ -99,11 +143,13 @@ class DenseProducts(BlockMaker):
             unmixed = centred
             centred = np.empty((len(targets), len(self.factor_rows)))
             product(unmixed, self.factor_rows, centred)
-        return targets, centred, np.einsum("ij,ij->i", centred, centred)
+        return _Layout(targets, centred, np.einsum("ij,ij->i", centred, centred))
 
-    def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        A, left, left_norms = self.arrange(points[rows])
-        B, right, right_norms = (part[start : start + out.shape[1]] for part in targets)
-        product(left, right, out)
-        for part, pairs in cancelled_pairs(out, left_norms, right_norms, self.root):
-            _redo_dense(A[part], B, self.factor_rows, self.root, pairs, out[part])
+    def fill(self, points: Floats, rows: Ints, targets: _Layout, start: int, out: Floats) -> None:
+        own = self.arrange(points[rows])
+        columns = slice(start, start + out.shape[1])
+        product(own.centred, targets.centred[columns], out)
+        originals = targets.original[columns]
+        norms = targets.squared_norms[columns]
+        for part, pairs in cancelled_pairs(out, own.squared_norms, norms, self.root):
+            _redo(own.original[part], originals, self.factor_rows, self.root, pairs, out[part])

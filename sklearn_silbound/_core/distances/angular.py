@@ -1,4 +1,9 @@
-"""Cosine and correlation distance: half the squared distance between rows of unit length."""
+"""Cosine and correlation distance: half the squared distance between rows of unit length.
+
+For unit vectors, |x - y|^2 / 2 = 1 - x.y. SciPy and scikit-learn take the right side, which loses
+all its digits between rows that are nearly parallel. The left side keeps them, and lets these
+metrics use the Euclidean block makers. Correlation is the cosine of rows less their means.
+"""
 
 from typing import Any
 
@@ -13,96 +18,128 @@ from .minkowski import plain_maker
 from .points import as_floats, compacted, selected
 from .scaling import Scale
 
-_EPSILON = float(np.finfo(np.float64).eps)
+#: Rounding a row's entries, and dividing them by its length, turns it by at most this angle.
+_ROUNDING_ANGLE = 8 * float(np.finfo(np.float64).eps)
+#: Under correlation, sparse rows that store over this share of their entries are made dense.
+_DENSE_SHARE = 1 / 8
+#: Blocks hold squared distances between unit vectors, which are twice the metric.
+_HALVED = Scale((-1,))
+#: Cosine distance 1, on the scale of the blocks.
+_RIGHT_ANGLE = 2.0
 
 
 def zero_rows(points: Matrix) -> NDArray[np.bool_]:
     """Flag the rows that have no direction."""
-    return np.diff(points.indptr) == 0 if sparse.issparse(points) else ~points.any(axis=1)
+    if sparse.issparse(points):
+        return np.diff(points.indptr) == 0
+    return ~points.any(axis=1)
 
 
 class WithZeroRows(BlockMaker):
-    """Puts a zero row at cosine distance 1 from every other row."""
+    """Puts a zero row at cosine distance 1 from every other row, as scikit-learn does.
+
+    `chords` makes the squared distances between the other rows.
+    """
 
     zero_diagonal = False
 
     def __init__(self, chords: BlockMaker) -> None:
-        self.chords, self.plain = chords, chords.plain
-        self.cost, self.uses_blas = chords.cost, chords.uses_blas
-        self.block_rows, self.tile = chords.block_rows, chords.tile
+        self.chords = chords
+        self.plain = chords.plain
+        self.cost = chords.cost
+        self.uses_blas = chords.uses_blas
+        self.block_rows = chords.block_rows
+        self.tile = chords.tile
 
     def arrange(self, targets: Matrix) -> Any:
         return self.chords.arrange(targets), zero_rows(targets)
 
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        layout, empty = targets
+        layout, is_zero = targets
         self.chords.fill(points, rows, layout, start, out)
-        out[zero_rows(points[rows])] = 2.0
-        out[:, np.flatnonzero(empty[start : start + out.shape[1]])] = 2.0
+        out[zero_rows(points[rows])] = _RIGHT_ANGLE
+        out[:, np.flatnonzero(is_zero[start : start + out.shape[1]])] = _RIGHT_ANGLE
 
 
-class _Uncentred(BlockMaker):
-    """Correlation between sparse rows, whose means are taken out of each difference instead.
+class _SparseCorrelation(BlockMaker):
+    """Correlation between sparse rows, which would become dense if they were centred.
 
-    The difference of two sparse rows is sparse, so its mean is a small part of it.
+    Centring removes a row's part along the unit vector of a `constant` row. So that part is taken
+    out of each squared difference instead. The difference of two sparse rows is sparse, so the
+    part is small and the subtraction does not cancel.
     """
 
     def __init__(self, chords: BlockMaker, constant: Floats | float) -> None:
-        self.chords, self.constant = chords, constant
-        self.cost, self.tile = chords.cost + 2, chords.tile
+        self.chords = chords
+        self.constant = constant
+        self.cost = chords.cost + 2
+        self.tile = chords.tile
 
     def arrange(self, targets: Matrix) -> Any:
         return self.chords.arrange(targets), _along(targets, self.constant)
 
     def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        layout, means = targets
+        layout, target_parts = targets
         self.chords.fill(points, rows, layout, start, out)
-        out -= (_along(points[rows], self.constant)[:, None] - means[start:][: out.shape[1]]) ** 2
+        row_parts = _along(points[rows], self.constant)
+        out -= (row_parts[:, None] - target_parts[start : start + out.shape[1]]) ** 2
         np.maximum(out, 0, out=out)
 
 
 def _along(points: Matrix, direction: Floats | float) -> Floats:
     """Project sparse rows on a unit vector. A number stands for one with all entries equal."""
-    return points.sum(axis=1) * direction if np.ndim(direction) == 0 else points @ direction
+    if np.ndim(direction) == 0:
+        return points.sum(axis=1) * direction
+    return points @ direction
 
 
 def prepare(data: Data) -> Distances:
     """Prepare cosine or correlation distance."""
-    points, w = as_floats(selected(data)), data.params.get("w")
-    centred, (n, d) = data.metric == "correlation", points.shape
-    if centred and sparse.issparse(points) and 8 * points.nnz > n * d:
+    points = as_floats(selected(data))
+    n, n_features = points.shape
+    w = data.params.get("w")
+    centred = data.metric == "correlation"
+    if centred and sparse.issparse(points) and points.nnz > _DENSE_SHARE * n * n_features:
         points = points.toarray()
+    centred_now = centred and not sparse.issparse(points)
     points, columns = compacted(points)
+
     _divide_rows(points, _powers_of_two(points))
-    if centred and not sparse.issparse(points):
+    if centred_now:
         points -= points[:, :1].copy()  # Exact for a large offset, where the mean is not.
         points -= np.average(points, axis=1, weights=w, keepdims=True)
-    if w is not None and sparse.issparse(points):
-        points.data *= np.sqrt(np.asarray(w)[columns] / np.max(w))[points.indices]
-        points.eliminate_zeros()
-    elif w is not None:
-        points *= np.sqrt(np.asarray(w) / np.max(w))
-    squares, constant = _row_products(points, points), None
-    if centred and sparse.issparse(points):
-        constant = d**-0.5 if w is None else np.sqrt(np.asarray(w)[columns] / np.sum(w))
-        squares = np.maximum(squares - _along(points, constant) ** 2, 0)
-    lengths = np.sqrt(squares) + (squares == 0)
+    if w is not None:
+        _multiply_columns(points, np.sqrt(np.asarray(w)[columns] / np.max(w)))
+
+    squared_lengths = _squared_lengths(points)
+    constant = None
+    if centred and not centred_now:
+        constant = n_features**-0.5 if w is None else np.sqrt(np.asarray(w)[columns] / np.sum(w))
+        squared_lengths = np.maximum(squared_lengths - _along(points, constant) ** 2, 0)
+    lengths = np.sqrt(squared_lengths)
+    lengths[lengths == 0] = 1.0
     _divide_rows(points, lengths)
-    # Rounding a row's entries turns it by this much. Centring magnifies that.
-    magnified = centred and constant is None
-    points = _merge_parallel_rows(
-        points, 8 * _EPSILON * (np.sqrt(d) / lengths if magnified else np.ones(n))
-    )
+
+    angles = np.full(n, _ROUNDING_ANGLE)
+    if centred_now:  # Centring shortens a row, but not the rounding errors in it.
+        angles *= np.sqrt(n_features) / lengths
+    points = _merge_parallel_rows(points, angles)
+
     maker = plain_maker(points, "sqeuclidean")
     if constant is not None:
-        maker = _Uncentred(maker, constant)
-    return Distances.of(points, maker if squares.all() else WithZeroRows(maker), Scale((-1,)))
+        maker = _SparseCorrelation(maker, constant)
+    if not squared_lengths.all():
+        maker = WithZeroRows(maker)
+    return Distances.of(points, maker, _HALVED)
 
 
 def _powers_of_two(points: Matrix) -> Floats:
     """Return a divisor for each row that is exact, and keeps its squares in range."""
-    top = abs(points).max(axis=1)
-    return np.ldexp(0.5, np.frexp(top.toarray().ravel() if sparse.issparse(top) else top)[1])
+    tops = abs(points).max(axis=1)
+    if sparse.issparse(tops):
+        tops = tops.toarray().ravel()
+    _, exponents = np.frexp(tops)
+    return np.ldexp(0.5, exponents)
 
 
 def _divide_rows(points: Matrix, divisors: Floats) -> None:
@@ -112,27 +149,48 @@ def _divide_rows(points: Matrix, divisors: Floats) -> None:
         points /= divisors[:, None]
 
 
-def _row_products(A: Matrix, B: Matrix) -> Floats:
-    return A.multiply(B).sum(axis=1) if sparse.issparse(A) else np.einsum("ij,ij->i", A, B)
+def _multiply_columns(points: Matrix, factors: Floats) -> None:
+    if sparse.issparse(points):
+        points.data *= factors[points.indices]
+        points.eliminate_zeros()
+    else:
+        points *= factors
 
 
-def _merge_parallel_rows(points: Matrix, blur: Floats) -> Matrix:
+def _squared_lengths(points: Matrix) -> Floats:
+    if sparse.issparse(points):
+        return points.multiply(points).sum(axis=1)
+    return np.einsum("ij,ij->i", points, points)
+
+
+def _merge_parallel_rows(points: Matrix, angles: Floats) -> Matrix:
     """Make rows equal that only rounding tells apart, or it would pass for structure.
 
-    Such rows are next to each other in the order of their projections on one direction.
+    `angles` says how far rounding may have turned each row.
     """
-    if sparse.issparse(points):
-        entries = points.data * np.sin(points.indices + 1.0), points.indices, points.indptr
-        heights = sparse.csr_array(entries, points.shape).sum(axis=1)
-    else:
-        heights = np.einsum("ij,j->i", points, np.sin(np.arange(1.0, points.shape[1] + 1)))
+    # Such rows are next to each other in the order of their projections on any one direction.
+    heights = _heights(points)
     order = np.argsort(heights)
-    slack = blur[order[1:]] + blur[order[:-1]]
-    close = np.flatnonzero(np.diff(heights[order]) <= slack * np.sqrt(points.shape[1]))
+    slack = angles[order[1:]] + angles[order[:-1]]
+    direction_length = np.sqrt(points.shape[1])
+    close = np.flatnonzero(np.diff(heights[order]) <= slack * direction_length)
     if not len(close):
         return points
+
     steps = points[order[close + 1]] - points[order[close]]
-    source = np.arange(len(order))
-    source[1 + close[_row_products(steps, steps) <= slack[close] ** 2]] = 0
-    source[order] = order[np.maximum.accumulate(source)]
+    repeats = 1 + close[_squared_lengths(steps) <= slack[close] ** 2]
+    # In that order, each row that repeats the one before it takes the first row of their run.
+    run_starts = np.arange(len(order))
+    run_starts[repeats] = 0
+    run_starts = np.maximum.accumulate(run_starts)
+    source = np.empty_like(order)
+    source[order] = order[run_starts]
     return points[source]
+
+
+def _heights(points: Matrix) -> Floats:
+    """Project the rows on (sin 1, sin 2, ...), a direction that no data favours."""
+    if sparse.issparse(points):
+        entries = (points.data * np.sin(points.indices + 1.0), points.indices, points.indptr)
+        return sparse.csr_array(entries, points.shape).sum(axis=1)
+    return np.einsum("ij,j->i", points, np.sin(np.arange(1.0, points.shape[1] + 1)))

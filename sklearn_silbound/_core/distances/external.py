@@ -1,4 +1,8 @@
-"""Distances under SciPy's other metrics."""
+"""Distances under SciPy's other metrics, which its `cdist` computes for dense points.
+
+The exception is Minkowski's. SciPy sums the plain powers of the differences, and for a large p
+those overflow, or vanish.
+"""
 
 from typing import Any
 
@@ -15,21 +19,32 @@ from .points import as_floats, compacted, selected
 from .screening import Screen
 from .sparse_makers import sparse_named_maker
 
+#: One call gets about this many values from each side, which bounds the wait for Ctrl-C.
+_VALUES_IN_A_CALL = 2**17
+_LEAST_ROWS_IN_A_CALL = 16
+#: Sums of values over this size could overflow. Such data is multiplied by `_SHRINK`.
+_HUGE = 2.0**960
+_SHRINK = 2.0**-60
+
 
 @kernel
-def _minkowski(A: Floats, B: Floats, p: float, scales: Floats) -> Floats:
-    """Powers are taken of shares of a pair's largest difference, so that none leaves the range."""
-    out, differences = np.empty((len(A), len(B))), np.empty(A.shape[1])
-    for r in range(len(A)):
-        for j in range(len(B)):
-            top = total = 0.0
+def _minkowski(points: Floats, targets: Floats, p: float, scales: Floats) -> Floats:
+    """Return the p-norm of each point's difference from each target, times the features' scales."""
+    out = np.empty((len(points), len(targets)))
+    differences = np.empty(points.shape[1])
+    for r in range(len(points)):
+        for j in range(len(targets)):
+            largest = 0.0
             for f in range(len(differences)):
-                differences[f] = abs(A[r, f] - B[j, f]) * scales[f]
-                top = max(top, differences[f])
-            for f in range(len(differences) if top else 0):
-                share = differences[f] / top
-                total += share ** int(p) if p == int(p) else share**p
-            out[r, j] = top * total ** (1 / p)
+                differences[f] = abs(points[r, f] - targets[j, f]) * scales[f]
+                largest = max(largest, differences[f])
+            # Powers of shares of the largest difference cannot leave the range of floats.
+            total = 0.0
+            if largest > 0:
+                for f in range(len(differences)):
+                    share = differences[f] / largest
+                    total += share ** int(p) if p == int(p) else share**p
+            out[r, j] = largest * total ** (1 / p)
     return out
 
 
@@ -41,38 +56,43 @@ class Named(BlockMaker):
     screen = Screen()
 
     def __init__(self, metric: str, params: dict[str, Any], n_features: int) -> None:
-        self.metric, self.params = metric, params
-        self.cost = 30.0 + n_features * (15 if metric == "minkowski" else 1.5)
+        self.metric = metric
+        self.params = params
+        feature_cost = 15 if metric == "minkowski" else 1.5
+        self.cost = 30.0 + n_features * feature_cost
 
     def fill(self, points: Matrix, rows: Ints, targets: Matrix, start: int, out: Floats) -> None:
-        step = max(16, 2**17 // points.shape[1])
+        step = max(_LEAST_ROWS_IN_A_CALL, _VALUES_IN_A_CALL // points.shape[1])
+        targets = targets[start : start + out.shape[1]]
         for top in range(0, len(rows), step):
-            A = points[rows[top : top + step]]
-            for left in range(0, out.shape[1], step):
+            some_points = points[rows[top : top + step]]
+            for left in range(0, len(targets), step):
                 checkpoint()
-                part = out[top : top + step, left : left + step]
-                B = targets[start + left : start + left + part.shape[1]]
-                part[:] = self._between(A, B)
+                part = self._between(some_points, targets[left : left + step])
+                out[top : top + step, left : left + step] = part
 
-    def _between(self, A: Matrix, B: Matrix) -> Floats:
+    def _between(self, points: Matrix, targets: Matrix) -> Floats:
         if self.metric != "minkowski":
-            return cdist(A, B, self.metric, **self.params)
+            return cdist(points, targets, self.metric, **self.params)
         p = float(self.params["p"])
-        return _minkowski(A, B, p, np.ones(A.shape[1]) * np.power(self.params.get("w", 1), 1 / p))
+        scales = np.ones(points.shape[1]) * np.power(self.params.get("w", 1), 1 / p)
+        return _minkowski(points, targets, p, scales)
 
 
 def prepare_named(data: Data) -> Distances:
     """Prepare one of SciPy's metrics that no scaling of X changes."""
+    metric = str(data.metric)
     points, columns = compacted(selected(data))
     if sparse.issparse(points) or points.dtype != bool:
         points = as_floats(points)
-        if abs(points).max() > 2.0**960:  # Or sums of a fill value would overflow.
-            points *= 2.0**-60
-    if sparse.issparse(points):
-        weights = np.ones(points.shape[1])
-        total = float(data.X.shape[1])
-        if "w" in data.params:
-            weights = np.array(data.params["w"], np.float64)[columns]
-            total = float(np.sum(data.params["w"]))
-        return Distances.of(points, sparse_named_maker(points, str(data.metric), weights, total))
-    return Distances.of(points, Named(str(data.metric), data.params, points.shape[1]))
+        if abs(points).max() > _HUGE:
+            points *= _SHRINK
+    if not sparse.issparse(points):
+        return Distances.of(points, Named(metric, data.params, points.shape[1]))
+
+    weights = np.ones(points.shape[1])
+    total_weight = float(data.X.shape[1])
+    if "w" in data.params:
+        weights = np.array(data.params["w"], np.float64)[columns]
+        total_weight = float(np.sum(data.params["w"]))
+    return Distances.of(points, sparse_named_maker(points, metric, weights, total_weight))

@@ -1,8 +1,15 @@
-"""Gower's distance (1971): the weighted mean difference over the columns that both rows have."""
+"""Gower's distance: the weighted mean difference over the columns that both rows have.
 
-from typing import Any
+Amounts are divided by their range. Categories are whole codes, whose difference is capped at 1. So
+one loop serves both kinds of column.
+
+J. C. Gower (1971), "A general coefficient of similarity and some of its properties", Biometrics 27.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..jit import summing_kernel
 from ..types import Floats, Ints
@@ -10,81 +17,120 @@ from ..validation import Data, readings_of
 from .blocks import BlockMaker, Distances
 from .points import as_floats, selected
 
+#: The sums for this many targets stay in the fastest cache while the columns pass.
 _WIDTH = 512
 
 
+class _Features(NamedTuple):
+    """How each column counts."""
+
+    weights: Floats
+    #: The largest difference: 1 for categories, and inf for amounts, which new rows may exceed.
+    caps: Floats
+
+
+class _Targets(NamedTuple):
+    """The targets, transposed so that the innermost loop runs over them and vectorises."""
+
+    by_feature: Floats
+    #: For each feature, whether any target lacks it.
+    has_gaps: NDArray[np.bool_]
+
+
 @summing_kernel
-def _fill(
-    A: Floats, T: Floats, start: int, weights: Floats, caps: Floats, gaps: Any, out: Floats
-) -> bool:
-    """Rows of A meet columns of T. Return whether every pair had a column in common."""
-    totals, counted, shared = np.empty(_WIDTH), np.empty(_WIDTH), 0
+def _fill(points: Floats, targets: _Targets, start: int, features: _Features, out: Floats) -> bool:
+    """Set out[r, j] to the distance from points[r] to target start + j.
+
+    Return whether every pair had a column in common. One that has none gets NaN.
+    """
+    by_feature = targets.by_feature
+    totals = np.empty(_WIDTH)
+    counted = np.empty(_WIDTH)
+    n_defined = 0
     for left in range(0, out.shape[1], _WIDTH):
-        width, base = min(_WIDTH, out.shape[1] - left), np.uint64(start + left)
-        for r in range(len(A)):
-            always = 0.0
+        width = min(_WIDTH, out.shape[1] - left)
+        # With unsigned indices, Numba leaves out the check that would stop the vectorising.
+        base = np.uint64(start + left)
+        for r in range(len(points)):
+            # The weight of the columns that count for all targets is summed once, not for each.
+            counted_for_all = 0.0
             for j in range(width):
-                totals[j] = counted[j] = 0.0
-            for f in range(A.shape[1]):
-                a, weight, cap = A[r, f], weights[f], caps[f]
-                if a != a:
+                totals[j] = 0.0
+                counted[j] = 0.0
+            for f in range(points.shape[1]):
+                value = points[r, f]
+                weight = features.weights[f]
+                cap = features.caps[f]
+                if np.isnan(value):
                     continue
-                if gaps[f]:
+                if targets.has_gaps[f]:
                     for j in range(width):
-                        step = abs(a - T[f, base + np.uint64(j)])
-                        totals[j] += weight * (step if step < cap else cap) if step == step else 0.0
-                        counted[j] += weight if step == step else 0.0
+                        step = abs(value - by_feature[f, base + np.uint64(j)])
+                        present = not np.isnan(step)
+                        step = step if step < cap else cap
+                        totals[j] += weight * step if present else 0.0
+                        counted[j] += weight if present else 0.0
                 else:
-                    always += weight
+                    counted_for_all += weight
                     for j in range(width):
-                        step = abs(a - T[f, base + np.uint64(j)])
+                        step = abs(value - by_feature[f, base + np.uint64(j)])
                         totals[j] += weight * (step if step < cap else cap)
             for j in range(width):
-                out[r, np.uint64(left + j)] = totals[j] / (counted[j] + always)
-                shared += counted[j] + always > 0
-    return shared == out.size
+                pair_weight = counted[j] + counted_for_all
+                out[r, np.uint64(left + j)] = totals[j] / pair_weight
+                n_defined += pair_weight > 0
+    return n_defined == out.size
 
 
 class _Gower(BlockMaker):
-    """Amounts are in units of their range, and categories are codes whose difference is capped."""
+    """Its points hold only the columns that have weight, whose `names` serve for messages."""
 
-    def __init__(self, weights: Floats, caps: Floats, names: list[Any]) -> None:
-        self.weights, self.caps, self.names = weights, caps, names
-        self.cost = 1 + len(weights) / 5
+    def __init__(self, features: _Features, names: list[Any]) -> None:
+        self.features = features
+        self.names = names
+        self.cost = 1 + len(names) / 5
 
-    def arrange(self, targets: Floats) -> Any:
-        return np.ascontiguousarray(targets.T), np.isnan(targets).any(axis=0)
+    def arrange(self, targets: Floats) -> _Targets:
+        return _Targets(np.ascontiguousarray(targets.T), np.isnan(targets).any(axis=0))
 
-    def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        columns, gaps = targets
-        if not _fill(points[rows], columns, start, self.weights, self.caps, gaps, out):
-            r, j = np.argwhere(np.isnan(out))[0]
-            first, second = (
-                [name for name, value in zip(self.names, row, strict=True) if value == value]
-                for row in (points[rows[r]], columns[:, start + j])
-            )
-            raise ValueError(
-                f"Two rows have no column in common, and so no Gower distance: one has only "
-                f"{first}, and the other only {second}. Drop or fill in such rows."
-            )
+    def fill(self, points: Floats, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        if _fill(points[rows], targets, start, self.features, out):
+            return
+        r, j = np.argwhere(np.isnan(out))[0]
+        first = self._names_present(points[rows[r]])
+        second = self._names_present(targets.by_feature[:, start + j])
+        raise ValueError(
+            f"Two rows have no column in common, and so no Gower distance: one has only "
+            f"{first}, and the other only {second}. Drop or fill in such rows."
+        )
+
+    def _names_present(self, point: Floats) -> list[Any]:
+        return [self.names[f] for f in np.flatnonzero(~np.isnan(point))]
 
 
 def prepare(data: Data) -> Distances:
     """Prepare a table that validation has encoded. The ranges are those of all fitted rows."""
-    readings, weights = readings_of(data.encoding), data.params["weights"]
-    points, reference = as_floats(selected(data)), data.reference()[0]
-    for j, reading in enumerate(readings):
-        column, known = points[:, j], reference[:, j][~np.isnan(reference[:, j])]
-        if reading.is_category:
-            column[:] = np.where(
-                np.isnan(column), np.nan, np.unique(column, return_inverse=True)[1]
-            )
-        elif len(known) and (half_range := known.max() / 2 - known.min() / 2):
-            # From the median, so that an outlier costs the other differences no digits.
-            column[:] = (column / 2 - np.median(known / 2)) / half_range
-        else:
-            column *= 0
+    weights = data.params["weights"]
     kept = np.flatnonzero(weights)
-    caps = np.array([1.0 if readings[j].is_category else np.inf for j in kept])
-    maker = _Gower(weights[kept] / weights.max(), caps, [readings[j].name for j in kept])
-    return Distances.of(np.ascontiguousarray(points[:, kept]), maker)
+    all_readings = readings_of(data.encoding)
+    readings = [all_readings[position] for position in kept]
+    points = as_floats(selected(data)[:, kept])
+    reference, _ = data.reference()
+
+    caps = np.ones(len(kept))
+    for f, reading in enumerate(readings):
+        if not reading.is_category:
+            points[:, f] = _in_ranges(points[:, f], reference[:, kept[f]])
+            caps[f] = np.inf
+    features = _Features(weights[kept] / weights.max(), caps)
+    return Distances.of(points, _Gower(features, [reading.name for reading in readings]))
+
+
+def _in_ranges(values: Floats, reference: Floats) -> Floats:
+    """Return amounts in units of the reference's range. A column without a range becomes 0."""
+    # The range of the halves cannot overflow.
+    halves = reference[~np.isnan(reference)] / 2
+    if not len(halves) or halves.min() == halves.max():
+        return values * 0  # Gaps stay NaN.
+    # Measured from the median, so that an outlier costs the other differences no digits.
+    return (values / 2 - np.median(halves)) / (halves.max() - halves.min())

@@ -1,4 +1,9 @@
-"""Distances under a function that the user compiled with Numba, called from a kernel of ours."""
+"""Distances under a function that the user compiled with Numba, called from a kernel of ours.
+
+A call from Python costs far more than a small function does, so the loop over the pairs is compiled
+too. The objects may differ in length. They are laid end to end in one array, and the function gets
+slices of it.
+"""
 
 import inspect
 from functools import lru_cache
@@ -13,26 +18,32 @@ from ..validation import judge_entries
 from .blocks import BlockMaker
 from .screening import Screen
 
+#: No function is taken to be faster than this, in nanoseconds for a pair.
+_LEAST_COST = 3.0
+#: From this cost on, storing a distance and reading it back clearly beats computing it again.
+_WORTH_KEEPING = 50.0
+
 
 @lru_cache(maxsize=16)
 def _kernel_for(metric: Any) -> Any:
-    """The function is a constant of its kernel, so that it can be inlined."""
+    """Return a kernel that has the function as a constant, so that it can be inlined."""
 
     def fill(
-        values: Any,
-        ends: Ints,
-        rows: Ints,
-        columns: Ints,
-        extras: tuple,
-        skipped: Ints,
-        out: Floats,
+        values: Any, bounds: Ints, rows: Ints, columns: Ints, arguments: tuple, out: Floats
     ) -> None:
+        """Set out[r, j] to the distance from object rows[r] to object columns[j].
+
+        Object i is values[bounds[i] : bounds[i + 1]]. `arguments` are the function's others.
+        """
         for r in range(len(rows)):
-            x = values[ends[rows[r]] : ends[rows[r] + 1]]
+            own = rows[r]
+            x = values[bounds[own] : bounds[own + 1]]
             for j in range(len(columns)):
-                c = np.uint64(columns[j])
-                y = values[ends[c] : ends[c + np.uint64(1)]]
-                out[r, j] = 0.0 if columns[j] == skipped[r] else metric(x, y, *extras)
+                # With an unsigned index, Numba leaves out its check for negative ones.
+                column = np.uint64(columns[j])
+                y = values[bounds[column] : bounds[column + np.uint64(1)]]
+                # The user's function may not expect a point to be measured against itself.
+                out[r, j] = 0.0 if columns[j] == own else metric(x, y, *arguments)
 
     return uncached_kernel(fill)
 
@@ -46,27 +57,34 @@ def are_alike_arrays(objects: list[Any]) -> bool:
 
 
 class Compiled(BlockMaker):
-    """Its points are positions among arrays that may differ in length."""
+    """Its points are positions among the objects."""
 
     block_rows = 1
     zero_diagonal = False
 
     def __init__(self, objects: list[Any], metric: Any, params: dict[str, Any]) -> None:
-        self.values, self.ends = np.concatenate(objects), np.cumsum([0, *map(len, objects)])
-        arguments = inspect.signature(metric.py_func).bind(None, None, **params)
-        arguments.apply_defaults()
-        self.metric, self.extras, everyone = metric, arguments.args[2:], np.arange(len(objects))
-        stopwatch, first_row = Stopwatch(), np.empty((1, len(objects)))
+        self.metric = metric
+        self.values = np.concatenate(objects)
+        self.bounds = np.cumsum([0, *map(len, objects)])
+        # A kernel cannot pass keywords, so the parameters are put in the function's own order.
+        call = inspect.signature(metric.py_func).bind(None, None, **params)
+        call.apply_defaults()
+        self.arguments = call.args[2:]
+
+        # One row of distances shows what a pair costs, and on what scale the distances are.
+        everyone = np.arange(len(objects))
+        first_row = np.empty((1, len(objects)))
+        stopwatch = Stopwatch()
         self.fill(everyone, everyone[:1], everyone, 0, first_row)
-        self.cost = max(stopwatch.elapsed * 1e9 / len(objects), 3.0)
-        self.worth_keeping = self.cost > 50
+        self.cost = max(stopwatch.elapsed * 1e9 / len(objects), _LEAST_COST)
+        self.worth_keeping = self.cost > _WORTH_KEEPING
         self.screen = Screen.for_typical(*judge_entries(first_row[0]))
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
-        rows, columns = points[rows], targets[start : start + out.shape[1]]
-        # No point is measured against itself, which the user's function may not expect.
-        _kernel_for(self.metric)(self.values, self.ends, rows, columns, self.extras, rows, out)
+        columns = targets[start : start + out.shape[1]]
+        kernel = _kernel_for(self.metric)
+        kernel(self.values, self.bounds, points[rows], columns, self.arguments, out)
 
     def to_themselves(self, points: Ints) -> Floats:
-        objects = (self.values[self.ends[i] : self.ends[i + 1]] for i in points)
-        return np.array([self.metric(x, x, *self.extras) for x in objects], np.float64)
+        objects = (self.values[self.bounds[i] : self.bounds[i + 1]] for i in points)
+        return np.array([self.metric(x, x, *self.arguments) for x in objects], np.float64)

@@ -1,4 +1,8 @@
-"""Distances under the user's own function. metric(x, y) is the dissimilarity from x."""
+"""Distances under the user's own function. metric(x, y) is the dissimilarity from x.
+
+The function may be slow, and need not be symmetric. So it is called in both directions, but never
+twice for the same ordered pair in a sweep, and for a point with itself only if that has copies.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -39,17 +43,24 @@ class _Custom(BlockMaker):
         self.screen = Screen.for_typical(*judge_entries(self.first_row))
 
     def _row(self, i: int, columns: list[int]) -> list[Any]:
-        metric, params, objects = self.metric, self.params, self.objects
-        x, row = objects[i], []
+        """Return the distances from object i to these objects."""
+        x = self.objects[i]
+        row = []
         for j in columns:
             checkpoint()
-            row.append(0.0 if j == i else metric(x, objects[j], **params))
+            if j == i:
+                row.append(0.0)
+            else:
+                row.append(self.metric(x, self.objects[j], **self.params))
         return row
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
         columns = targets[start : start + out.shape[1]].tolist()
         for r, i in enumerate(points[rows].tolist()):
-            out[r] = self._row(i, columns) if i else self.first_row[columns]
+            if i == 0:
+                out[r] = self.first_row[columns]
+            else:
+                out[r] = self._row(i, columns)
 
     def to_themselves(self, points: Ints) -> Floats:
         objects = (self.objects[i] for i in points)
@@ -59,10 +70,17 @@ class _Custom(BlockMaker):
 def prepare(data: Data) -> Distances:
     """Prepare a callable metric."""
     assert callable(data.metric)
+    # The function gets a copy, in which integers stay integers: they may be row numbers or codes.
     X = selected(data)
     X = as_floats(X) if X.dtype.kind == "f" else X.copy()
-    objects = list(sparse.csr_matrix(X) if sparse.issparse(X) else X)  # Sparse rows stay 2-D.
-    kind = Compiled if is_jitted(data.metric) and are_alike_arrays(objects) else _Custom
-    maker = kind(objects, data.metric, data.params)
+    if sparse.issparse(X):
+        X = sparse.csr_matrix(X)  # Its rows are 2-D, as those that scikit-learn passes are.
+    objects = list(X)
+
+    maker: BlockMaker
+    if is_jitted(data.metric) and are_alike_arrays(objects):
+        maker = Compiled(objects, data.metric, data.params)
+    else:
+        maker = _Custom(objects, data.metric, data.params)
     assert maker.screen is not None
     return Distances.of(np.arange(data.n), maker, maker.screen.scale)

@@ -6,6 +6,7 @@ from ..validation import Data
 from . import angular, custom, direct, external, gower, haversine, minkowski, precomputed, whitening
 from .blocks import Distances
 
+#: For each family in the table of metrics, the function that prepares its points.
 _PREPARERS = {
     "angular": angular.prepare,
     "custom": custom.prepare,

@@ -1,6 +1,10 @@
-"""Blocks of a precomputed matrix or condensed vector, which is read in place."""
+"""Blocks of a precomputed matrix or condensed vector, which is read in place.
 
-from typing import Any
+The matrix may fill most of the memory, or be mapped from a file. So it is never copied, converted
+or checked as a whole: each block is copied out as float64, and screened then.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,56 +14,83 @@ from ..validation import Data, count_points, judge_entries
 from .blocks import BlockMaker, Distances
 from .screening import Screen
 
+#: Under this many columns, one indexing of the whole block beats a Python loop over its rows.
 _NARROW = 1024
+#: In Fortran order each column is on a page of its own, so only this many are read at a time.
+_FORTRAN_COLUMNS = 256
+#: Nanoseconds for an entry that is picked out, and not copied with its neighbours.
+_SCATTERED_COST = 4.0
 
 
 @kernel
 def _locate_condensed(i: int, columns: Ints, n: int, positions: Ints) -> None:
-    """Find where pdist keeps each pair. A point with itself gets some valid position."""
+    """Set positions[j] to where `pdist` of n points keeps the pair of i and columns[j].
+
+    A point with itself gets some valid position.
+    """
     for j in range(len(columns)):
-        low, high = min(i, columns[j]), max(i, columns[j])
+        low = min(i, columns[j])
+        high = max(i, columns[j])
         positions[j] = max(low * (2 * n - low - 3) // 2 + high - 1, 0)
 
 
 def _is_run(index: Ints) -> bool:
+    """Tell whether the numbers are consecutive, so that a slice can stand for them."""
     return bool((index[1:] - index[:-1] == 1).all())
 
 
+class _Columns(NamedTuple):
+    numbers: Ints
+    is_run: bool
+
+
 class Stored(BlockMaker):
-    """Reads distances from a matrix. Its points are row numbers, and its targets column numbers."""
+    """Reads distances from a matrix. Its points are row numbers, and its targets column numbers.
+
+    A matrix of our own has no `screen`.
+    """
 
     cost = 0.6
     block_rows = 48
 
     def __init__(self, D: Matrix, screen: Screen | None) -> None:
-        self.D, self.screen, self.zero_diagonal = D, screen, screen is None
+        self.D = D
+        self.screen = screen
+        self.zero_diagonal = screen is None
 
-    def arrange(self, targets: Ints) -> Any:
-        return targets, _is_run(targets)
+    def arrange(self, targets: Ints) -> _Columns:
+        return _Columns(targets, _is_run(targets))
 
-    def fill(self, points: Ints, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        D, rows, (columns, in_order) = self.D, points[rows], targets
-        columns = columns[start : start + out.shape[1]]
-        if D.ndim == 1:
-            n, positions = count_points(D), np.empty_like(columns)
-            for r, i in enumerate(rows):
-                _locate_condensed(i, columns, n, positions)
-                out[r] = D[positions]
-                out[r, columns == i] = 0.0
-        elif in_order and _is_run(rows):
-            part = D[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-            # In Fortran order each column is on a page of its own, so take a few at a time.
-            step = 256 if part.strides[1] > part.strides[0] else out.shape[1]
-            for left in range(0, out.shape[1], step):
-                out[:, left : left + step] = part[:, left : left + step]
+    def fill(self, points: Ints, rows: Ints, targets: _Columns, start: int, out: Floats) -> None:
+        rows = points[rows]
+        columns = targets.numbers[start : start + out.shape[1]]
+        if self.D.ndim == 1:
+            self._fill_from_condensed(rows, columns, out)
+        elif targets.is_run and _is_run(rows):
+            _copy(self.D[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], out)
         elif len(columns) < _NARROW:
-            out[:] = D[rows[:, None], columns]
+            out[:] = self.D[rows[:, None], columns]
         else:
             for r, i in enumerate(rows):
-                out[r] = D[i][columns]
+                out[r] = self.D[i][columns]
+
+    def _fill_from_condensed(self, rows: Ints, columns: Ints, out: Floats) -> None:
+        n = count_points(self.D)
+        positions = np.empty_like(columns)
+        for r, i in enumerate(rows):
+            _locate_condensed(i, columns, n, positions)
+            out[r] = self.D[positions]
+            out[r, columns == i] = 0.0
 
     def to_themselves(self, points: Ints) -> Floats:
         return np.zeros(len(points))  # Validation has seen that the diagonal holds only rounding.
+
+
+def _copy(part: Matrix, out: Floats) -> None:
+    is_fortran = part.strides[1] > part.strides[0]
+    step = _FORTRAN_COLUMNS if is_fortran else out.shape[1]
+    for left in range(0, out.shape[1], step):
+        out[:, left : left + step] = part[:, left : left + step]
 
 
 def stored_matrix(D: Floats) -> Distances:
@@ -69,7 +100,8 @@ def stored_matrix(D: Floats) -> Distances:
 
 def prepare(data: Data) -> Distances:
     """Prepare a matrix, whose row i holds the dissimilarities from point i."""
-    return read_matrix(data.X, np.arange(data.n) if data.index is None else data.index)
+    rows = np.arange(data.n) if data.index is None else data.index
+    return read_matrix(data.X, rows)
 
 
 def read_matrix(D: Matrix, rows: Ints) -> Distances:
@@ -77,5 +109,5 @@ def read_matrix(D: Matrix, rows: Ints) -> Distances:
     screen = Screen.for_typical(*judge_entries(D))
     maker = Stored(D, screen)
     if D.ndim == 1 or len(rows) < len(D):
-        maker.cost = 4.0
+        maker.cost = _SCATTERED_COST
     return Distances.of(rows, maker, screen.scale)

@@ -66,9 +66,8 @@ def _fill(points: Floats, targets: _Targets, start: int, features: _Features, ou
                 if targets.has_gaps[f]:
                     for j in range(width):
                         step = abs(value - by_feature[f, base + np.uint64(j)])
-                        present = not np.isnan(step)
-                        step = step if step < cap else cap
-                        totals[j] += weight * step if present else 0.0
+                        present = step == step  # NaN does not equal itself.
+                        totals[j] += weight * (step if step < cap else cap) if present else 0.0
                         counted[j] += weight if present else 0.0
                 else:
                     counted_for_all += weight

@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from ..types import Ints, Matrix, Metric
 from .matrix import describe
-from .metrics import RowRule, spec_of
+from .metrics import BadRows, spec_of
 
 
 def check_features(
@@ -28,9 +28,9 @@ def check_features(
     if not math.isnan(missing_mark):
         X = np.where(missing_mark == X, np.nan, X)
     _check_finite(X, used, spec.takes_nan, names)
-    if spec.row_rule:
+    if spec.refuses:
         measured = X[:, params["weights"] > 0] if spec.takes_tables else X
-        _check_rows(measured, used, spec.row_rule)
+        _refuse_rows(spec.refuses(measured), used)
     if spec.boolean and X.dtype != bool:
         message = f"Data was converted to boolean for metric {metric}"
         warnings.warn(message, DataConversionWarning, stacklevel=5)
@@ -64,11 +64,10 @@ def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool, names: list | N
     )
 
 
-def _check_rows(X: Matrix, used: Ints | None, rule: RowRule) -> None:
-    is_bad = rule.flag_rows(X)
-    bad_rows = np.flatnonzero(is_bad) if used is None else used[is_bad[used]]
-    if len(bad_rows):
-        raise ValueError(rule.message.format(row=bad_rows[0]))
+def _refuse_rows(bad: BadRows, used: Ints | None) -> None:
+    rows = np.flatnonzero(bad.flags) if used is None else used[bad.flags[used]]
+    if len(rows):
+        raise ValueError(bad.message.format(row=rows[0]))
 
 
 def _check_feature_weights(given: Any, n_features: int) -> None:

@@ -12,10 +12,10 @@ from scipy import sparse
 from ..types import Matrix, Metric
 
 
-class RowRule(NamedTuple):
-    """A kind of row that a metric cannot measure."""
+class BadRows(NamedTuple):
+    """The rows that a metric cannot measure."""
 
-    flag_rows: Callable[[Matrix], NDArray[np.bool_]]
+    flags: NDArray[np.bool_]
     #: The refusal, with a place for the number of the first such row.
     message: str
 
@@ -38,7 +38,8 @@ class MetricSpec:
     symmetric: bool = True
     #: Whether it sees only which entries are not 0.
     boolean: bool = False
-    row_rule: RowRule | None = None
+    #: Finds the rows that it cannot measure, if there can be any.
+    refuses: Callable[[Matrix], BadRows] | None = None
 
     @property
     def sees_differences(self) -> bool:
@@ -46,40 +47,37 @@ class MetricSpec:
         return self.degree is not None
 
 
-def _outside_radians(X: Matrix) -> NDArray[np.bool_]:
+def _outside_radians(X: Matrix) -> BadRows:
     if X.shape[1] != 2:
         raise ValueError(f"haversine needs latitude and longitude, but X has shape {X.shape}.")
     limits = np.array([np.pi / 2, 2 * np.pi]) + 1e-6  # With room for single precision.
-    return (np.abs(X) > limits).any(axis=1)
+    return BadRows(
+        (np.abs(X) > limits).any(axis=1),
+        "haversine needs (latitude, longitude) in radians, but row {row} is out of their range. "
+        "Convert degrees with np.radians(X).",
+    )
 
 
-def _constant_rows(X: Matrix) -> NDArray[np.bool_]:
+def _constant_rows(X: Matrix) -> BadRows:
     lowest = X.min(axis=1)
     highest = X.max(axis=1)
     if sparse.issparse(X):
-        return lowest.toarray().ravel() == highest.toarray().ravel()
-    return lowest == highest
+        lowest = lowest.toarray().ravel()
+        highest = highest.toarray().ravel()
+    return BadRows(
+        lowest == highest,
+        "X is constant in row {row}, so that row has no correlation with any other. Drop it or use "
+        "another metric.",
+    )
 
 
-def _empty_rows(X: Matrix) -> NDArray[np.bool_]:
-    return np.isnan(X).all(axis=1)
+def _empty_rows(X: Matrix) -> BadRows:
+    return BadRows(
+        np.isnan(X).all(axis=1),
+        "Row {row} of X has no value in any column, so it has no distance to the others. Drop such "
+        "rows, as with X.dropna(how='all').",
+    )
 
-
-_IN_RADIANS = RowRule(
-    _outside_radians,
-    "haversine needs (latitude, longitude) in radians, but row {row} is out of their range. "
-    "Convert degrees with np.radians(X).",
-)
-_NOT_CONSTANT = RowRule(
-    _constant_rows,
-    "X is constant in row {row}, so that row has no correlation with any other. Drop it or use "
-    "another metric.",
-)
-_NOT_EMPTY = RowRule(
-    _empty_rows,
-    "Row {row} of X has no value in any column, so it has no distance to the others. Drop such "
-    "rows, as with X.dropna(how='all').",
-)
 
 #: SciPy's metrics that give each feature a weight `w`, and those of them that read booleans.
 _SCIPY = MetricSpec("scipy", parameters=("w",))
@@ -104,8 +102,8 @@ METRICS = {
     "seuclidean": replace(_WHITENING, parameters=("V",)),
     "mahalanobis": replace(_WHITENING, parameters=("VI", "V")),
     "cosine": MetricSpec("angular", parameters=("w",)),
-    "correlation": MetricSpec("angular", parameters=("w",), row_rule=_NOT_CONSTANT),
-    "haversine": MetricSpec("haversine", takes_sparse=False, row_rule=_IN_RADIANS),
+    "correlation": MetricSpec("angular", parameters=("w",), refuses=_constant_rows),
+    "haversine": MetricSpec("haversine", takes_sparse=False, refuses=_outside_radians),
     "braycurtis": _SCIPY,
     "canberra": _SCIPY,
     "hamming": replace(_SCIPY, aliases=("matching",), degree=0),
@@ -121,7 +119,7 @@ METRICS = {
         takes_sparse=False,
         takes_nan=True,
         takes_tables=True,
-        row_rule=_NOT_EMPTY,
+        refuses=_empty_rows,
     ),
     "precomputed": MetricSpec("precomputed", parameters=("p",), symmetric=False),
 }

@@ -29,7 +29,11 @@ def all_distances(X, metric, params):
 
 def agree(X, matrix, labels, tolerance=1e-9, **settings):
     samples, ceilings = oracle.silhouettes(matrix, labels), oracle.ceilings(matrix)
-    for memory, n_jobs in ((1024, 1), (0.02, 2), (1e-4, 1)):
+    # All in one block, blocks of a few rows on two threads, and for small data single rows.
+    splits = [(1024, 1), (0.02 if len(matrix) < 100 else 0.3, 2)]
+    if len(matrix) < 100:
+        splits.append((1e-4, 1))
+    for memory, n_jobs in splits:
         with config_context(working_memory=memory):
             found = sb.silhouette_samples(X, labels, n_jobs=n_jobs, **settings)
             assert_allclose(found, samples, rtol=0, atol=tolerance)

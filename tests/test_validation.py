@@ -367,14 +367,15 @@ def test_mistakes_are_found_before_any_distance():
 
 @pytest.mark.parametrize("form", [np.float32, np.asfortranarray, squareform])
 def test_a_matrix_is_not_copied(rng, form):
-    matrix, labels = form(squareform(pdist(rng.random((3000, 2))))), rng.integers(3, size=3000)
+    matrix, labels = form(squareform(pdist(rng.random((2200, 2))))), rng.integers(3, size=2200)
+    small = form(D)
     for door in DOORS[:4]:
-        door(matrix, labels, "precomputed")  # Compiling takes memory too.
+        door(small, L, "precomputed")  # Compiling takes memory too.
         tracemalloc.start()
         door(matrix, labels, "precomputed")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert peak < 3000**2, door.__name__
+        assert peak < 2200**2, door.__name__
 
 
 @pytest.mark.parametrize("wrap", [np.array, pd.DataFrame, lambda X: X + np.datetime64("2020", "s")])

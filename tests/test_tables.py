@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from oracle import ASW, L, P
+from scipy import sparse
 
 import sklearn_silbound as sb
 
@@ -30,6 +31,10 @@ def score(table, labels=L, **params):
 def fitted(table, sample_weight=None, **params):
     model = sb.SilhouetteClustering(2, metric="gower", metric_params=params, random_state=0)
     return model.fit(table, sample_weight=sample_weight)
+
+
+def apart_in_length(first, second):
+    return abs(len(first) - len(second))
 
 
 def arrow_forms(pa, frame):
@@ -311,6 +316,28 @@ def test_a_fit_keeps_nothing_of_a_column_of_weight_0(kind):
     assert content == pickle.dumps(model.fit(table.assign(**dict.fromkeys(private, 0))))
     later = model.predict if kind is sb.SilhouetteClustering else model.score_samples
     assert_allclose(later(table), later(table.assign(pay="unknown")))
+
+
+@pytest.mark.parametrize("kind", [sb.SilhouetteClustering, sb.SilhouetteBound])
+@pytest.mark.parametrize(
+    ("rows", "metric"),
+    [
+        (pd.DataFrame({"x": [*X, 12.3456], "town": [*"aaabbb", "secret"]}), "gower"),
+        (np.vstack([P, [12.3456]]), "euclidean"),
+        (sparse.csr_array(np.vstack([P, [12.3456]])), "euclidean"),
+        (["a", "aa", "ab", "bbbbbbb", "bbbbbbbc", "bbbbbbcc", "secret!"], apart_in_length),
+    ],
+    ids=["table", "dense", "sparse", "objects"],
+)
+def test_a_fit_keeps_nothing_of_a_row_of_weight_0(kind, rows, metric):
+    model = kind(metric=metric, random_state=0).fit(rows, sample_weight=[1] * 6 + [0])
+    content = pickle.dumps(model)
+    assert b"secret" not in content
+    assert np.float64(12.3456).tobytes() not in content
+    assert model._keeps(rows)
+    if kind is sb.SilhouetteClustering:
+        assert model.labels_[-1] == model.labels_[-2] != model.labels_[0]
+        assert model.predict(rows).tolist() == model.labels_.tolist()
 
 
 def test_rows_of_weight_0_raise_no_doubt():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -14,6 +15,7 @@ from .types import Matrix, Metric
 from .validation import (
     Data,
     Problem,
+    Weights,
     as_matrix,
     check_features,
     check_weights,
@@ -29,7 +31,8 @@ from .validation import (
 class KeepsRows(BaseEstimator):
     """Keeps a copy of the features, or a reference to a precomputed matrix.
 
-    It holds plain values only, so that a pickle names no private class.
+    The copy has nothing of the rows, or a table's columns, that have weight 0. It holds plain
+    values only, so that a pickle names no private class.
     """
 
     metric: Metric
@@ -42,7 +45,7 @@ class KeepsRows(BaseEstimator):
             self.n_features_in_ = data.n
         elif data.X.ndim == 2:
             self.n_features_in_ = data.X.shape[1]
-        self._fit_X = data.X if data.precomputed else data.X.copy()
+        self._fit_X = data.X if data.precomputed else _counted_copy(data.X, data.row_weights)
         self._fit_metric = data.metric, data.params
         self._fit_weights = data.row_weights.given
         self._fit_encoding = data.encoding
@@ -60,9 +63,15 @@ class KeepsRows(BaseEstimator):
         return Context(problem, get_workers(self.n_jobs, verbose), Budget())
 
     def _keeps(self, X: Any) -> bool:
-        """Tell whether X holds the training rows."""
+        """Tell whether X holds the training rows, as far as they were kept."""
         rows = self._read_rows(X)
-        return rows is self._fit_X or have_equal_rows(rows, self._fit_X)
+        data = self._data()
+        if rows is data.X:
+            return True
+        counted = data.row_weights.counted_rows
+        if counted is None or data.precomputed or rows.shape != data.X.shape:
+            return have_equal_rows(rows, data.X)
+        return have_equal_rows(rows[counted], data.X[counted])
 
     def _read_rows(self, X: Any) -> Matrix:
         """Read rows as those of the fit were read."""
@@ -107,3 +116,13 @@ class KeepsRows(BaseEstimator):
         tags.input_tags.sparse = spec_of(self.metric).takes_sparse
         tags.input_tags.allow_nan = spec_of(self.metric).takes_nan
         return tags
+
+
+def _counted_copy(X: Matrix, weights: Weights) -> Matrix:
+    """Return a copy in which the first row that counts stands in for each row of weight 0."""
+    counted = weights.counted_rows
+    if counted is None:
+        return X.copy()
+    source = np.full(weights.n, counted[0])
+    source[counted] = counted
+    return X[source]

@@ -156,7 +156,7 @@ class _NanEuclidean(Direct):
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         columns, present = targets
         super().fill(points, rows, columns, start, out)
-        n_shared = np.empty(out.shape, np.float32)
+        n_shared: Singles = np.empty(out.shape, np.float32)
         product(_present(points[rows]), present[start : start + out.shape[1]], n_shared)
         with np.errstate(invalid="ignore"):  # The screen refuses a pair that shares no feature.
             out /= n_shared

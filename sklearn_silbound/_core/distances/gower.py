@@ -90,7 +90,8 @@ class _Gower(BlockMaker):
         self.cost = 1 + len(names) / 5
 
     def arrange(self, targets: Floats) -> _Targets:
-        return _Targets(np.ascontiguousarray(targets.T), np.isnan(targets).any(axis=0))
+        has_gaps: Any = np.isnan(targets).any(axis=0)
+        return _Targets(np.ascontiguousarray(targets.T), has_gaps)
 
     def fill(self, points: Floats, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
         if _fill(points[rows], targets, start, self.features, out):

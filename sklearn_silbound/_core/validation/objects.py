@@ -40,9 +40,9 @@ def read_later_objects(X: Any, fitted: Matrix) -> Matrix | None:
     Lists of one length look like a table, and a single list always does.
     """
     refuse_container(X)
-    if is_frame(X) or sparse.issparse(X) or sparse.issparse(fitted) or not np.iterable(X):
+    if is_frame(X) or sparse.issparse(X) or sparse.issparse(fitted):
         return None
-    if isinstance(X, str) or not len(X):
+    if isinstance(X, str) or not hasattr(X, "__len__") or not len(X):
         return None
     if fitted.ndim == 1:
         return _one_by_one(X) if fitted.dtype == object else None

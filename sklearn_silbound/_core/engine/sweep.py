@@ -35,7 +35,7 @@ _BANDS_PER_PROCESS = 4
 #: The time of one block bounds the wait for Ctrl-C.
 _BLOCK_SECONDS = 0.1
 #: A block of this many distances, which is 1 MiB, stays in a core's cache.
-_CACHED_DISTANCES = 2**17
+CACHED_DISTANCES = 2**17
 #: Short rows get no faster in higher blocks.
 _MOST_BLOCK_ROWS = 2048
 #: A task on the triangle holds this many bytes for each point, and this many for a tile's entry.
@@ -70,7 +70,7 @@ def sweep_rows(
     seconds = row_seconds * len(rows)
     workers = workers.for_job(seconds, row_bytes, maker.uses_blas)
 
-    cached_height = min(_CACHED_DISTANCES // width, _MOST_BLOCK_ROWS)
+    cached_height = min(CACHED_DISTANCES // width, _MOST_BLOCK_ROWS)
     fastest_height = max(maker.block_rows, cached_height)
     allowed_height = min(workers.share // row_bytes, int(_BLOCK_SECONDS / row_seconds))
     height = max(1, min(fastest_height, allowed_height))

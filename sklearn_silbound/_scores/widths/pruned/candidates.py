@@ -108,16 +108,14 @@ def _screen(
         own = codes[point]
         squares[r, own] = np.inf
 
-        likeliest = 0
-        least_upper = np.inf
+        # Floats from 0 on are ordered as their bits are, and only an integer's minimum vectorises.
+        least_bits = np.float64(np.inf).view(np.int64)
         for cluster in range(len(centres)):
-            upper = squares[r, cluster] + variances[cluster]
-            if upper < least_upper:
-                least_upper = upper
-                likeliest = cluster
+            upper = math.sqrt(squares[r, cluster] + variances[cluster]) + allowances[cluster]
+            least_bits = min(least_bits, np.float64(upper).view(np.int64))
+        least_upper = np.int64(least_bits).view(np.float64)
         # The point's own coordinates may have rounded too, and they enter both bounds.
-        reach = math.sqrt(least_upper) * (1 + TOLERANCE)
-        reach += allowances[likeliest] + 2 * allowances[own]
+        reach = least_upper * (1 + TOLERANCE) + 2 * allowances[own]
 
         for cluster in range(len(centres)):
             square = squares[r, cluster]

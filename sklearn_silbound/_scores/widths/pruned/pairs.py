@@ -18,7 +18,7 @@ import numpy as np
 
 from ...._core.distances import Distances
 from ...._core.engine.progress import progress
-from ...._core.engine.sweep import NANOSECOND, count_tasks, tile_shape
+from ...._core.engine.sweep import CACHED_DISTANCES, NANOSECOND, count_tasks, tile_shape
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
 from ...._core.stopping import checkpoint
@@ -189,8 +189,11 @@ def _make_visit(job: _Job, visit: _Visit, buffer: Floats) -> _Sums:
             _add_both_ways(block, top, left, weights, member_sums)
 
     visitor_sums = np.zeros(len(visit.visitors))
-    for top in range(0, len(visit.visitors), job.height):
-        for left, block in blocks(visit.visitors[top : top + job.height], 0):
+    # A small cluster takes its visitors in higher blocks, and so in fewer calls.
+    numbers_in_row = max(len(members), job.distances.points.shape[1])
+    height = max(job.height, min(len(buffer), CACHED_DISTANCES) // numbers_in_row)
+    for top in range(0, len(visit.visitors), height):
+        for left, block in blocks(visit.visitors[top : top + height], 0):
             _add_along(block, left, weights, visitor_sums[top:])
     return _Sums(member_sums[visit.band.start :], visitor_sums)
 

@@ -1,7 +1,8 @@
 """Gower's distance: the weighted mean difference over the columns that both rows have.
 
 Amounts are divided by their range. Categories are whole codes, whose difference is capped at 1. So
-one loop serves both kinds of column.
+one loop serves both kinds of column. An asymmetric column, such as a symptom, is left out for a
+pair that both lack it, as in Gower's paper and in R's `daisy`.
 
 J. C. Gower (1971), "A general coefficient of similarity and some of its properties", Biometrics 27.
 """
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import summing_kernel
+from ..jit import kernel
 from ..types import Floats, Ints
 from ..validation import Data, readings_of
 from .blocks import BlockMaker, Distances
@@ -27,21 +28,24 @@ class _Features(NamedTuple):
     weights: Floats
     #: The largest difference: 1 for categories, and inf for amounts, which new rows may exceed.
     caps: Floats
+    #: Whether it holds 0 and 1, and is left out for a pair of zeros.
+    asymmetric: NDArray[np.bool_]
 
 
 class _Targets(NamedTuple):
     """The targets, transposed so that the innermost loop runs over them and vectorises."""
 
     by_feature: Floats
-    #: For each feature, whether any target lacks it.
+    #: For each feature, whether it may be left out for some target.
     has_gaps: NDArray[np.bool_]
 
 
-@summing_kernel
+@kernel
 def _fill(points: Floats, targets: _Targets, start: int, features: _Features, out: Floats) -> bool:
     """Set out[r, j] to the distance from points[r] to target start + j.
 
-    Return whether every pair had a column in common. One that has none gets NaN.
+    Return whether some column counted for every pair. A pair for which none did gets NaN. The
+    arithmetic is strict, so that both directions of a pair agree to the last bit.
     """
     by_feature = targets.by_feature
     totals = np.empty(_WIDTH)
@@ -64,11 +68,13 @@ def _fill(points: Floats, targets: _Targets, start: int, features: _Features, ou
                 if np.isnan(value):
                     continue
                 if targets.has_gaps[f]:
+                    # A "no" counts only where the target differs from it. NaN never counts.
+                    least_step = 1.0 if features.asymmetric[f] and value == 0 else 0.0
                     for j in range(width):
                         step = abs(value - by_feature[f, base + np.uint64(j)])
-                        present = step == step  # NaN does not equal itself.
-                        totals[j] += weight * (step if step < cap else cap) if present else 0.0
-                        counted[j] += weight if present else 0.0
+                        counts = step >= least_step
+                        totals[j] += weight * (step if step < cap else cap) if counts else 0.0
+                        counted[j] += weight if counts else 0.0
                 else:
                     counted_for_all += weight
                     for j in range(width):
@@ -90,15 +96,24 @@ class _Gower(BlockMaker):
         self.cost = 1 + len(names) / 5
 
     def arrange(self, targets: Floats) -> _Targets:
-        has_gaps: Any = np.isnan(targets).any(axis=0)
+        has_gaps: Any = np.isnan(targets).any(axis=0) | self.features.asymmetric
         return _Targets(np.ascontiguousarray(targets.T), has_gaps)
 
     def fill(self, points: Floats, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
         if _fill(points[rows], targets, start, self.features, out):
             return
-        r, j = np.argwhere(np.isnan(out))[0]
+        # No column counted for some pairs. Those that say no to all that they share are equal, as
+        # under Jaccard's distance. The others share nothing.
+        undefined = np.isnan(out)
+        by_feature = targets.by_feature[:, start : start + out.shape[1]]
+        for f in np.flatnonzero(self.features.asymmetric):
+            undefined &= np.isnan(points[rows, f])[:, None] | np.isnan(by_feature[f])
+            if not undefined.any():
+                np.nan_to_num(out, copy=False)
+                return
+        r, j = np.argwhere(undefined)[0]
         first = self._names_present(points[rows[r]])
-        second = self._names_present(targets.by_feature[:, start + j])
+        second = self._names_present(by_feature[:, j])
         raise ValueError(
             f"Two rows have no column in common, and so no Gower distance: one has only "
             f"{first}, and the other only {second}. Drop or fill in such rows."
@@ -122,7 +137,8 @@ def prepare(data: Data) -> Distances:
         if not reading.is_category:
             points[:, f] = _in_ranges(points[:, f], reference[:, kept[f]])
             caps[f] = np.inf
-    features = _Features(weights[kept] / weights.max(), caps)
+    asymmetric = np.array([reading.is_asymmetric for reading in readings])
+    features = _Features(weights[kept] / weights.max(), caps, asymmetric)
     return Distances.of(points, _Gower(features, [reading.name for reading in readings]))
 
 

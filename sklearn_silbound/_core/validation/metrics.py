@@ -115,7 +115,7 @@ METRICS = {
     "yule": _BOOLEAN,
     "gower": MetricSpec(
         "gower",
-        parameters=("weights", "categorical"),
+        parameters=("weights", "categorical", "asymmetric"),
         takes_sparse=False,
         takes_nan=True,
         takes_tables=True,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..types import Floats, Ints
 from .columns import Column, origin_of, shifted
 from .doubts import refuse_amounts, refuse_identifiers, refuse_lookalikes
-from .levels import Levels, is_blank
+from .levels import Levels, is_blank, tidy
 from .table_params import column_weights, named_columns
 
 #: How each column became numbers, by its position. It holds plain values, since it is pickled.
@@ -30,8 +30,14 @@ ORDER = "order"
 LEVELS = "levels"
 #: Any other categories. Among these, levels that differ only in case are refused.
 TEXT = "text"
+#: Yes or no, as 1 or 0. It is left out for a pair of rows that both say no.
+ASYMMETRIC = "asymmetric"
 #: A column of weight 0. It becomes zeros, and nothing of it is kept.
 IGNORED = "ignored"
+
+#: What an asymmetric column may hold. True and False equal 1 and 0.
+_YES = (1, "1", "true", "yes", "y")
+_NO = (0, "0", "false", "no", "n")
 
 
 class Reading(NamedTuple):
@@ -46,6 +52,11 @@ class Reading(NamedTuple):
     def is_category(self) -> bool:
         """Whether its numbers are only codes, so that their differences mean nothing."""
         return self.kind not in (NUMBER, TIME, ORDER)
+
+    @property
+    def is_asymmetric(self) -> bool:
+        """Whether it counts only for a pair of rows in which one says yes."""
+        return self.kind == ASYMMETRIC
 
 
 class Table(NamedTuple):
@@ -68,12 +79,16 @@ def encode_table(columns: list[Column], params: dict[str, Any], counted: Ints | 
     names = [column.name for column in columns]
     weights = column_weights(params.get("weights"), names)
     categorical = named_columns(params, "categorical", names)
+    asymmetric = named_columns(params, "asymmetric", names)
     readings = []
     for position, column in enumerate(columns):
         if weights[position] == 0:
             readings.append(Reading(column.name, IGNORED))
+            continue
+        column.refuse_nested()
+        if position in asymmetric:
+            readings.append(Reading(column.name, ASYMMETRIC))
         else:
-            column.refuse_nested()
             readings.append(_choose_reading(column.take(counted), position in categorical))
     values = np.column_stack(list(map(_encode, columns, readings)))
     return Table(values, dict(enumerate(map(tuple, readings))), {"weights": weights})
@@ -151,6 +166,10 @@ def _encode(column: Column, reading: Reading) -> Floats:
     values = column.values
     if reading.kind == IGNORED:
         return np.zeros(len(column.missing))
+    if reading.kind == ASYMMETRIC:
+        cells = _cells(column)
+        answers = {value: _yes_or_no(column.name, value) for value in dict.fromkeys(cells)}
+        return column.filled([answers[value] for value in cells])
     if reading.kind == TIME and values.dtype.kind in "mM":
         return column.filled(_seconds_since(reading.detail, values))
     if reading.kind == NUMBER and values.dtype.kind in "biuf":
@@ -161,6 +180,18 @@ def _encode(column: Column, reading: Reading) -> Floats:
         if not is_blank(value):
             raise _changed_kind(reading, value)
     return column.filled(np.nan)
+
+
+def _yes_or_no(name: Any, value: Any) -> float:
+    if is_blank(value):
+        return np.nan
+    answer = tidy(value).lower() if isinstance(value, str) else value
+    if answer not in _YES + _NO:
+        raise ValueError(
+            f"Column {name!r} of X is named in asymmetric, but holds {value!r}, which is neither "
+            "yes nor no. Convert it to booleans, with True for what is present."
+        )
+    return float(answer in _YES)
 
 
 def _seconds_since(origin: float, values: NDArray[Any]) -> Floats:

@@ -9,6 +9,7 @@ from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette
 from ._compare.comparison import Comparison
 from ._compare.function import compare_clusterings
+from ._core.pairwise import gower_distances
 from ._plot import AssessmentDisplay, SeparationDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._rescale import FeatureWeightedKMeans
 from ._scores.estimate import Interval, SilhouetteEstimate, estimate_silhouette
@@ -48,6 +49,7 @@ __all__ = [
     "cluster_separation",
     "compare_clusterings",
     "estimate_silhouette",
+    "gower_distances",
     "ratio_scorer",
     "silhouette_baseline",
     "silhouette_bound",

@@ -8,6 +8,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+from sklearn import config_context
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
@@ -37,7 +39,8 @@ def frame(rng):
     return table.mask(rng.random(table.shape) < 0.1)
 
 
-def slow_gower(frame, weights=None, categorical=()):
+def slow_gower(frame, weights=None, categorical=(), asymmetric=(), n_ranged=None):
+    """The definition, pair by pair. Ranges come from the first `n_ranged` rows."""
     totals, counts = np.zeros((2, len(frame), len(frame)))
     for name, column in frame.items():
         values, weight = column.tolist(), (weights or {}).get(name, 1)
@@ -45,9 +48,12 @@ def slow_gower(frame, weights=None, categorical=()):
             values = [v if pd.isna(v) else SIZES.index(v) for v in values]
         present = [(i, v) for i, v in enumerate(values) if not pd.isna(v)]
         equality = name in ("town", "colour", "member", "constant", *categorical)
-        span = None if equality else max(v for _, v in present) - min(v for _, v in present)
+        ranged = [v for v in values[:n_ranged] if not pd.isna(v)]
+        span = None if equality else max(ranged) - min(ranged)
         for i, a in present:
             for j, b in present:
+                if name in asymmetric and not (a or b):
+                    continue
                 totals[i, j] += weight * (a != b if equality else abs(a - b) / span)
                 counts[i, j] += weight
     return totals / counts
@@ -57,9 +63,15 @@ def widths(X, **params):
     return sb.silhouette_samples(X, LABELS, metric="gower", **params)
 
 
-@pytest.mark.parametrize(
-    "params", [{}, {"weights": {"town": 3, "age": 0}}, {"categorical": ["children", "size"]}]
-)
+PARAMS = [
+    {},
+    {"weights": {"town": 3, "age": 0}},
+    {"categorical": ["children", "size"]},
+    {"asymmetric": ["member"], "weights": {"member": 0.7, "size": 0.3, "joined": 1.1}},
+]
+
+
+@pytest.mark.parametrize("params", PARAMS)
 def test_it_is_the_definition(frame, params):
     before, D = frame.copy(), slow_gower(frame, **params)
     assert_allclose(widths(frame, **params), oracle.silhouettes(D, LABELS), atol=1e-12)
@@ -161,3 +173,70 @@ def test_pipelines_and_matrix_clusterers_compare_on_a_mixed_frame(frame):
         )
     found = sb.certify_silhouette(table, 3, metric="gower", max_iter=2)
     assert report.asw - 1e-9 <= found.asw <= found.bound
+
+
+DAISY = pd.DataFrame(
+    {
+        "a": [1, 1, 0, 0, 0, 0],
+        "b": [0, 1, 0, 0, 1, 1],
+        "c": [0, 0, 0, 0, 1, 0],
+        "x": [0, 1, 3, 10, 11, 14],
+    }
+)
+
+
+@pytest.mark.parametrize(("asymmetric", "asw"), [(None, 0.293689), (["a", "b", "c"], 0.283031)])
+def test_it_agrees_with_daisy(asymmetric, asw):
+    score = sb.silhouette_score(DAISY, oracle.L, metric="gower", asymmetric=asymmetric)
+    assert score == pytest.approx(asw, abs=1e-6)
+    D = sb.gower_distances(DAISY, asymmetric=asymmetric)
+    assert oracle.silhouettes(D, oracle.L).mean() == pytest.approx(asw, abs=1e-6)
+
+
+def test_ways_to_say_yes_and_no():
+    expected = sb.gower_distances(DAISY, asymmetric="a")
+    for no, yes in ((False, True), (0.0, 1.0), ("No", " yes"), ("N", "Y"), ("FALSE", "TRUE")):
+        table = DAISY.assign(a=np.where(DAISY.a, yes, no))
+        for form in (table, table.astype({"a": "category"})):
+            assert_allclose(sb.gower_distances(form, asymmetric="a"), expected)
+    with pytest.raises(ValueError, match="Column 'x' of X is named in asymmetric, but holds 3"):
+        sb.gower_distances(DAISY, asymmetric="x")
+
+
+def test_asymmetric_columns_alone_give_jaccards_distance(rng):
+    X = rng.random((30, 4)) < 0.25
+    assert (~X.any(axis=1)).sum() > 1
+    assert_allclose(sb.gower_distances(X, asymmetric=range(4)), cdist(X, X, "jaccard"))
+    with pytest.raises(ValueError, match="no column in common"):
+        sb.gower_distances([[0, None], [None, 0], [1, 1]], asymmetric=[0, 1])
+
+
+@pytest.mark.usefixtures("always_parallel")
+@pytest.mark.parametrize("params", PARAMS)
+def test_the_matrix_is_the_definition(frame, params):
+    with config_context(working_memory=0.01):
+        D = sb.gower_distances(frame, n_jobs=2, **params)
+    assert_allclose(D, slow_gower(frame, **params), atol=1e-12)
+    np.testing.assert_array_equal(D, D.T)
+    assert not D.diagonal().any()
+
+    # The second table has a new town, and ages far outside the range of the first.
+    other = frame.iloc[:7].assign(age=frame.age.iloc[:7] + 100, town=["Oslo", "Hue"] * 3 + [None])
+    expected = slow_gower(pd.concat([frame, other]), n_ranged=40, **params)[:40, 40:]
+    assert_allclose(sb.gower_distances(frame, other, **params), expected, atol=1e-12)
+
+
+def test_a_matrix_of_one_row_or_of_several_tiles(rng):
+    assert sb.gower_distances([[1, "a"]], [[1, "a"], [1, "b"]]).tolist() == [[0, 0.5]]
+    X = rng.normal(size=(600, 3))
+    expected = cdist(X, X, "cityblock", w=1 / np.ptp(X, axis=0)) / 3
+    assert_allclose(sb.gower_distances(X), expected, atol=1e-12)
+
+
+def test_matrices_that_are_refused():
+    with pytest.raises(ValueError, match=r"2,000,000 x 2,000,000 .* takes 32,000.0 GB"):
+        sb.gower_distances(np.arange(2e6)[:, None])
+    with pytest.raises(ValueError, match=r"Y is read as new rows.*same columns in the same order"):
+        sb.gower_distances(DAISY, DAISY.iloc[:, ::-1])
+    with pytest.raises(ValueError, match=r"Y is read as new rows.*infinity in row 0, column 'x'"):
+        sb.gower_distances(DAISY, DAISY.assign(x=np.inf))

@@ -8,7 +8,7 @@ metric. Start with `blocks`, which defines both, and `makers`, which names each 
 from .angular import WithZeroRows, zero_rows
 from .blocks import BlockMaker, Distances
 from .distinct import Distinct, distinct
-from .joining import have_equal_rows, join
+from .joining import have_equal_rows, join, stacked
 from .makers import prepare
 from .minkowski import plain_maker
 from .points import centre_of
@@ -28,6 +28,7 @@ __all__ = [
     "join",
     "plain_maker",
     "prepare",
+    "stacked",
     "stored_matrix",
     "zero_rows",
 ]

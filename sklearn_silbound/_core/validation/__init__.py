@@ -14,7 +14,7 @@ from .constraints import (
     check_n_clusters,
 )
 from .containers import as_matrix
-from .data import Data
+from .data import Data, read_data
 from .features import check_features
 from .frames import column_names, refuse_container, row_names, take_rows
 from .labels import Clustering, UnscorableError, check_labels, is_noise
@@ -60,6 +60,7 @@ __all__ = [
     "is_noise",
     "judge_entries",
     "name_of_metric",
+    "read_data",
     "read_later_objects",
     "readings_of",
     "refuse_container",

@@ -71,7 +71,7 @@ class Data:
 
 
 def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weight: Any) -> Data:
-    """Check all but the values of the features, in time linear in n."""
+    """Read X, its metric and its weights. The values of the features are checked later."""
     metric, params = check_metric(metric, params)
     if spec_of(metric).takes_tables:
         columns = table_columns(X, metric)
@@ -83,10 +83,16 @@ def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weig
             refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
         n = count_points(X) if metric == "precomputed" else X.shape[0]
         weights = check_weights(sample_weight, n)
+    return Data(X, metric, params, weights, encoding)
 
-    if weights.n_points < 3:
-        raise ValueError(f"A silhouette needs at least 3 points, got n_samples={weights.n_points}.")
-    if metric == "precomputed":
+
+def check_points(data: Data) -> None:
+    """Refuse data that has no silhouette, and warn of distances that are taken for features."""
+    X = data.X
+    n_points = data.row_weights.n_points
+    if n_points < 3:
+        raise ValueError(f"A silhouette needs at least 3 points, got n_samples={n_points}.")
+    if data.precomputed:
         if X.ndim == 2:
             check_square(X)
     elif not sparse.issparse(X) and looks_like_distances(X):
@@ -95,4 +101,3 @@ def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weig
             "distances, pass metric='precomputed'.",
             stacklevel=4,
         )
-    return Data(X, metric, params, weights, encoding)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..types import Ints, Metric
 from .constraints import Constraints, check_constraints
-from .data import Data, read_data
+from .data import Data, check_points, read_data
 from .features import check_features
 from .frames import column_names, row_names
 from .labels import Clustering, check_labels, respelled
@@ -80,6 +80,7 @@ def check_problem(
 ) -> Problem:
     """Check an entry point's arguments. With `noise`, negative labels stand for no cluster."""
     data = read_data(X, metric, params, sample_weight)
+    check_points(data)
     constraints = check_constraints(
         data.weights.total, min_cluster_size, max_clusters, cluster_sizes
     )

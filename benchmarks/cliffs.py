@@ -16,53 +16,78 @@ import sklearn_silbound as sb
 
 from .cases import Case, asw, blobs, tfidf
 
+#: The width that a hashing vectorizer might give to the same words.
+HASHED_WIDTH = 2**27
 
-def twins(name: str, hard: tuple[Any, Any, dict], easy: tuple[Any, Any, dict]) -> Iterator[Case]:
-    """Each side is X, labels and keywords. The hard one may take three times as long."""
-    scores = [partial(sb.silhouette_score, X, y, n_jobs=-1, **more) for X, y, more in (hard, easy)]
-    yield Case(f"ASW, {name}", scores[0], {"easy twin": scores[1]}, 1 / 3)
-    if hard[0] is not easy[0] or hard[2] != easy[2]:
-        bounds = [partial(sb.silhouette_bound, X, n_jobs=-1, **more) for X, _, more in (hard, easy)]
-        yield Case(f"bound, {name}", bounds[0], {"easy twin": bounds[1]}, 1 / 3)
+
+class Input:
+    """Data with its labels, and the keywords of the call."""
+
+    def __init__(self, X: Any, labels: Any, **keywords: Any) -> None:
+        self.X = X
+        self.keywords = keywords
+        self.score = partial(sb.silhouette_score, X, labels, n_jobs=-1, **keywords)
+        self.bound = partial(sb.silhouette_bound, X, n_jobs=-1, **keywords)
+
+
+def twins(name: str, hard: Input, easy: Input, slowdown: float = 3) -> Iterator[Case]:
+    """The hard input may take `slowdown` times as long as the easy one."""
+    yield Case(f"ASW, {name}", hard.score, {"easy twin": easy.score}, 1 / slowdown)
+    only_labels_differ = hard.X is easy.X and hard.keywords == easy.keywords
+    if not only_labels_differ:
+        yield Case(f"bound, {name}", hard.bound, {"easy twin": easy.bound}, 1 / slowdown)
 
 
 def cliffs(folder: Path | None) -> Iterator[Case]:
-    rng, (X, y) = np.random.default_rng(0), blobs(6000)
-    tied, whitened = X.copy(), {"metric": "mahalanobis"}
-    tied[:, 1] = tied[:, 0] + 1e-4 * rng.normal(size=len(X))
-    yield from twins("mahalanobis, correlated columns", (tied, y, whitened), (X, y, whitened))
+    rng = np.random.default_rng(0)
+    X, y = blobs(6000)
+    plain = Input(X, y)
+
+    correlated = X.copy()
+    correlated[:, 1] = X[:, 0] + 1e-4 * rng.normal(size=len(X))
+    yield from twins(
+        "mahalanobis, correlated columns",
+        Input(correlated, y, metric="mahalanobis"),
+        Input(X, y, metric="mahalanobis"),
+    )
+
     words, topics = tfidf(6000)
-    hashed = rng.choice(2**27, words.shape[1], replace=False)[words.indices]
-    wide = sparse.csr_array((words.data, hashed, words.indptr), (6000, 2**27)).sorted_indices()
+    hashes = rng.choice(HASHED_WIDTH, words.shape[1], replace=False)
+    entries = (words.data, hashes[words.indices], words.indptr)
+    wide = sparse.csr_array(entries, (len(topics), HASHED_WIDTH)).sorted_indices()
     for metric in "euclidean", "cosine":
-        named = {"metric": metric}
-        yield from twins(f"2^27 columns, {metric}", (wide, topics, named), (words, topics, named))
+        easy = Input(words, topics, metric=metric)
+        yield from twins(f"2^27 columns, {metric}", Input(wide, topics, metric=metric), easy)
+    easy = Input(words, topics, metric="cityblock")
     for metric in "chebyshev", "canberra", "braycurtis", "hamming", "jaccard":
-        hard = wide > 0 if metric == "jaccard" else wide
-        yield from twins(
-            f"2^27 columns, {metric}",
-            (hard, topics, {"metric": metric}),
-            (words, topics, {"metric": "cityblock"}),
-        )
+        hard = Input(wide > 0 if metric == "jaccard" else wide, topics, metric=metric)
+        # Chebyshev's distance merges the rows of each pair that shares its largest entry.
+        slowdown = 10 if metric == "chebyshev" else 3
+        yield from twins(f"2^27 columns, {metric}", hard, easy, slowdown)
+
     rows = rng.integers(4000, size=40_000)
-    yield from twins("4,000 rows ten times each", (X[rows], y[rows], {}), (X[:4000], y[:4000], {}))
-    counted = {"sample_weight": rng.integers(1, 20, len(X))}
-    yield from twins("whole weights", (X, y, counted), (X, y, {}))
-    cosine = {"metric": "cosine"}
-    yield from twins("TF-IDF, cosine", (words, topics, cosine), (words, topics, {}))
+    yield from twins(
+        "4,000 rows ten times each", Input(X[rows], y[rows]), Input(X[:4000], y[:4000])
+    )
+    counts = rng.integers(1, 20, len(X))
+    yield from twins("whole weights", Input(X, y, sample_weight=counts), plain)
+    yield from twins("TF-IDF, cosine", Input(words, topics, metric="cosine"), Input(words, topics))
+
+    pairs = np.arange(len(X)) // 2
     for metric in "euclidean", "cityblock":
-        many, named = np.arange(len(X)) // 2, {"metric": metric}
-        yield from twins(f"3,000 clusters, {metric}", (X, many, named), (X, y, named))
-    yield from twins("3,000 clusters, cosine", (X, many, cosine), (X, y, {}))
+        easy = Input(X, y, metric=metric)
+        yield from twins(f"3,000 clusters, {metric}", Input(X, pairs, metric=metric), easy)
+    yield from twins("3,000 clusters, cosine", Input(X, pairs, metric="cosine"), plain)
 
 
 def mixed_table(n: int) -> tuple[Any, Any]:
-    (X, y), rng = blobs(n, 6, 5), np.random.default_rng(0)
-    text = {
-        f"text {j}": np.array(list("abcdefgh"), object)[(y + rng.integers(j + 1, size=n)) % 8]
-        for j in range(4)
-    }
-    return pd.DataFrame({f"number {j}": X[:, j] for j in range(6)} | text), y
+    """Six columns of numbers, and four of text that follow the clusters ever more loosely."""
+    rng = np.random.default_rng(0)
+    X, y = blobs(n, 6, 5)
+    letters = np.array(list("abcdefgh"), object)
+    numbers = {f"number {j}": X[:, j] for j in range(6)}
+    text = {f"text {j}": letters[(y + rng.integers(j + 1, size=n)) % 8] for j in range(4)}
+    return pd.DataFrame(numbers | text), y
 
 
 @numba.njit
@@ -76,10 +101,14 @@ def cityblock(x: Any, y: Any) -> float:
 def other_data(folder: Path | None) -> Iterator[Case]:
     table, y = mixed_table(5000)
 
-    def with_gower() -> float:
-        D = gower.gower_matrix(table.to_numpy(), cat_features=np.arange(10) >= 6)
-        return metrics.silhouette_score(D, y, metric="precomputed")
+    def their_matrix() -> Any:
+        return gower.gower_matrix(table.to_numpy(), cat_features=np.arange(10) >= 6)
 
-    ours = partial(sb.silhouette_score, table, y, metric="gower", n_jobs=-1)
-    yield Case("ASW, Gower, 5,000 x 10", ours, {"gower": with_gower}, 20)
+    def their_score() -> float:
+        return metrics.silhouette_score(their_matrix(), y, metric="precomputed")
+
+    our_score = Input(table, y, metric="gower").score
+    yield Case("ASW, Gower, 5,000 x 10", our_score, {"gower": their_score}, 20)
+    our_matrix = partial(sb.gower_distances, table, n_jobs=-1)
+    yield Case("Gower matrix, 5,000 x 10", our_matrix, {"gower": their_matrix}, 100)
     yield asw("a Numba function, 3,000 x 8", *blobs(3000, 8), 50, cityblock)

@@ -94,10 +94,13 @@ def test_whole_weights_are_repeated_rows(is_discrete, metric, blobs, rng):
 
 def test_a_sample_of_counted_rows_is_like_one_of_repeated_rows(blobs, rng):
     weights = rng.integers(0, 4, 90)
-    repeated = baseline(blobs[0].repeat(weights, axis=0), 3, sample_size=60)
-    counted = baseline(blobs[0], 3, sample_weight=weights, sample_size=60)
-    assert counted.observed == pytest.approx(repeated.observed, abs=0.02)
-    assert counted.mean == pytest.approx(repeated.mean, abs=0.03)
+    figures = []
+    for seed in range(8):  # The two samples differ, so only their averages can agree.
+        settings = {"sample_size": 60, "n_draws": 2, "random_state": seed}
+        repeated = baseline(blobs[0].repeat(weights, axis=0), 3, **settings)
+        counted = baseline(blobs[0], 3, sample_weight=weights, **settings)
+        figures.append([counted.observed - repeated.observed, counted.mean - repeated.mean])
+    assert np.abs(np.mean(figures, axis=0)).max() < 0.02
     assert f"60 rows drawn from {weights.sum()}," in str(repeated)
     assert "drawn by weight" in str(counted)
 

@@ -104,3 +104,28 @@ def test_one_hot_blocks_stay_one_hot(first, rng):
     for block, columns in zip(blocks, (slice(width), slice(width + 1, None)), strict=True):
         assert sorted(map(tuple, drawn[:, columns])) == sorted(map(tuple, block))
         assert (drawn[:, columns] != block).any()
+
+
+def test_a_cone_stays_wide_at_its_wide_end(rng):
+    X = rng.normal(size=(2000, 6))
+    X[:, 1:] *= np.exp(X[:, :1] / 2)
+
+    def widening(rows):
+        return spearmanr(rows[:, 0], np.linalg.norm(rows[:, 1:], axis=1))[0]
+
+    assert 0.6 < widening(imitate(X).draw(COPULA, rng)) < widening(X)
+
+
+def test_shares_keep_their_largest_values(rng):
+    X = normalize(rng.lognormal(size=(3000, 8)), "l1")
+    drawn = imitate(X).draw(COPULA, rng)
+    assert np.quantile(drawn, 0.995) == pytest.approx(np.quantile(X, 0.995), abs=0.02)
+
+
+def test_a_row_that_is_far_out_in_all_columns_stays_as_far(rng):
+    X = rng.normal(size=(300, 6)) / np.sqrt(rng.chisquare(2, (300, 1)))
+    imitation = imitate(X)
+    for _ in range(5):
+        drawn = imitation.draw(COMPONENTS, rng)
+        farthest = np.sort(np.linalg.norm(drawn, axis=1))[-10:]
+        assert (farthest > 0.97 * np.sort(np.linalg.norm(X, axis=1))[-10:]).all()

@@ -2,7 +2,14 @@
 
 Correlated normal variables are drawn, and each is replaced by the value at the same rank in its
 column. So a draw has the data's skew, outliers, categories and rank correlations, but no clusters.
+
+Correlations miss that some rows lie far out in all columns at once, and that a cloud may widen
+toward one end. So each normal row is first multiplied by a factor, which is fitted to the sizes of
+the data's rows.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +25,23 @@ from .ties import factors_of, hermite_coefficients, latent_correlations
 _MOST_CORRECTED = 1000
 #: If each column has a larger share than this of distinct values, none needs that correction.
 _HARDLY_TIED = 0.5
+#: With fewer points than this for each column, a trend in the rows' sizes would be mostly noise.
+_POINTS_PER_SLOPE = 5
+#: No trend is fitted along an axis with under this share of the largest spread, as in shares.
+_COLLINEAR = 0.1
+#: Ranks show about half of the variance that the logarithms of the rows' factors have.
+_GAIN = math.sqrt(2)
 #: This share of the mean squared size is added to each row's, whose logarithm is taken.
 _LEAST_SIZE = 0.01
+
+
+class _Spread(NamedTuple):
+    """The logarithm of a factor on each drawn row, which lets some lie far out in all columns."""
+
+    #: The part that grows along a direction, as in a cone, for each column.
+    slopes: Floats
+    #: The part that is random, for each point.
+    rest: Floats
 
 
 class Copula:
@@ -55,16 +77,23 @@ class Copula:
             if not kept[j]:
                 values[:] = unimodal(values)
         self.factors = _factors_of(scores, ~np.isnan(points))
-        self.row_scales = np.ones(len(points)) if kept.all() else _row_scales(scores, self.factors)
+        self.spread = _Spread(np.zeros(len(kept)), np.zeros(len(points)))
+        if not kept.all():
+            self.spread = _spread_of(scores, self.factors)
 
     def draw(self, random: np.random.Generator) -> Floats:
         """With equal weights, each draw has the very same values in a column, in another order."""
         n_rows = self.weights.shape[1]
         normal = self.factors.T @ random.standard_normal((len(self.factors), n_rows))
-        normal *= random.permutation(self.row_scales)[:n_rows]
+        normal *= np.exp(
+            self.spread.slopes @ normal + random.permutation(self.spread.rest)[:n_rows]
+        )
+        return self.at_ranks_of(normal.T)
 
+    def at_ranks_of(self, rows: Floats) -> Floats:
+        """Replace each entry by the value that has the same rank in its column of the points."""
         # Line up the rows in each column. Each takes the quantile at the middle of its weight.
-        order = normal.argsort(axis=1)
+        order = rows.T.argsort(axis=1)
         weights = np.take_along_axis(self.weights, order, axis=1)
         ends = weights.cumsum(axis=1)
         counts = self.n_present[:, None]
@@ -72,7 +101,7 @@ class Copula:
         ranks = ((ends - weights / 2) / totals * counts).astype(np.intp)
         values = np.take_along_axis(self.quantiles, np.minimum(ranks, counts - 1), axis=1)
 
-        drawn = np.empty_like(normal)
+        drawn = np.empty(order.shape)
         np.put_along_axis(drawn, order, values, axis=1)
         drawn[self.missing] = np.nan
         return np.ascontiguousarray(drawn.T)
@@ -109,18 +138,25 @@ def _has_ties(scores: Floats, present: NDArray[np.bool_]) -> bool:
     return bool(n_distinct.min() <= _HARDLY_TIED * len(scores) or not present.all())
 
 
-def _row_scales(scores: Floats, factors: Floats) -> Floats:
-    """Return factors for the rows, by which some lie far out in all columns at once.
-
-    They make up for the variance in the rows' sizes that the correlations do not explain.
-    """
+def _spread_of(scores: Floats, factors: Floats) -> _Spread:
+    """Fit the variance in the rows' sizes that the correlations do not explain."""
+    n_points, n_columns = scores.shape
     sizes = _log_sizes(scores)
-    plain = np.random.default_rng(0).standard_normal((len(scores), len(factors))) @ factors
+    sizes -= sizes.mean()
+    plain = np.random.default_rng(0).standard_normal((n_points, len(factors))) @ factors
     surplus = sizes.var() - _log_sizes(plain).var()
-    if not surplus > 0:
-        return np.ones(len(scores))
-    # Ranks show about half of the variance that such factors have.
-    return np.exp((sizes - sizes.mean()) / sizes.std() * np.sqrt(2 * surplus))
+
+    slopes = np.zeros(n_columns)
+    if n_points >= _POINTS_PER_SLOPE * n_columns:
+        slopes, *_ = np.linalg.lstsq(scores, sizes, rcond=_COLLINEAR)
+        # Shrink them by the share of their fit that chance alone would give.
+        explained = (scores @ slopes).var()
+        by_chance = sizes.var() * n_columns / n_points
+        slopes *= 1 - by_chance / explained if explained > by_chance else 0
+    trend = scores @ slopes
+    rest = sizes - trend
+    rest *= np.sqrt(max(surplus - trend.var(), 0) / (rest.var() or 1))
+    return _Spread(_GAIN * slopes, _GAIN * rest)
 
 
 def _log_sizes(scores: Floats) -> Floats:

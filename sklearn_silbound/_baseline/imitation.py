@@ -12,6 +12,8 @@ from .references import Box, Components, PrincipalAxes, Reference
 _FEW_VALUES = 12
 #: Rows with weights are written out as about this many points, or as two for each row.
 _POINTS = 1000
+#: How often a copula's draw is put back on the rows' sum or length, and then on its columns.
+_TURNS = 3
 
 
 class Imitation:
@@ -23,7 +25,8 @@ class Imitation:
         kept = keeps_values(n_levels, is_category)
         self.blocks = OneHotBlocks(values, (n_levels == 2) & ~has_gaps & ~is_category)
         # Scaling a row would take its entries off their few values.
-        self.totals = RowTotals() if kept.all() else RowTotals.of(values)
+        is_discrete = kept.all() or bool(self.blocks.blocks)
+        self.totals = RowTotals() if is_discrete else RowTotals.of(values)
 
         encoded = self.blocks.encoded
         points = encoded.repeat(_counts_like(weights), axis=0)
@@ -40,7 +43,13 @@ class Imitation:
             self.references.append(Components(principal, weights))
 
     def draw(self, reference: int, random: np.random.Generator) -> Floats:
-        return self.totals.impose(self.blocks.decode(self.references[reference].draw(random)))
+        source = self.references[reference]
+        drawn = source.draw(random)
+        if isinstance(source, Copula) and self.totals != RowTotals():
+            # Scaling the rows thins the columns' tails. Taking turns meets both demands.
+            for _ in range(_TURNS):
+                drawn = source.at_ranks_of(self.totals.impose(drawn))
+        return self.totals.impose(self.blocks.decode(drawn))
 
 
 def count_levels(values: Floats) -> Ints:

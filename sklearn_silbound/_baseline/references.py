@@ -22,6 +22,8 @@ from .copula import Copula
 _MOST_COMPONENTS = 10
 #: FastICA never settles on normal data, where any rotation will do.
 _ICA_ITERATIONS = 100
+#: This share of a draw's rows lies at least as far out as that share of the data.
+_TAIL = 0.05
 #: An axis whose spread is under this share of the largest holds only rounding.
 _ROUNDING = 1e-7
 
@@ -77,8 +79,27 @@ class Components:
         none_kept = np.zeros(len(self.rotation), bool)
         self.copula = Copula(leading @ self.rotation.T, none_kept, weights)
 
+        points = principal.rows_of(principal.scores)
+        self.middle = np.median(points, axis=0)
+        # The points may outnumber the rows of a draw, so the tail is read at even ranks.
+        ranks = np.arange(int(_TAIL * len(weights))) * len(points) // len(weights)
+        self.tail = np.sort(self._radii(points - self.middle))[::-1][ranks]
+
     def draw(self, random: np.random.Generator) -> Floats:
         leading = self.copula.draw(random) @ self.rotation
         n_rows, n_leading = leading.shape
         rest = random.standard_normal((n_rows, len(self.principal.axes) - n_leading))
-        return self.principal.rows_of(np.hstack([leading, rest]))
+        drawn = self.principal.rows_of(np.hstack([leading, rest]))
+        return self._with_tails(drawn)
+
+    def _with_tails(self, drawn: Floats) -> Floats:
+        """Push the farthest rows out to where the farthest points lie, in all columns at once."""
+        offsets = drawn - self.middle
+        radii = self._radii(offsets)
+        farthest = np.argsort(-radii)[: len(self.tail)]
+        stretch = np.maximum(self.tail / radii[farthest], 1)
+        drawn[farthest] = self.middle + offsets[farthest] * stretch[:, None]
+        return drawn
+
+    def _radii(self, offsets: Floats) -> Floats:
+        return np.linalg.norm(offsets / self.principal.spreads[0], axis=1)

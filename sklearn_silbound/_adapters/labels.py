@@ -161,7 +161,9 @@ class _Rows:
     def are_training_rows(self) -> bool:
         """Weigh the evidence, from the cheapest to the dearest. Refuse if none is decisive."""
         clusterer = self.clusterer
-        if len(clusterer.labels_) != self.n:
+        n_fitted = len(clusterer.labels_)
+        is_condensed = getattr(self.X, "shape", None) == (n_fitted * (n_fitted - 1) // 2,)
+        if n_fitted != self.n and not is_condensed:
             return False
         if not hasattr(clusterer, "fit"):  # It only holds labels.
             return True

@@ -28,6 +28,8 @@ from .._scores.measure import measure_ceilings, measure_clustering, ratio_to_cei
 from .._stored import Stored
 
 _SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
+#: Settings are checked before there is any data, as if for this many points.
+_ANY_NUMBER_OF_POINTS = 2**62
 
 
 class SilhouetteScorer(Stored, BaseEstimator):
@@ -37,6 +39,9 @@ class SilhouetteScorer(Stored, BaseEstimator):
     labels are noise, as in :class:`SilhouetteReport`. A candidate that cannot be scored gets NaN
     under every key and a warning that says why, so it ranks last and the search goes on. See
     :doc:`/searching`.
+
+    Where `metric` and `space` are left as they are, a fitted search is scored in those of its own
+    `SilhouetteScorer`.
 
     Parameters
     ----------
@@ -85,6 +90,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
     {'asw': 0.771..., 'ratio': 0.931...}
     """
 
+    #: What `set_score_request` has set.
     _weights_request: bool | str | None = True
 
     def __init__(
@@ -112,20 +118,30 @@ class SilhouetteScorer(Stored, BaseEstimator):
         self.labels = labels
         self.space = space
         self.sample_size = sample_size
+        # One fixed seed gives every candidate the same rows, in whichever process it is scored.
         if not isinstance(random_state, Integral):
             random_state = seed_of(random_state)
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-        # A search turns a scorer's errors into NaN, so refuse bad settings here.
+        self._check_settings()
+
+    def _check_settings(self) -> None:
+        """A search turns a scorer's errors into NaN, so bad settings are refused at once."""
         for name in self._names:
             check_choice("score", name, _SCORES)
-        Reader(metric, metric_params, labels, space)
-        check_constraints(2**62, min_cluster_size, max_clusters)
-        check_count("sample_size", 1 if sample_size is None else sample_size, 1)
-        get_workers(n_jobs)
-        if not isinstance(certificate, Certificate | None):
-            raise TypeError(f"certificate must come from certify_silhouette, got {certificate!r}.")
+        self._reader()
+        check_constraints(_ANY_NUMBER_OF_POINTS, self.min_cluster_size, self.max_clusters)
+        if self.sample_size is not None:
+            check_count("sample_size", self.sample_size, 1)
+        get_workers(self.n_jobs)
+        if not isinstance(self.certificate, Certificate | None):
+            raise TypeError(
+                f"certificate must come from certify_silhouette, got {self.certificate!r}."
+            )
+
+    def _reader(self) -> Reader:
+        return Reader(self.metric, self.metric_params, self.labels, self.space)
 
     @property
     def __name__(self) -> str:
@@ -134,7 +150,9 @@ class SilhouetteScorer(Stored, BaseEstimator):
 
     @property
     def _names(self) -> Sequence[Any]:
-        return self.score if isinstance(self.score, tuple | list) and self.score else [self.score]
+        if isinstance(self.score, tuple | list) and self.score:
+            return self.score
+        return [self.score]
 
     def __call__(
         self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
@@ -168,8 +186,8 @@ class SilhouetteScorer(Stored, BaseEstimator):
         return {name: scores[name] for name in self.score}
 
     def _compute(self, estimator: Any, X: Any, sample_weight: Any) -> dict[str, float]:
-        reader = Reader(self.metric, self.metric_params, self.labels, self.space)
-        context = reader.read(
+        """Return at least the scores that are asked for, and compute no more than they need."""
+        context = self._reader().read(
             estimator,
             X,
             sample_weight,
@@ -181,19 +199,25 @@ class SilhouetteScorer(Stored, BaseEstimator):
         problem = context.problem.admitted()
         sample = sample_if_fewer(problem, self.sample_size, self.random_state)
         found = {"coverage": problem.clustering.coverage}
-        wants_bound = not {"bound", "ratio"}.isdisjoint(self._names)
+        needs_widths = any(name in self._names for name in ("asw", "macro_asw", "ratio"))
+        needs_ceilings = any(name in self._names for name in ("bound", "ratio"))
         if self.certificate is not None:
             self.certificate._admit(problem)
             self.certificate._check_data(context, sample.rows if sample else None)
-            found["bound"], wants_bound = self.certificate.bound, False
-        if not {"asw", "macro_asw", "ratio"}.isdisjoint(self._names):
-            scores = measure_clustering(context, wants_bound, sample, cached=wants_bound)
-            found |= {"asw": scores.asw, "macro_asw": scores.macro_asw}
-            if wants_bound:
+            found["bound"] = self.certificate.bound
+            needs_ceilings = False
+
+        if needs_widths:
+            # Ceilings that are not yet cached come from the same pass over the distances.
+            scores = measure_clustering(context, needs_ceilings, sample, cached=needs_ceilings)
+            found["asw"] = scores.asw
+            found["macro_asw"] = scores.macro_asw
+            if needs_ceilings:
                 found["bound"] = scores.ceilings.bound()
-            found["ratio"] = ratio_to_ceiling(found["asw"], found.get("bound", 0))
-        elif wants_bound:
+        elif needs_ceilings:
             found["bound"] = measure_ceilings(context, sample, cached=True).bound()
+        if "ratio" in self._names:
+            found["ratio"] = ratio_to_ceiling(found["asw"], found["bound"])
         return found
 
     def set_score_request(self, *, sample_weight: bool | str | None = True) -> Self:
@@ -208,6 +232,11 @@ class SilhouetteScorer(Stored, BaseEstimator):
         -------
         SilhouetteScorer
             The scorer.
+
+        Raises
+        ------
+        RuntimeError
+            If metadata routing is not enabled.
         """
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError(
@@ -234,6 +263,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
         return True
 
     def __sklearn_clone__(self) -> Self:
+        """Keep the request for weights, and share the certificate, which may be large."""
         return copy(self)
 
 

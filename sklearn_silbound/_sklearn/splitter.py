@@ -41,8 +41,8 @@ class WholeData(BaseCrossValidator):
         train, test : ndarray
             All row numbers.
         """
-        n = X.shape[0] if hasattr(X, "shape") else len(X)
-        yield np.arange(n), np.arange(n)
+        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        yield np.arange(n_rows), np.arange(n_rows)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Count the splits.

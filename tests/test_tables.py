@@ -13,6 +13,7 @@ from oracle import ASW, L, P
 from scipy import sparse
 
 import sklearn_silbound as sb
+from sklearn_silbound._core.validation import take_rows
 
 X = P[:, 0]
 LEVELS = ["lo", "mid", "hi", "top"]
@@ -103,11 +104,16 @@ def test_arrow_types_of_every_kind(pa):
     )
     for table in (pa.table(pl.from_pandas(frame)), *arrow_forms(pa, frame)):
         assert score(table) == pytest.approx(score(frame))
+        rows = np.array([5, 0, 2, 3])
+        assert_allclose(
+            sb.gower_distances(take_rows(table, rows)), sb.gower_distances(frame.iloc[rows])
+        )
     words = pa.chunked_array([["cat", "cart", "dog", "dogs"]])
     asw = sb.silhouette_score(words, [0, 0, 1, 1], metric=lambda a, b: len(set(a) ^ set(b)))
     assert asw == pytest.approx(0.856, abs=5e-4)
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
 @pytest.mark.parametrize("text", ["1", "007", "1.50", "-2", "True", "FALSE", "9007199254740993"])
 def test_a_category_that_a_later_batch_holds_as_a_number(read, text):

@@ -49,7 +49,7 @@ def take_rows(X: Any, rows: Ints) -> Any:
     if hasattr(X, "iloc"):
         return X.iloc[rows]
     if is_frame(X):
-        return as_frame(X)[rows].to_native()
+        return as_frame(_without_string_views(X))[rows].to_native()
     if sparse.issparse(X):
         return X.tocsr()[rows]
     if hasattr(X, "shape"):
@@ -57,6 +57,15 @@ def take_rows(X: Any, rows: Ints) -> Any:
     if hasattr(X, "to_pylist"):
         return X.take(rows)
     return [X[row] for row in rows]
+
+
+def _without_string_views(X: Any) -> Any:
+    """Arrow cannot select rows from text in this layout, which is the one that polars hands it."""
+    if nw.dependencies.is_pyarrow_table(X):
+        for position, field in enumerate(X.schema):
+            if str(field.type) == "string_view":
+                X = X.set_column(position, field.name, X.column(position).cast("large_string"))
+    return X
 
 
 def hides_dates(X: Any) -> bool:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from .._core.types import Ints
 from .._core.validation import check_labels
 from .._scores.widths import ClusterSums, mean_width
-from .partition import DECIMALS, Partition
+from .limits import least_weight
+from .partition import Partition
+from .ties import DECIMALS
 
 
 class Found(NamedTuple):
@@ -19,15 +21,27 @@ class Found(NamedTuple):
 
     @classmethod
     def of(cls, partition: Partition, min_size: float) -> "Found":
-        """Score a partition from new sums, as every other silhouette is scored."""
+        """Score a partition as every other silhouette is scored, and not from sums that moved."""
         space = partition.space
-        partition.refresh()
-        clustering = check_labels(partition.labels, space.distances.weights)
-        sums = ClusterSums(clustering.codes, clustering.sizes)
-        sums.add(partition.sums)
-        widths = sums.widths(clustering.mates(), space.masses.copy_sums)
+        if space.is_small or partition.is_exact:
+            partition.refresh()
+            clustering = check_labels(partition.labels, space.distances.weights)
+            sums = ClusterSums(clustering.codes, clustering.sizes)
+            sums.add(partition.sums)
+            widths = sums.widths(clustering.mates(), space.distances.copy_sums)
+        else:
+            clustering, widths = space.score(partition.labels)
         asw = mean_width(widths.width, clustering)
         return cls(clustering.labels, asw, min_size, partition.batches)
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def least(self) -> float:
+        """The weight that each cluster must reach."""
+        return least_weight(self.min_size)
 
     def beats(self, other: "Found | None") -> bool:
         """Tell whether this ASW is higher by more than rounding."""

@@ -4,17 +4,22 @@ from .._core.text import count_text
 from .._core.validation import Constraints, Data, Weights, as_min_size
 
 
+def least_weight(min_size: float | None) -> float:
+    """Return the weight that a cluster must reach. A minimum of 1 or None stands for no limit."""
+    return Constraints(min_size or 1).least_weight
+
+
 def half_of(size: float, weights: Weights) -> float:
     """Return the minimum size that lets a cluster of this size shrink by half."""
     if weights.relative:
         return as_min_size(float(size) / 2, relative=True)
-    return max(int(size // 2), 1)
+    return max(round(size) // 2, 1)
 
 
 def most_clusters(data: Data, min_size: float) -> int:
     """Return the most clusters that have a silhouette and could all reach the minimum size."""
     most = min(data.n, data.weights.n_points - 1)
-    least = Constraints(min_size).least_weight
+    least = least_weight(min_size)
     if least:
         most = min(most, int(data.weights.total / least))
     return most

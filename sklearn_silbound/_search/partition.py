@@ -14,18 +14,20 @@ from .effort import Effort
 from .moves import LEAST_GAIN, Movers, Rules, State, climb, total_width
 from .sizes import SIZES
 from .space import Space
+from .ties import DECIMALS
 
-#: Values that are ranked are first rounded to these decimals. The order, and so the result, then
-#: does not depend on how a distance was computed.
-DECIMALS = 9
 #: In a large space, a round of blocks that raises the ASW by less than this ends the climb.
-_SETTLED = 2e-5
+SETTLED = 2e-5
 #: Later batches of a block gain less than the first of the next block.
 _BATCHES_PER_BLOCK = 5
 #: How many moves are scored one by one when no batch gains: in a small space, and in a block.
 #: Estimates are better where one point matters less.
 _SINGLES = 12
 _SINGLES_PER_BLOCK = 2
+#: A kernel cannot read the clock, so it returns after about this many arithmetic steps.
+_STEPS_PER_CALL = 2 * 10**8
+#: A batch passes over all sums about this often.
+_PASSES_PER_BATCH = 20
 
 
 def scored(state: State) -> tuple[float, Widths]:
@@ -94,20 +96,22 @@ class Partition:
             return Partition(space, labels, self.n_clusters)
         if len(rest):
             clusters, codes = np.unique(labels[rest], return_inverse=True)
-            sizes = np.bincount(codes, space.weights[rest])
-            sums[clusters] += space.means(rest, codes, len(clusters)) * sizes[:, None]
+            sums[clusters] += space.sums_to(rest, codes, len(clusters), space.weights[rest])
         return Partition(space, labels, self.n_clusters, sums)
 
-    def climb(self, least: float, effort: Effort, most_rounds: float = math.inf) -> "Partition":
+    def climb(
+        self, least: float, effort: Effort, most_rounds: float = math.inf, is_quick: bool = False
+    ) -> "Partition":
         """Move points while that gains, and keep every cluster's weight at `least` or more.
 
-        `most_rounds` limits the rounds of blocks in a large space.
+        In a large space, `most_rounds` limits the rounds of blocks, and a climb that `is_quick`
+        makes no round over all points.
         """
         minima = np.full(self.n_clusters, max(least, self.space.least_cluster))
         if self.space.is_small:
             self._climb_at_once(minima, effort)
         else:
-            self._climb_in_blocks(minima, effort, most_rounds)
+            self._climb_in_blocks(minima, effort, most_rounds, is_quick)
         return self
 
     def _climb_at_once(self, minima: Floats, effort: Effort) -> None:
@@ -115,16 +119,21 @@ class Partition:
         is_tiny = space.n <= SIZES.tiny
         n_singles = space.n if is_tiny else _SINGLES
         movers = Movers(np.arange(space.n), space.matrix)
-        broke_off = True
-        while broke_off and not effort.over:
-            batches = effort.most_batches - self.batches
-            rules = Rules(minima, batches, n_singles, every_target=is_tiny)
-            _, broke_off = self._move(movers, rules)
+        steps_per_batch = space.n * (space.n + _PASSES_PER_BATCH * self.n_clusters)
+        batches_per_call = math.ceil(_STEPS_PER_CALL / steps_per_batch)
+        while self.batches < effort.most_batches and not effort.over:
+            batches = min(effort.most_batches - self.batches, batches_per_call)
+            limit = self.batches + batches
+            _, broke_off = self._move(movers, Rules(minima, batches, n_singles, is_tiny))
+            if self.batches < limit and not broke_off:
+                break
 
-    def _climb_in_blocks(self, minima: Floats, effort: Effort, most_rounds: float) -> None:
+    def _climb_in_blocks(
+        self, minima: Floats, effort: Effort, most_rounds: float, is_quick: bool
+    ) -> None:
         # What each point's move would do to the others, per unit of weight, when last estimated.
         effects = np.zeros(self.space.n)
-        # Quick rounds go on until they gain little. Only a thorough round can then end the climb.
+        # Quick rounds go on until they gain little. A thorough round then looks for what is left.
         is_thorough = False
         rounds = 0
         while rounds < most_rounds:
@@ -132,8 +141,8 @@ class Partition:
             before = self.asw
             if not self._visit_blocks(effects, is_thorough, minima, effort):
                 return
-            has_settled = self.asw - before < _SETTLED
-            if has_settled and is_thorough:
+            has_settled = self.asw - before < SETTLED
+            if has_settled and (is_thorough or is_quick):
                 return
             is_thorough = has_settled
 
@@ -148,7 +157,8 @@ class Partition:
         waiting = np.arange(space.n)
         while len(waiting):
             batches = min(effort.most_batches - self.batches, _BATCHES_PER_BLOCK)
-            if batches <= 0 or effort.over:
+            # The result must still be scored.
+            if batches <= 0 or not effort.allows(space.seconds_per_pass):
                 return False
 
             # A move turns the point's own silhouette s into about -s. Its effect on the others
@@ -185,6 +195,7 @@ class Partition:
             return promises, True
         # The gain was rounding, and would be found again.
         self.labels = old_labels
+        self.batches -= batches
         self.is_exact = False
         self.refresh()
         return promises, False

@@ -13,9 +13,10 @@ import numpy as np
 from .._core.types import Floats, Ints
 from .effort import Effort
 from .moves import State
-from .partition import DECIMALS, Partition, scored
-from .repair import rounded, with_min_size
+from .partition import Partition, scored
+from .repair import with_min_size
 from .starts import means_like
+from .ties import DECIMALS, rounded
 
 #: Merges and splits are proposed for this many clusters each, so that many clusters cost no more.
 _MOST_CLUSTERS = 16
@@ -57,12 +58,17 @@ def regrouped(
     best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
-    while best.batches < effort.most_batches and not effort.over:
+    while best.batches < effort.most_batches and _has_time(best, effort):
         better = _first_better(best, least, effort, random)
         if better is None:
             break
         best = better
     return best
+
+
+def _has_time(best: Partition, effort: Effort) -> bool:
+    """Tell whether there is time for a trial's sums, and then for scoring the result."""
+    return effort.allows(2 * best.space.seconds_per_pass)
 
 
 def _first_better(
@@ -71,7 +77,9 @@ def _first_better(
     """Climb from the most promising proposals, and return the first result that beats `best`."""
     is_small = best.space.is_small
     n_climbed = _CLIMBED if is_small else _CLIMBED_IF_LARGE
-    for proposal in _propose(best, least, random)[:n_climbed]:
+    for proposal in _propose(best, least, effort, random)[:n_climbed]:
+        if not _has_time(best, effort):
+            break
         trial = with_min_size(best.relabelled(proposal.labels), least)
         if trial is None:
             continue
@@ -82,22 +90,32 @@ def _first_better(
     return None
 
 
-def _propose(best: Partition, least: float, random: np.random.Generator) -> list[_Proposal]:
+def _propose(
+    best: Partition, least: float, effort: Effort, random: np.random.Generator
+) -> list[_Proposal]:
     """Return the pairs of a merge and a split that a climb may bring above `best`, best first."""
     merges = _merges(best)
     splits = []
     scatter = np.bincount(best.labels, best.space.weights * best.widths.a)
     for cluster in _highest(scatter):
+        if effort.over:
+            return []
         splits += _splits(best, cluster, least, random)
+
+    def rate(merge: _Merge | None, split: _Split | None) -> _Proposal:
+        # With hundreds of clusters, the ratings together take seconds.
+        if effort.over:
+            return _Proposal(best.labels, -math.inf)
+        return _rate(best, merge, split)
 
     # Two clusters have one merge, which has no ASW by itself.
     if best.n_clusters > 2:
-        merges.sort(key=lambda merge: -_rate(best, merge, None).asw)
-        splits.sort(key=lambda split: -_rate(best, None, split).asw)
+        merges.sort(key=lambda merge: -rate(merge, None).asw)
+        splits.sort(key=lambda split: -rate(None, split).asw)
         merges = sorted(merges[:_PAIRED])
         splits = splits[:_PAIRED]
 
-    proposals = [_rate(best, merge, split) for merge in merges for split in splits]
+    proposals = [rate(merge, split) for merge in merges for split in splits]
     proposals.sort(key=lambda proposal: -proposal.asw)
     reach = _REACH if best.space.is_small else _REACH_IF_LARGE / best.n_clusters
     return [proposal for proposal in proposals if proposal.asw > best.asw - reach]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .partition import DECIMALS, Partition
+from .partition import Partition
 from .space import Space
+from .ties import rounded
 
 
 def with_min_size(partition: Partition, least: float) -> Partition | None:
@@ -42,11 +43,6 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
         if sizes[cluster] < least:
             return _dealt(weights, n_clusters, least)
     return labels
-
-
-def rounded(values: Floats) -> Floats:
-    """Return values of any scale as shares of the largest, rounded for ranking."""
-    return (values / (np.abs(values).max() or 1)).round(DECIMALS)
 
 
 def _dealt(weights: Floats, n_clusters: int, least: float) -> Ints | None:

@@ -1,145 +1,87 @@
-"""The sample on which fresh starts are made and compared. Small data is its own sample."""
+"""A weighted sample that stands for a large space.
 
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+A plain sample misses a far outlier, which can decide the ASW, and gets the sizes of clusters only
+roughly. So the points are first parted into strata around pivots, each of which is the point
+farthest from the earlier ones (Gonzalez, 1985). A stratum's draws share its true weight, and a
+stratum without a draw is represented by its pivot.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints
-from .._core.validation import Weights
-from .effort import Effort
-from .partition import DECIMALS, Partition
-from .regroup import regrouped
-from .repair import repaired, with_min_size
-from .sizes import SIZES
+from .repair import repaired
 from .space import Space
-from .starts import LINKAGES, cut_tree, grow_trees, means_like
+from .ties import is_below, lowest_rows, rounded
 
 #: A sample has at least this many points for each cluster.
-_POINTS_PER_CLUSTER = 3
-#: The default number of starts: ten k-means-like ones, as many as k-means is given, and the trees.
-_MEANS_LIKE_STARTS = 10
-#: A tiny space has few k-means-like partitions, and can afford random ones up to this number.
-_TINY_STARTS = 60
-#: Keeps a point that is at distance 0 from all clusters from dividing by 0.
-_SMALLEST_MEAN = 1e-300
+POINTS_PER_CLUSTER = 3
 
 
-class SampleSpace:
-    """A small space that stands for the `whole`, and that all numbers of clusters share."""
-
-    def __init__(self, whole: Space, most_clusters: int, random: np.random.Generator) -> None:
-        self.whole = whole
-        self.space = whole
-        #: Where the sample's points are in the whole.
-        self.points = np.arange(whole.n)
-        if whole.is_small:
-            return
-        size = max(SIZES.small, _POINTS_PER_CLUSTER * most_clusters)
-        sample = sample_rows(whole.distances.weights, size, random.integers(2**31))
-        if len(sample.rows) < most_clusters:  # A few rows have nearly all the weight.
-            sample = sample_rows(Weights(whole.n), size, random.integers(2**31))
-        self.points = sample.rows
-        self.space = whole.subspace(sample.rows, sample.weights)
-
-    @property
-    def is_whole(self) -> bool:
-        return self.space is self.whole
-
-    @cached_property
-    def share(self) -> float:
-        """The sample's weight over that of the whole."""
-        return self.space.weights.sum() / self.whole.weights.sum()
-
-    @cached_property
-    def trees(self) -> list[Floats]:
-        return grow_trees(self.space.matrix)
-
-    def count_starts(self, n_init: int | None) -> tuple[int, int]:
-        """Return the number of starts, and how many of them are k-means-like."""
-        is_tiny = self.space.n <= SIZES.tiny
-        if n_init is None:
-            n_init = _TINY_STARTS if is_tiny else _MEANS_LIKE_STARTS + len(LINKAGES)
-        n_means_like = max(n_init - len(LINKAGES), 1)
-        if is_tiny:
-            n_means_like = min(n_means_like, _MEANS_LIKE_STARTS)
-        return n_init, n_means_like
-
-    def means_like(self, n_clusters: int, count: int, random: np.random.Generator) -> list[Ints]:
-        """Return `count` k-means-like partitions of the sample, the tightest first."""
-        partitions = []
-        for draws in random.random((count, n_clusters)):
-            labels, scatter = means_like(self.space.matrix, self.space.weights, draws)
-            partitions.append((float(f"{scatter:.{DECIMALS}e}"), labels))
-        partitions.sort(key=lambda partition: partition[0])
-        return [labels for _, labels in partitions]
-
-    def search(
-        self,
-        seeded: list[Ints],
-        n_starts: int,
-        least: float,
-        effort: Effort,
-        random: np.random.Generator,
-    ) -> list[Partition]:
-        """Climb from each start, and return the distinct results, the best first.
-
-        `seeded` holds the k-means-like starts. `least` is a cluster's least weight in the whole.
-        """
-        n_clusters = int(seeded[0].max()) + 1
-        if not self.is_whole:
-            # A sample cannot always be cut as evenly as the whole, so it may miss by one point.
-            least = max(least * self.share - self.space.weights.max(), 0)
-
-        tried = set()
-        results: dict[bytes, Partition] = {}
-        for labels in islice(self._starts(seeded, n_clusters, random), n_starts):
-            signature = _signature(labels)
-            if signature in tried:
-                continue
-            tried.add(signature)
-            partition = with_min_size(Partition(self.space, labels, n_clusters), least)
-            if partition is not None:
-                partition.climb(least, effort)
-                results[_signature(partition.labels)] = partition
-                effort.show(partition.asw)
-            if results and effort.over:
-                break
-
-        ranked = sorted(results.values(), key=lambda result: -round(result.asw, DECIMALS))
-        if ranked:
-            better = regrouped(ranked[0], least, effort, random)
-            if better is not ranked[0]:
-                ranked.insert(0, better)
-        return ranked
-
-    def _starts(
-        self, seeded: list[Ints], n_clusters: int, random: np.random.Generator
-    ) -> Iterator[Ints]:
-        """Yield starts without end, those first that most often lead to the best result."""
-        yield seeded[0]
-        for tree in self.trees:
-            yield cut_tree(tree, n_clusters)
-        yield from seeded[1:]
-        n = self.space.n
-        while True:
-            labels = random.integers(n_clusters, size=n).astype(np.intp)
-            labels[random.permutation(n)[:n_clusters]] = np.arange(n_clusters)  # None is empty.
-            yield labels
-
-    def extended(self, partition: Partition, least: float) -> Ints | None:
-        """Give every point of the whole its nearest cluster, within the least weight."""
-        means = self.whole.means(self.points, partition.labels, partition.n_clusters)
-        shares = means / means.max(axis=0, initial=_SMALLEST_MEAN)
-        labels = shares.round(DECIMALS).argmin(axis=0)
-        labels[self.points] = partition.labels
-        return repaired(self.whole, labels, means, least)
+class Strata(NamedTuple):
+    pivots: Ints
+    #: The position in `pivots` of each point's nearest.
+    labels: Ints
 
 
-def _signature(labels: Ints) -> bytes:
-    """Return what all numberings of a partition share: each point's cluster, named by a member."""
-    members = np.empty(labels.max() + 1, np.intp)
-    members[labels] = np.arange(len(labels))
-    return members[labels].tobytes()
+def farthest_first(space: Space, count: int) -> Strata:
+    """Part a space around `count` pivots, or around fewer if all points then lie on one."""
+    pivots = [0]
+    labels = np.zeros(space.n, np.intp)
+    [to_nearest] = space.columns(np.array(pivots))
+    while len(pivots) < count and to_nearest.any():
+        pivot = int(rounded(to_nearest).argmax())
+        [to_pivot] = space.columns(np.array([pivot]))
+        is_nearer = is_below(to_pivot, to_nearest)
+        labels[is_nearer] = len(pivots)
+        np.copyto(to_nearest, to_pivot, where=is_nearer)
+        pivots.append(pivot)
+    # Under a dissimilarity that is no metric, a later pivot may have taken an earlier one.
+    labels[pivots] = np.arange(len(pivots))
+    return Strata(np.array(pivots), labels)
+
+
+class Sample(NamedTuple):
+    """Some `points` of the `whole`, as a `space` with the same total weight."""
+
+    whole: Space
+    points: Ints
+    space: Space
+
+    def means(self, labels: Ints) -> Floats:
+        """Estimate the whole's mean distances to the sample's clusters, as means[cluster, i]."""
+        return self.whole.means(self.points, labels, int(labels.max()) + 1, self.space.weights)
+
+    def extended(self, labels: Ints, means: Floats, least: float) -> Ints | None:
+        """Give every point of the whole its nearest cluster by `means`, within the least weight."""
+        of_whole = lowest_rows(means)
+        of_whole[self.points] = labels
+        return repaired(self.whole, of_whole, means, least)
+
+
+def draw_sample(
+    whole: Space, strata: Strata, size: int, n_clusters: int, seed: int, is_small: bool
+) -> Sample:
+    """Draw about `size` points, and enough for so many clusters."""
+    random = np.random.default_rng(seed)
+    size = max(size, POINTS_PER_CLUSTER * n_clusters)
+    drawn = sample_rows(whole.distances.weights, size, random.integers(2**31))
+    draws = np.zeros(whole.n)
+    draws[drawn.rows] = drawn.weights.values
+    if len(drawn.rows) < n_clusters:  # A few rows have nearly all the weight.
+        light = random.permutation(np.flatnonzero(draws == 0))[:size]
+        draws[light] = whole.weights[light] / whole.weights.sum() * size
+
+    n_strata = len(strata.pivots)
+    is_missed = np.bincount(strata.labels, draws, n_strata) == 0
+    draws[strata.pivots[is_missed]] = 1
+    points = np.flatnonzero(draws)
+    per_draw = whole.sizes(strata.labels, n_strata) / np.bincount(strata.labels, draws)
+    weights = draws[points] * per_draw[strata.labels[points]]
+
+    # The draws of a row that stands for copies are each other's mates. Those of one point are not.
+    self_shares = whole.selves[points] / whole.weights[points]
+    selves = weights * np.clip(1 / draws[points], self_shares, 1)
+    return Sample(whole, points, whole.subspace(points, weights, selves, is_small))

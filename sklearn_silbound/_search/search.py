@@ -12,11 +12,10 @@ from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
 from .._core.threads import blas_guard
 from .._core.types import Ints
-from .._core.validation import Constraints
 from .effort import Effort
 from .found import Found
 from .fresh import FreshSearch
-from .limits import half_of
+from .limits import half_of, least_weight
 from .partition import Partition
 from .regroup import regrouped
 from .repair import repaired, with_min_size
@@ -73,7 +72,7 @@ class Search:
     @blas_guard()
     def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
         """Give points with code -1 their nearest cluster, and meet the minimum size if possible."""
-        least = Constraints(self.min_size or 1).least_weight
+        least = least_weight(self.min_size)
         if codes.min() >= 0 and distances.weights.by_group(codes).min() >= least:
             return [codes]
 
@@ -88,12 +87,18 @@ class Search:
         return [] if labels is None else [labels]
 
     def _fresh_search(self, space: Space) -> FreshSearch:
-        return FreshSearch(space, self.min_size, self.seed, self.effort, self.n_init)
+        return FreshSearch(
+            space, space.distances.weights, self.min_size, self.seed, self.effort, self.n_init
+        )
 
     def _fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
         if not ks:
             return {}
-        return self._fresh_search(Space.of(distances, self.workers)).run(ks)
+        if distances.n <= SIZES.modest or distances.maker.worth_keeping:
+            space = Space.of(distances, self.workers)
+        else:  # Most pairs are never needed.
+            space = Space.unstored(distances, self.workers)
+        return self._fresh_search(space).run(ks)
 
     def _start(self, distances: Distances, labels: Ints) -> tuple[Partition, Found]:
         """Return the partition with these labels, and its score with the minimum size to keep."""
@@ -103,7 +108,7 @@ class Search:
 
     def _refine(self, distances: Distances, labels: Ints) -> Found | None:
         start, given = self._start(distances, labels)
-        least = Constraints(given.min_size).least_weight
+        least = given.least
         best = with_min_size(start, least)
         if best is None:
             return None

@@ -15,7 +15,7 @@ class Sizes:
     tiny: int = 32
     #: All points move at once, on their matrix. Larger data is searched on a sample of this size.
     small: int = 640
-    #: Several results from several samples are climbed on the whole.
+    #: The sums of all pairs are made. Larger data is searched on a sample of half of this size.
     modest: int = 5000
 
 

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from .._core.budget import Stopwatch
 from .._core.distances import Distances
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.reducers import Block, EachRow
@@ -16,11 +17,11 @@ from .._core.engine.sweep import sweep_rows
 from .._core.engine.workers import Workers
 from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
-from .._core.validation import Weights
-from .._scores.widths import sum_by_group
+from .._core.validation import Clustering, Weights, check_labels
+from .._scores.widths import Widths, compute_widths, sum_by_group
 from .moves import Masses
 from .sizes import SIZES
-from .starts import sum_columns
+from .starts import add_columns
 
 #: A block of columns holds about this many distances (64 MB).
 _BLOCK_ENTRIES = 2**23
@@ -30,6 +31,8 @@ _MOST_COLUMNS = 256
 #: Between two chances for Ctrl-C: so many whole columns, or so many rows of a block.
 _COLUMNS_AT_ONCE = 64
 _ROWS_AT_ONCE = 512
+#: The nanoseconds that summing adds to a pair.
+_SUM_COST = 0.6
 
 
 @dataclass
@@ -38,30 +41,37 @@ class Space:
 
     distances: Distances
     weights: Floats
+    #: The part of each weight that is the point itself, and so no mate of it.
+    selves: Floats
     workers: Workers
     #: For a small space: row p holds the distances to p.
     all_columns: Floats | None = None
+    #: What the last pass over a large space's distances took. A search leaves time for one more.
+    seconds_per_pass: float = 0.0
 
     @classmethod
     def of(cls, distances: Distances, workers: Workers, most_small: int | None = None) -> "Space":
         """Return the space of these points. It is small if they are at most `most_small`."""
-        n = distances.n
         space = cls.unstored(distances, workers)
-        if n <= (most_small or SIZES.small):
-            matrix = full_matrix(distances, space.workers)
-            columns = matrix if distances.symmetric else matrix.T.copy()
-            return replace(space, distances=stored(distances, matrix), all_columns=columns)
-
-        # A large matrix of the caller's is read where it is.
-        is_given = distances.points.ndim == 1 and not distances.maker.worth_keeping
-        if is_given or 8 * n * n > workers.memory:
-            return space
-        return replace(space, distances=stored(distances, full_matrix(distances, space.workers)))
+        return space.with_matrix(is_small=distances.n <= (most_small or SIZES.small))
 
     @classmethod
     def unstored(cls, distances: Distances, workers: Workers) -> "Space":
         """Return a large space that computes each distance when it is asked for."""
-        return cls(distances, distances.weights.values, workers.quiet)
+        return cls(distances, distances.weights.values, distances.weights.own, workers.quiet)
+
+    def with_matrix(self, is_small: bool) -> "Space":
+        """Return the space with its distances stored, if it is small or they fit."""
+        distances = self.distances
+        # A large matrix of the caller's is read where it is.
+        is_given = distances.points.ndim == 1 and not distances.maker.worth_keeping
+        if not is_small and (is_given or 8 * self.n**2 > self.workers.memory):
+            return self
+        matrix = full_matrix(distances, self.workers)
+        space = replace(self, distances=stored(distances, matrix))
+        if is_small:
+            space.all_columns = matrix if distances.symmetric else matrix.T.copy()
+        return space
 
     @property
     def n(self) -> int:
@@ -79,7 +89,8 @@ class Space:
 
     @cached_property
     def masses(self) -> Masses:
-        return Masses(self.weights, self.distances.weights.own, self.distances.copy_sums)
+        copy_sums = (self.weights - self.selves) * self.distances.to_copies
+        return Masses(self.weights, self.selves, copy_sums)
 
     @cached_property
     def least_cluster(self) -> float:
@@ -93,10 +104,11 @@ class Space:
             return self.n
         return min(max(_BLOCK_ENTRIES // self.n, _FEWEST_COLUMNS), _MOST_COLUMNS)
 
-    def subspace(self, points: Ints, weights: Weights) -> "Space":
-        """Return a small space of some points, with these weights."""
-        part = replace(self.distances.take(points), weights=weights)
-        return Space.of(part, self.workers, len(points))
+    def subspace(self, points: Ints, weights: Floats, selves: Floats, is_small: bool) -> "Space":
+        """Return the space of some points, with other weights."""
+        distances = self.distances.take(points)
+        distances = replace(distances, weights=Weights(len(points), weights, relative=True))
+        return Space(distances, weights, selves, self.workers).with_matrix(is_small)
 
     def columns(self, points: Ints) -> Floats:
         """Return the distances from all points to each of these, as its row."""
@@ -122,18 +134,40 @@ class Space:
     def sums(self, labels: Ints, n_clusters: int) -> Floats:
         """Return the weighted sums of distances, as sums[cluster, point]."""
         if self.is_small:
-            return sum_columns(self.matrix, labels, self.weights, n_clusters)
+            sums = np.zeros((n_clusters, self.n))
+            add_columns(self.matrix, labels, self.weights, sums)
+            return sums
+        stopwatch = Stopwatch()
         sum_rows = partial(_sum_rows, labels, n_clusters, self.distances.weights.given)
-        return sweep_rows(self.distances, EachRow(sum_rows, cost=0.6), self.workers).T.copy()
+        by_point = sweep_rows(self.distances, EachRow(sum_rows, cost=_SUM_COST), self.workers)
+        self.seconds_per_pass = stopwatch.elapsed
+        return by_point.T.copy()
 
-    def means(self, points: Ints, labels: Ints, n_clusters: int) -> Floats:
-        """Return each point's mean distance to each cluster of some labelled points."""
-        weights = self.weights[points]
+    def sums_to(self, points: Ints, labels: Ints, n_clusters: int, weights: Floats) -> Floats:
+        """Return all points' sums of distances to clusters of some labelled, weighted points."""
         sums = np.zeros((n_clusters, self.n))
         for start in range(0, len(points), self.block_size):
             part = slice(start, start + self.block_size)
-            sums += sum_columns(self.columns(points[part]), labels[part], weights[part], n_clusters)
-        return sums / np.bincount(labels, weights, n_clusters)[:, None]
+            add_columns(self.columns(points[part]), labels[part], weights[part], sums)
+        return sums
+
+    def means(
+        self, points: Ints, labels: Ints, n_clusters: int, weights: Floats | None = None
+    ) -> Floats:
+        """Do as `sums_to` does, for means. By default the points have their own weights."""
+        if weights is None:
+            weights = self.weights[points]
+        means = self.sums_to(points, labels, n_clusters, weights)
+        means /= np.bincount(labels, weights, n_clusters)[:, None]
+        return means
+
+    def score(self, labels: Ints) -> tuple[Clustering, Widths]:
+        """Return the exact silhouettes of a large space, by the fastest way for its metric."""
+        stopwatch = Stopwatch()
+        clustering = check_labels(labels, self.distances.weights)
+        widths = compute_widths(self.distances, clustering, self.workers)
+        self.seconds_per_pass = stopwatch.elapsed
+        return clustering, widths
 
 
 def _sum_rows(labels: Ints, n_clusters: int, weights: Floats | None, block: Block) -> Floats:

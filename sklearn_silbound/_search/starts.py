@@ -22,19 +22,17 @@ _IS_CENTER = -1.0
 
 
 @summing_kernel
-def sum_columns(columns: Floats, labels: Ints, weights: Floats, n_clusters: int) -> Floats:
-    """Return each point's weighted sum of distances to each cluster, as sums[cluster, point].
+def add_columns(columns: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
+    """Add to sums[cluster, i] the weighted distances from point i to some labelled points.
 
     Row p of `columns` holds the distances to a point with cluster labels[p] and weight weights[p].
     """
-    sums = np.zeros((n_clusters, columns.shape[1]))
     for p in range(len(columns)):
         row = sums[labels[p]]
         column = columns[p]
         weight = weights[p]
         for i in range(len(row)):
             row[i] += weight * column[i]
-    return sums
 
 
 @helper
@@ -98,7 +96,8 @@ def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, f
     n = len(weights)
     n_clusters = len(draws)
     labels = _seed(columns, weights, draws)
-    sums = sum_columns(columns, labels, weights, n_clusters)
+    sums = np.zeros((n_clusters, n))
+    add_columns(columns, labels, weights, sums)
     counts = np.zeros(n_clusters)
     sizes = np.zeros(n_clusters)
     for i in range(n):

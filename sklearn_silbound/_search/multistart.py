@@ -1,0 +1,110 @@
+"""Climbing from many starts in a small space."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from .._core.types import Floats, Ints
+from .effort import Effort
+from .partition import Partition
+from .regroup import regrouped
+from .repair import with_min_size
+from .sizes import SIZES
+from .space import Space
+from .starts import LINKAGES, cut_tree, grow_trees, means_like
+from .ties import DECIMALS
+
+#: The default starts are the trees, and as many k-means-like ones as k-means is usually given.
+_MEANS_LIKE_STARTS = 10
+#: A tiny space has few k-means-like partitions, and can afford random ones up to this number.
+_TINY_STARTS = 60
+#: Only so many of the best results are kept.
+_KEPT = 3
+
+
+class Multistart:
+    """The starts in a small space. All numbers of clusters share its trees."""
+
+    def __init__(self, space: Space, n_init: int | None, effort: Effort) -> None:
+        self.space = space
+        self.effort = effort
+        is_tiny = space.n <= SIZES.tiny
+        default = _TINY_STARTS if is_tiny else _MEANS_LIKE_STARTS + len(LINKAGES)
+        self.n_starts = n_init or default
+        self.n_means_like = max(self.n_starts - len(LINKAGES), 1)
+        if is_tiny:
+            self.n_means_like = min(self.n_means_like, _MEANS_LIKE_STARTS)
+
+    @cached_property
+    def trees(self) -> list[Floats]:
+        return grow_trees(self.space.matrix)
+
+    def means_like(self, n_clusters: int, random: np.random.Generator) -> list[Ints]:
+        """Return the k-means-like starts, the tightest first."""
+        starts: list[tuple[float, Ints]] = []
+        for draws in random.random((self.n_means_like, n_clusters)):
+            if starts and self.effort.over:
+                break
+            labels, scatter = means_like(self.space.matrix, self.space.weights, draws)
+            starts.append((float(f"{scatter:.{DECIMALS}e}"), labels))
+        starts.sort(key=lambda start: start[0])
+        return [labels for _, labels in starts]
+
+    def climb(
+        self, seeded: list[Ints], least: float, random: np.random.Generator
+    ) -> list[Partition]:
+        """Climb from each start, and return the best distinct results in order.
+
+        `seeded` holds the k-means-like starts, and `least` is a cluster's least weight.
+        """
+        n_clusters = int(seeded[0].max()) + 1
+        tried = set()
+        reached = set()
+        ranked: list[Partition] = []
+        for labels in islice(self._starts(seeded, n_clusters, random), self.n_starts):
+            start = _signature(labels)
+            if start in tried:
+                continue
+            tried.add(start)
+            partition = with_min_size(Partition(self.space, labels, n_clusters), least)
+            if partition is None:
+                continue
+            partition.climb(least, self.effort)
+            self.effort.show(partition.asw)
+            end = _signature(partition.labels)
+            if end not in reached:
+                reached.add(end)
+                ranked.append(partition)
+                ranked.sort(key=lambda result: -round(result.asw, DECIMALS))
+                del ranked[_KEPT:]
+            if self.effort.over:
+                break
+
+        if ranked:
+            better = regrouped(ranked[0], least, self.effort, random)
+            if better is not ranked[0]:
+                ranked.insert(0, better)
+        return ranked[:_KEPT]
+
+    def _starts(
+        self, seeded: list[Ints], n_clusters: int, random: np.random.Generator
+    ) -> Iterator[Ints]:
+        """Yield starts without end, those first that most often lead to the best result."""
+        yield seeded[0]
+        for tree in self.trees:
+            yield cut_tree(tree, n_clusters)
+        yield from seeded[1:]
+        n = self.space.n
+        while True:
+            labels = random.integers(n_clusters, size=n).astype(np.intp)
+            labels[random.permutation(n)[:n_clusters]] = np.arange(n_clusters)  # None is empty.
+            yield labels
+
+
+def _signature(labels: Ints) -> bytes:
+    """Return what all numberings of a partition share: each point's cluster, named by a member."""
+    members = np.empty(labels.max() + 1, np.intp)
+    members[labels] = np.arange(len(labels))
+    return members[labels].tobytes()

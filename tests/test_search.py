@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -20,6 +21,7 @@ import sklearn_silbound as sb
 from sklearn_silbound._core.budget import Budget
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
+from sklearn_silbound._search.sizes import SIZES
 
 pytestmark = pytest.mark.filterwarnings("ignore:A cluster ended at the automatic minimum")
 
@@ -30,6 +32,31 @@ def search(n_clusters="auto", **params):
 
 def overlapping(n, k=5):
     return make_blobs(n, 4, centers=k, cluster_std=4, random_state=0)[0]
+
+
+#: Sizes that send 60 to 100 rows down each path of the search.
+PATHS = {
+    "tiny": {"tiny": 100},
+    "small": {},
+    "modest": {"tiny": 4, "small": 24},
+    "large": {"tiny": 4, "small": 16, "modest": 56},
+}
+
+
+@pytest.fixture(params=PATHS)
+def path(request, monkeypatch):
+    for name, size in PATHS[request.param].items():
+        monkeypatch.setattr(SIZES, name, size)
+    monkeypatch.setattr("sklearn_silbound._search.space._MOST_COLUMNS", 20)
+    return request.param
+
+
+def oracle_asw(D, labels, weights=None):
+    return np.average(oracle.silhouettes(D, labels, weights), weights=weights)
+
+
+def blobs_at(sizes, centers):
+    return make_blobs(sizes, centers=centers, random_state=0)
 
 
 @parametrize_with_checks([sb.SilhouetteClustering(), search(3, min_cluster_size=1)])
@@ -53,9 +80,9 @@ def test_it_finds_the_exhaustive_optimum(rng):
     assert np.mean(hits) >= 0.98
 
 
-@pytest.mark.parametrize("n", [90, 800])
 @pytest.mark.parametrize("kind", ["cosine", "cityblock", "sparse", "asymmetric", "condensed"])
-def test_the_asw_is_the_oracles_whatever_the_memory_and_workers(kind, n, rng):
+def test_the_asw_is_the_oracles_whatever_the_memory_and_workers(kind, path, rng):
+    n = 90
     X = overlapping(n)
     metric = kind if kind in ("cosine", "cityblock") else "euclidean"
     given, D = X, cdist(X, X, metric)
@@ -70,14 +97,13 @@ def test_the_asw_is_the_oracles_whatever_the_memory_and_workers(kind, n, rng):
     assert model.asw_ == pytest.approx(oracle.silhouettes(D, model.labels_).mean(), abs=1e-9)
     assert model.asw_ == max(model.asw_by_k_.values())
     assert np.bincount(model.labels_).min() >= model.min_cluster_size_
-    with config_context(working_memory=1):
+    with config_context(working_memory=0.01):
         other = search(range(3, 5), metric=metric, n_init=4, n_jobs=2).fit(given)
     np.testing.assert_array_equal(other.labels_, model.labels_)
 
 
-@pytest.mark.parametrize("n", [200, 900])
-def test_refining_keeps_the_numbers_and_the_noise_and_never_falls(n):
-    X = overlapping(n)
+def test_refining_keeps_the_numbers_and_the_noise_and_never_falls(path):
+    X = overlapping(100)
     start = KMeans(5, n_init=1, random_state=0).fit_predict(X) * 10
     start[::17] = -1
     before = start.copy()
@@ -132,19 +158,55 @@ def test_the_automatic_minimum_keeps_an_outlier_from_being_a_cluster(rng):
         search(2).fit(P)
 
 
-def test_whole_weights_are_repeated_rows(rng):
-    X, weights = overlapping(60), rng.integers(0, 4, 60)
+def test_whole_weights_are_repeated_rows(path, rng):
+    X, weights = overlapping(90), rng.integers(0, 4, 90)
     weighted = search(3).fit(X, sample_weight=weights)
     repeated = search(3).fit(X.repeat(weights, axis=0))
     assert weighted.asw_ == pytest.approx(repeated.asw_, abs=1e-9)
     np.testing.assert_array_equal(weighted.labels_, repeated.predict(X))
 
 
-def test_fractional_weights(rng):
-    X, weights = overlapping(60), rng.uniform(0.1, 3, 60)
-    model = search(3).fit(X, sample_weight=weights)
-    widths = oracle.silhouettes(cdist(X, X), model.labels_, weights)
-    assert model.asw_ == pytest.approx(np.average(widths, weights=weights), abs=1e-9)
+@pytest.mark.parametrize("kind", ["counts", "relative", "copies", "one heavy row"])
+@pytest.mark.parametrize("init", ["auto", np.arange(80) % 3], ids=["fresh", "refined"])
+def test_every_path_agrees_with_the_oracle_under_weights(kind, init, path, rng):
+    X, truth = make_blobs(80, 3, centers=3, cluster_std=3, random_state=0)
+    weights = {
+        "counts": rng.integers(1, 6, 80),
+        "relative": rng.lognormal(size=80),
+        "copies": np.ones(80),
+        "one heavy row": np.r_[40, np.ones(79)],
+    }[kind]
+    if kind == "copies":
+        X[60:], truth[60:] = X[:20], truth[:20]
+    model = search(3, init=init, min_cluster_size=0.1, n_init=5).fit(X, sample_weight=weights)
+    D = cdist(X, X)
+    assert model.asw_ == pytest.approx(oracle_asw(D, model.labels_, weights), abs=1e-9)
+    assert model.asw_ >= oracle_asw(D, truth, weights) - 1e-9
+    assert np.bincount(model.labels_, weights, 3).min() >= 0.1 * weights.sum() - 1e-9
+
+
+@pytest.mark.parametrize("sizes", [(2, 7, 7), (2, 4, 7), (2, 3, 6)], ids=list(PATHS)[1:])
+def test_no_path_beats_or_misreports_the_exhaustive_partitions(sizes, rng, monkeypatch):
+    for name, size in zip(["tiny", "small", "modest"], sizes, strict=True):
+        monkeypatch.setattr(SIZES, name, size)
+    for case in range(42):
+        D = oracle.awkward_distances(rng, 7, case)
+        k, m = 2 + case % 2, 1 + case // 2 % 2
+        model = search(k, min_cluster_size=m, metric="precomputed", n_init=4).fit(D)
+        assert model.asw_ == pytest.approx(oracle_asw(D, model.labels_), abs=1e-9)
+        assert np.bincount(model.labels_, minlength=k).min() >= m
+        assert model.asw_ <= oracle.all_scores(D)[0].max() + 1e-9
+
+
+@pytest.mark.parametrize("min_cluster_size", ["auto", 0.15])
+def test_the_scale_of_relative_weights_changes_nothing(min_cluster_size, path, rng):
+    X, weights = overlapping(70), rng.lognormal(size=70)
+    model = search(range(3, 5), min_cluster_size=min_cluster_size, n_init=5)
+    labels, asw = model.fit(X, sample_weight=weights).labels_, model.asw_
+    for scale in (1e-30, 1 / weights.sum(), 1000.5, 1e9):
+        model.fit(X, sample_weight=scale * weights)
+        np.testing.assert_array_equal(model.labels_, labels)
+        assert model.asw_ == pytest.approx(asw, abs=1e-9)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
@@ -186,9 +248,9 @@ def test_identical_and_few_distinct_rows_end_cleanly():
     assert search().fit(X).asw_ == 1
 
 
-def test_limits_return_the_best_so_far():
-    X = overlapping(900)
-    start = np.arange(900) % 3
+def test_limits_return_the_best_so_far(path):
+    X = overlapping(90)
+    start = np.arange(90) % 3
     for limit in ({"max_time": 0}, {"max_iter": 0}):
         np.testing.assert_array_equal(search(init=start, **limit).fit_predict(X), start)
         model = search(4, **limit).fit(X)
@@ -273,3 +335,129 @@ def test_a_pipeline_is_refined_and_predicts_in_its_own_space(rng):
     np.testing.assert_array_equal(model.predict(new), plain.predict(scaled_new))
     np.testing.assert_allclose(model.score_samples(new), plain.score_samples(scaled_new))
     assert sb.asw_scorer(model, X) == pytest.approx(plain.asw_)
+
+
+def test_rows_that_k_modes_read_as_codes_are_predicted_by_their_values(rng):
+    kmodes = pytest.importorskip("kmodes.kmodes")
+    X = rng.choice([7, 5, 3], (40, 5))
+    model = search(init=kmodes.KModes(3, n_init=1, random_state=0), max_iter=0).fit(X)
+    plain = search(init=model.labels_, metric="hamming", max_iter=0).fit(X)
+    new = rng.choice([7, 5, 3, 0], (20, 5))
+    np.testing.assert_allclose(model.score_samples(new), plain.score_samples(new))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("sizes", "centers", "asw"),
+    [
+        ([500, 485, 15], [(0, 0), (20, 0), (0, 20)], 0.911535),
+        ([980, 20], [(0, 0), (40, 0)], 0.956741),
+    ],
+)
+def test_the_automatic_minimum_neither_hides_nor_pads_a_cluster_that_stands_apart(
+    sizes, centers, asw
+):
+    X, _ = blobs_at(sizes, centers)
+    model = search().fit(X)
+    assert model.asw_ == pytest.approx(asw, abs=1e-6)
+    assert sorted(np.bincount(model.labels_)) == sorted(sizes)
+    assert model.min_cluster_size_ == min(sizes)
+
+
+@pytest.mark.parametrize("kind", ["plain", "counts", "relative", "precomputed", "refined"])
+@pytest.mark.parametrize("sizes", [(640, 5000), (60, 5000), (40, 200)], ids=list(PATHS)[1:])
+def test_clusters_that_stand_apart_are_found_on_every_path(kind, sizes, rng, monkeypatch):
+    monkeypatch.setattr(SIZES, "small", sizes[0])
+    monkeypatch.setattr(SIZES, "modest", sizes[1])
+    X, truth = blobs_at([300, 290, 10, 12], [(0, 0), (20, 0), (0, 25), (30, 35)])
+    weights = {"counts": rng.integers(1, 3, 612), "relative": rng.uniform(1, 2, 612)}.get(kind)
+    settings = {"n_init": 4}
+    if kind == "precomputed":
+        X = cdist(X, X)
+        settings["metric"] = "precomputed"
+    if kind == "refined":  # Both small clusters begin with 60 points of a large one.
+        settings["init"] = truth.copy()
+        for cluster in (0, 1):
+            settings["init"][np.flatnonzero(truth == cluster)[:60]] = cluster + 2
+    labels = search(4, **settings).fit(X, sample_weight=weights).labels_
+    assert len(set(zip(labels, truth, strict=True))) == 4
+
+
+def test_only_the_cluster_that_stands_apart_is_exempt():
+    X, truth = blobs_at([580, 14], [(0, 0), (40, 0)])
+    labels = search(3).fit_predict(X)
+    np.testing.assert_array_equal(labels == labels[truth == 1][0], truth == 1)
+    assert sorted(np.bincount(labels))[1] >= 594 / 3 / 10
+    assert np.bincount(search(2, min_cluster_size=30).fit_predict(X)).min() == 30
+
+
+def test_clusters_of_a_start_that_are_under_the_minimum_are_dissolved_if_they_may_be():
+    X, truth = blobs_at([100, 100], [(0, 0), (10, 0)])
+    start = truth * 7
+    start[np.flatnonzero(truth == 0)[:3]] = 3
+    for n_clusters in ("auto", 2, range(2, 5)):
+        model = search(n_clusters, init=start, min_cluster_size=20).fit(X)
+        assert model.asw_ == pytest.approx(0.821123, abs=1e-6)
+        assert model.n_clusters_ == 2
+        np.testing.assert_array_equal(model.labels_, truth * 7)
+    filled = search(3, init=start, min_cluster_size=20).fit_predict(X)
+    assert (filled == 3).sum() == 20
+
+
+def test_a_start_with_more_clusters_than_the_minimum_allows_is_dissolved():
+    X, truth = blobs_at([30, 30], [(0, 0), (10, 0)])
+    start = truth * 10 + np.arange(60) % 10
+    labels = search(init=start, min_cluster_size=25).fit_predict(X)
+    assert len(set(labels)) == len(set(zip(labels, truth, strict=True))) == 2
+    with pytest.raises(ValueError, match="n_clusters=20 cannot be met"):
+        search(20, init=start, min_cluster_size=25).fit(X)
+
+
+def test_a_cluster_just_under_the_minimum_is_filled_if_that_scores_higher():
+    X, truth = blobs_at([50, 50, 19], [(0, 0), (10, 0), (0, 10)])
+    assert search(init=truth, min_cluster_size=20).fit(X).n_clusters_ == 3
+
+
+def test_one_far_outlier_reaches_every_sample():
+    X = np.random.default_rng(3).normal(50, 10, (10_000, 5))
+    X[0, 0] = 999_999
+    assert search(2, min_cluster_size=0.1, max_time=0).fit(X).asw_ >= 0.7797
+    context = make_context(X, metric="euclidean")
+    [labels] = Search(1000, 0, Effort(Budget()), context.workers).sketch(context.distances, [2])
+    assert np.bincount(labels).min() == 1000
+    assert sb.silhouette_score(X, labels) >= 0.7797
+
+
+@pytest.mark.parametrize("init", ["auto", np.arange(20_000) % 2000], ids=["fresh", "refined"])
+def test_sums_that_do_not_fit_into_the_working_memory_are_refused(init, rng):
+    model = search(2000, init=init, max_time=1)
+    with config_context(working_memory=128), pytest.raises(ValueError, match=r"needs 1,526 MiB"):
+        model.fit(rng.normal(size=(20_000, 2)))
+
+
+def test_a_search_stays_within_the_working_memory(rng):
+    X = rng.normal(size=(3000, 2))
+    model = search(150, max_iter=2, n_init=1)
+    search(3, max_iter=2).fit(X[:700])  # Compiling takes memory too.
+    tracemalloc.start()
+    with config_context(working_memory=30):
+        model.fit(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 30 * 2**20
+
+
+def test_a_callable_is_called_once_for_each_pair_or_refused_at_once():
+    calls = []
+
+    def metric(x, y):
+        calls.append(1)
+        return abs(x[0] - y[0])
+
+    X = np.r_[0:60, 100:160][:, None]
+    search(2, metric=metric).fit(X)
+    assert len(calls) == 120 * 119
+    calls.clear()
+    with pytest.raises(ValueError, match="all pairs of 20,000 rows"):
+        search(2, metric=metric, max_time=1).fit(np.arange(20_000)[:, None])
+    assert len(calls) < 3 * 20_000

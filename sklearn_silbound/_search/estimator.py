@@ -1,13 +1,14 @@
 """The clusterer that maximises the average silhouette width."""
 
-import math
 import warnings
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
+from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +16,7 @@ from .._adapters.candidate import Reader, ScoredSpace
 from .._adapters.fitting import transformed
 from .._adapters.labels import is_fitted
 from .._adapters.reading import Reading, read_clustering
-from .._core.context import Context
+from .._adapters.steps import is_kind, steps_of
 from .._core.engine.progress import progress_bar
 from .._core.fitted import KeepsRows
 from .._core.text import points_text
@@ -33,45 +34,45 @@ from .._core.validation import (
 )
 from .._stored import Stored
 from .effort import UNLIMITED, Effort
-from .found import Found, best_count
-from .limits import allowed_counts, no_way
+from .found import best_count
+from .limits import no_way
+from .plans import Outcome, refine_given, search_afresh
 from .predict import FittedClusters
 from .search import Search
-
-#: The numbers of clusters that "auto" stands for.
-_AUTOMATIC_COUNTS = range(2, 11)
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     """Find the clustering with the highest average silhouette width (ASW), under any metric.
 
     A local search moves points between clusters, swaps them, and splits one cluster while merging
-    two others. It need not find the optimum, and a higher ASW is not always a truer clustering:
-    see :doc:`/pitfalls`. It keeps the distance matrix if that fits in scikit-learn's
-    `working_memory`, and otherwise gets the same result in memory linear in n.
+    two others: see :doc:`/search`. It need not find the optimum, and a higher ASW is not always a
+    truer clustering: see :doc:`/pitfalls`.
 
     Parameters
     ----------
     n_clusters : int, range or "auto", default="auto"
-        Exactly this many clusters, or the best of these numbers. "auto" is the number in `init`,
-        or else 2 to 10, as far as the data allows.
+        Exactly this many clusters, or the best of these numbers. "auto" is 2 to 10, as far as the
+        data allows. With `init`, it is the number there, or fewer if clusters are dissolved.
     min_cluster_size : int, float or "auto", default="auto"
         The least size of a cluster, or its least share of the points if below 1. Without a
         minimum, the best ASW is often one outlier against the rest. "auto" is half of the smallest
         cluster of `init`. For fresh starts it is half of the smallest of a k-means-like
-        partition, and at least a tenth of the mean size.
+        partition, and at least a tenth of the mean size. A group of 10 points or more that a gap
+        separates from all others is exempt from "auto".
     init : array-like of shape (n_samples,), clusterer or "auto", default="auto"
         Labels or a clusterer to refine, instead of fresh starts. An unfitted clusterer is cloned
-        and fitted. A pipeline is refined in the space that its last step sees.
-        The result keeps the cluster numbers and the noise, and is never lower, unless
-        the start breaks `min_cluster_size`. Labels that are not numbers are numbered in order.
+        and fitted, and a pipeline is refined in the space that its last step sees. The result
+        keeps the cluster numbers and the noise. Labels that are not numbers are numbered in order.
+        Its ASW is never lower, unless the start has clusters under `min_cluster_size`. Those are
+        filled up, or dissolved if `n_clusters` allows that and it scores higher.
     n_init : int or "auto", default="auto"
         The number of fresh starts. "auto" is 13, or 60 for up to 32 points.
     max_iter : int, default=None
         The most batches of moves from each start.
     max_time : float, default=None
-        Return the best so far after this many seconds. One exact pass over the distances comes
-        before, and one after. A search that the clock stops may not repeat.
+        Return the best so far after about this many seconds. One start is always made and scored
+        exactly, which on large data may take longer. If a callable metric is too slow for that,
+        the fit is refused. A search that the clock stops may not repeat.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`, or "precomputed". "auto" is that of a clusterer in `init`, or
         else Euclidean.
@@ -93,7 +94,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     n_clusters_ : int
         The number of clusters.
     min_cluster_size_ : int or float
-        The minimum size that held for them.
+        The minimum size that held for them, or the size of a smaller cluster that was exempt.
     asw_by_k_ : dict
         The best ASW found for each number of clusters. Its maximum is Kaufman and Rousseeuw's
         silhouette coefficient.
@@ -213,17 +214,17 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             effort = Effort(context.budget, most_batches, lambda asw: show(f"ASW {asw:.4f}"))
             search = Search(min_size, context.seed, effort, context.workers, n_init)
             if problem.labelling is None:
-                found = _search_afresh(context, search, ks)
+                outcome = search_afresh(context, search, ks)
             else:
-                found = _refine(context, search, ks)
-        if not found:
+                outcome = refine_given(context, search, ks)
+        if not outcome.found:
             raise no_way(min_size)
 
         self._keep_space(X, reading)
-        self._keep_best(problem, found)
+        self._keep_best(problem, outcome)
         self._label_rows_without_weight(problem)
         if has_automatic_minimum:
-            self._warn_of_shrinking(problem)
+            self._warn_of_shrinking(problem, outcome)
         return self
 
     def predict(self, X: Any) -> Ints:
@@ -292,9 +293,18 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         self.effective_metric_params_ = dict(space.params or {})
         # A copy, since the caller may fit their pipeline again.
         self.init_steps_ = deepcopy(space.applied)
-        self._keep(reading.rows, reading.context.problem.data)
+        data = reading.context.problem.data
+        if reading.estimator is not None and space.metric == "hamming":
+            clusterer = steps_of(reading.estimator)[-1]
+            if is_kind(clusterer, "kmodes", "KModes"):
+                # Its values were read as codes, which later rows must share.
+                encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+                data = replace(data, X=encoder.fit_transform(space.output))
+                self.init_steps_.append(encoder)
+        self._keep(reading.rows, data)
 
-    def _keep_best(self, problem: Problem, found: dict[int, Found]) -> None:
+    def _keep_best(self, problem: Problem, outcome: Outcome) -> None:
+        found = outcome.found
         given = problem.labelling
         coverage = 1 if given is None else given.coverage
         self.asw_by_k_ = {k: found[k].asw * coverage for k in sorted(found)}
@@ -302,6 +312,9 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         best = found[self.n_clusters_]
         self.asw_ = self.asw_by_k_[self.n_clusters_]
         self.min_cluster_size_ = best.min_size
+        if outcome.islands is not None:
+            smallest = problem.used.weights.by_group(best.labels).min().item()
+            self.min_cluster_size_ = min(best.min_size, smallest)
         self.n_iter_ = best.batches
         if best.batches != self.max_iter:
             self.n_iter_ += 1
@@ -327,17 +340,22 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
                 rows = check_features(rows, data.metric, data.params, None, None)
             self.labels_[dropped] = self._clusters().nearest(rows)
 
-    def _warn_of_shrinking(self, problem: Problem) -> None:
-        clustering = problem.labelled(self.labels_).clustering
-        one_row = clustering.weights.values.min()
-        has_shrunk = problem.labelling is None or clustering.smallest < problem.labelling.smallest
-        is_at_minimum = clustering.smallest < self.min_cluster_size_ + one_row
-        if has_shrunk and is_at_minimum and self.n_clusters_ > 1:
-            minimum = points_text(self.min_cluster_size_)
+    def _warn_of_shrinking(self, problem: Problem, outcome: Outcome) -> None:
+        """Warn if the automatic minimum is all that kept a cluster from shrinking further."""
+        best = outcome.found[self.n_clusters_]
+        weights = problem.used.weights
+        sizes = weights.by_group(best.labels)
+        is_at_minimum = (sizes > 0) & (sizes < best.min_size + weights.values.min())
+        if problem.labelling is not None:
+            is_at_minimum &= sizes < problem.labelling.smallest
+        if outcome.islands is not None:
+            on_islands = np.bincount(best.labels, weights.values * (outcome.islands >= 0))
+            is_at_minimum &= on_islands <= sizes / 2
+        if is_at_minimum.any() and self.n_clusters_ > 1:
             warnings.warn(
-                f"A cluster ended at the automatic minimum of {minimum}: the ASW rose by shrinking "
-                "it, which need not make the clustering truer. Set min_cluster_size to the "
-                "smallest cluster that you would accept.",
+                f"A cluster ended at the automatic minimum of {points_text(best.min_size)}: the "
+                "ASW rose by shrinking it, which need not make the clustering truer. Set "
+                "min_cluster_size to the smallest cluster that you would accept.",
                 stacklevel=3,
             )
 
@@ -347,31 +365,6 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             tags.input_tags.sparse = spec_of("euclidean").takes_sparse
             tags.input_tags.allow_nan = spec_of("euclidean").takes_nan
         return tags
-
-
-def _search_afresh(context: Context, search: Search, ks: list[int] | None) -> dict[int, Found]:
-    """Return the results of fresh starts. `ks` is None for the automatic numbers of clusters."""
-    data = context.problem.used
-    min_size = context.problem.constraints.min_size
-    ks = allowed_counts(data, ks or list(_AUTOMATIC_COUNTS), min_size, strict=ks is not None)
-    if ks == [1]:
-        return {1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)}
-    return search.fresh(context.distances, [k for k in ks if k > 1])
-
-
-def _refine(context: Context, search: Search, ks: list[int] | None) -> dict[int, Found]:
-    """Return the results from the given labels. `ks` is None for any number of clusters."""
-    problem = context.problem
-    given = problem.clustering.check_scorable()
-    k = given.n_clusters
-    if ks is not None and k not in ks:
-        raise ValueError(
-            f"init has {k} clusters, and refining keeps their number, but "
-            f"n_clusters allows only {ks}. Leave n_clusters at 'auto'."
-        )
-    allowed_counts(problem.used, [k], problem.constraints.min_size, strict=True)
-    found = search.refine(context.distances, given.codes)
-    return {} if found is None else {k: found}
 
 
 def _in_given_numbers(codes: Ints, given: Clustering) -> Ints:

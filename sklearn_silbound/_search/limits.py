@@ -1,7 +1,29 @@
-"""The numbers of clusters that a data set and a minimum size allow."""
+"""What a search cannot do: too many clusters for the data, the minimum size, memory or time."""
 
+import math
+
+import numpy as np
+
+from .._core.budget import Stopwatch
+from .._core.context import Context
+from .._core.distances import Distances
 from .._core.text import count_text
 from .._core.validation import Constraints, Data, Weights, as_min_size
+
+#: A sample has at least this many points for each cluster.
+POINTS_PER_CLUSTER = 3
+#: A search holds up to this many tables with a number for each cluster and point: the sums of the
+#: best partition and of a trial, and the climb's slopes, estimates and copy for undoing.
+_TABLES = 5
+#: A sample's matrix is held this often while its trees grow.
+_SAMPLE_MATRICES = 3
+_MEBIBYTE = 2**20
+#: So little memory is never refused, whatever `working_memory` says.
+_ALWAYS_GRANTED = 16 * _MEBIBYTE
+#: Scoring the result may overrun `max_time` by these seconds under a user's function.
+_GRACE_SECONDS = 2.0
+#: A user's function is timed on ever more pairs, until that takes these seconds.
+_PROBE_SECONDS = 0.01
 
 
 def least_weight(min_size: float | None) -> float:
@@ -65,3 +87,55 @@ def no_way(min_size: float | None) -> ValueError:
         f"No clustering was found that meets {size}. A row's weight cannot be split between "
         "clusters, so lower min_cluster_size or n_clusters."
     )
+
+
+def bytes_of_sums(n: int, n_clusters: int) -> int:
+    """Return the memory that a search of n points needs for this many clusters."""
+    return 8 * _TABLES * n_clusters * n
+
+
+def check_memory(context: Context, n_clusters: int, is_fresh: bool) -> None:
+    """Refuse a search whose sums do not fit into `working_memory`."""
+    n = context.problem.used.n
+    needed = bytes_of_sums(n, n_clusters)
+    if is_fresh:
+        needed = max(needed, 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2)
+    if needed > max(context.workers.memory, _ALWAYS_GRANTED):
+        mebibytes = math.ceil(needed / _MEBIBYTE)
+        raise ValueError(
+            f"A search for {n_clusters:,} clusters of {n:,} rows needs {mebibytes:,} MiB, but "
+            f"scikit-learn's working_memory is {context.workers.memory / _MEBIBYTE:g}. Ask for "
+            "fewer clusters, fit on a sample and predict the rest, or allow the memory with "
+            f"sklearn.config_context(working_memory={mebibytes})."
+        )
+
+
+def check_time(context: Context) -> None:
+    """Refuse a search under a user's function that cannot even score its result in time."""
+    distances = context.distances
+    max_time = context.budget.seconds
+    if max_time == math.inf or not distances.maker.worth_keeping:
+        return
+    seconds = distances.n**2 * _seconds_per_pair(distances)
+    if seconds > max_time + _GRACE_SECONDS:
+        raise ValueError(
+            f"The search calls the metric for all pairs of {distances.n:,} rows, which would take "
+            f"about {seconds:,.0f} seconds, but max_time={max_time:g}. Raise max_time, fit on a "
+            "sample and predict the rest, or compile the metric with numba.njit."
+        )
+
+
+def _seconds_per_pair(distances: Distances) -> float:
+    """Time the last row against some others. The fastest try counts, as others were disturbed."""
+    row = np.array([distances.n - 1])
+    fastest = math.inf
+    count = 1
+    while count < distances.n:
+        stopwatch = Stopwatch()
+        distances.between(row, np.arange(count))
+        seconds = stopwatch.elapsed
+        fastest = min(fastest, seconds / count)
+        if seconds > _PROBE_SECONDS and count > 1:
+            break
+        count *= 2
+    return fastest

@@ -11,6 +11,7 @@ import numpy as np
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
 from .effort import Effort
+from .minimum import Minimum
 from .moves import LEAST_GAIN, Movers, Rules, State, climb, total_width
 from .sizes import SIZES
 from .space import Space
@@ -107,18 +108,20 @@ class Partition:
         In a large space, `most_rounds` limits the rounds of blocks, and a climb that `is_quick`
         makes no round over all points.
         """
-        minima = np.full(self.n_clusters, max(least, self.space.least_cluster))
+        minimum = Minimum(self.space, least)
+        minima = minimum.by_cluster(self.labels, self.n_clusters)
+        free = minimum.free_points(self.labels)
         if self.space.is_small:
-            self._climb_at_once(minima, effort)
+            self._climb_at_once(free, minima, effort)
         else:
-            self._climb_in_blocks(minima, effort, most_rounds, is_quick)
+            self._climb_in_blocks(free, minima, effort, most_rounds, is_quick)
         return self
 
-    def _climb_at_once(self, minima: Floats, effort: Effort) -> None:
+    def _climb_at_once(self, free: Ints, minima: Floats, effort: Effort) -> None:
         space = self.space
         is_tiny = space.n <= SIZES.tiny
         n_singles = space.n if is_tiny else _SINGLES
-        movers = Movers(np.arange(space.n), space.matrix)
+        movers = Movers(free, space.matrix if len(free) == space.n else space.columns(free))
         steps_per_batch = space.n * (space.n + _PASSES_PER_BATCH * self.n_clusters)
         batches_per_call = math.ceil(_STEPS_PER_CALL / steps_per_batch)
         while self.batches < effort.most_batches and not effort.over:
@@ -129,7 +132,7 @@ class Partition:
                 break
 
     def _climb_in_blocks(
-        self, minima: Floats, effort: Effort, most_rounds: float, is_quick: bool
+        self, free: Ints, minima: Floats, effort: Effort, most_rounds: float, is_quick: bool
     ) -> None:
         # What each point's move would do to the others, per unit of weight, when last estimated.
         effects = np.zeros(self.space.n)
@@ -139,7 +142,7 @@ class Partition:
         while rounds < most_rounds:
             rounds += 1
             before = self.asw
-            if not self._visit_blocks(effects, is_thorough, minima, effort):
+            if not self._visit_blocks(free, effects, is_thorough, minima, effort):
                 return
             has_settled = self.asw - before < SETTLED
             if has_settled and (is_thorough or is_quick):
@@ -147,14 +150,14 @@ class Partition:
             is_thorough = has_settled
 
     def _visit_blocks(
-        self, effects: Floats, is_thorough: bool, minima: Floats, effort: Effort
+        self, free: Ints, effects: Floats, is_thorough: bool, minima: Floats, effort: Effort
     ) -> bool:
         """Make one round, and return whether the effort allows another.
 
-        A thorough round visits all points. A quick one ends at the first block that gains nothing.
+        A thorough round visits all `free` points. A quick one ends at a block that gains nothing.
         """
         space = self.space
-        waiting = np.arange(space.n)
+        waiting = free
         while len(waiting):
             batches = min(effort.most_batches - self.batches, _BATCHES_PER_BLOCK)
             # The result must still be scored.
@@ -165,8 +168,7 @@ class Partition:
             # changes slowly, so the last estimate of that still tells whom to look at first.
             priority = (effects - 2 * self.widths.width)[waiting].round(DECIMALS)
             waiting = waiting[np.argsort(-priority, kind="stable")]
-            block = waiting[: space.block_size]
-            waiting = waiting[space.block_size :]
+            block, waiting = self._next_block(waiting, minima)
 
             before = self.asw
             rules = Rules(minima, batches, _SINGLES_PER_BLOCK, every_target=False)
@@ -176,6 +178,17 @@ class Partition:
             if self.asw <= before and not is_thorough:
                 break
         return True
+
+    def _next_block(self, waiting: Ints, minima: Floats) -> tuple[Ints, Ints]:
+        """Split the first block off some points in order. Return it, and the points that remain."""
+        size = self.space.block_size
+        # A point leaves a cluster at its minimum only by a swap, with a partner in the same block.
+        # So such points get at most half of the block, as long as there are others.
+        room = (self.sizes - minima)[self.labels[waiting]]
+        needs_partner = room < self.space.weights[waiting]
+        is_put_off = needs_partner & (np.cumsum(needs_partner) > size // 2)
+        waiting = np.concatenate([waiting[~is_put_off], waiting[is_put_off]])
+        return waiting[:size], waiting[size:]
 
     def _move(self, movers: Movers, rules: Rules) -> tuple[Floats, bool]:
         """Run the kernel. Return the movers' estimated gains, and whether it broke off early."""

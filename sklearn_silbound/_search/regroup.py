@@ -12,6 +12,7 @@ import numpy as np
 
 from .._core.types import Floats, Ints
 from .effort import Effort
+from .minimum import Minimum
 from .moves import State
 from .partition import Partition, scored
 from .repair import with_min_size
@@ -146,6 +147,9 @@ def _splits(
     if len(members) < 2:
         return []
     groups = [_outskirt(best, members, least)]
+    for island in Minimum(space, least).islands:
+        if (best.labels[island] == cluster).all():
+            groups.append(island)
     # Halving one of two clusters after merging them is what every fresh start has done.
     if best.n_clusters > 2:
         groups.append(_smaller_half(best, members, random))

@@ -12,12 +12,10 @@ import numpy as np
 
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints
+from .limits import POINTS_PER_CLUSTER
 from .repair import repaired
 from .space import Space
 from .ties import is_below, lowest_rows, rounded
-
-#: A sample has at least this many points for each cluster.
-POINTS_PER_CLUSTER = 3
 
 
 class Strata(NamedTuple):

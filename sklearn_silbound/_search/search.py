@@ -11,16 +11,18 @@ import numpy as np
 from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
 from .._core.threads import blas_guard
-from .._core.types import Ints
+from .._core.types import Floats, Ints
+from .._scores.widths import mean_width
 from .effort import Effort
 from .found import Found
 from .fresh import FreshSearch
-from .limits import half_of, least_weight
+from .limits import bytes_of_sums, half_of, least_weight
 from .partition import Partition
 from .regroup import regrouped
-from .repair import repaired, with_min_size
+from .repair import dissolved, repaired, with_min_size
 from .sizes import SIZES
 from .space import Space
+from .ties import lowest_rows
 
 
 @dataclass(frozen=True)
@@ -36,20 +38,26 @@ class Search:
     n_init: int | None = None
 
     @blas_guard()
-    def fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
-        """Search for each number of clusters in `ks` that the time and the minimum size allow."""
+    def fresh(
+        self, distances: Distances, ks: list[int], islands: Ints | None = None
+    ) -> dict[int, Found]:
+        """Search for each number of clusters in `ks` that the time and the minimum size allow.
+
+        `islands` are those of `find_islands`. They are exempt from the minimum size.
+        """
         merged = distinct(distances)
         if merged is None:
-            return self._fresh(distances, ks)
+            return self._fresh(distances, ks, islands)
         n_distinct = len(merged.rows)
-        found = self._fresh(merged.distances, [k for k in ks if k <= n_distinct])
+        possible = [k for k in ks if k <= n_distinct]
+        found = self._fresh(merged.distances, possible, _of_rows(islands, merged.rows))
         found = {k: one.for_rows(merged.inverse) for k, one in found.items()}
 
         # Parting equal rows may be the only way to a result, and among a few rows it may gain.
         again = [k for k in ks if k not in found or distances.n <= SIZES.tiny]
         if n_distinct == distances.n or not again or (found and self.effort.over):
             return found
-        for k, parted in self._fresh(distances, again).items():
+        for k, parted in self._fresh(distances, again, islands).items():
             if parted.beats(found.get(k)):
                 found[k] = parted
         return found
@@ -60,14 +68,17 @@ class Search:
         return self._fresh_search(Space.unstored(distances, self.workers)).sketch(ks)
 
     @blas_guard()
-    def refine(self, distances: Distances, labels: Ints) -> Found | None:
+    def refine(
+        self, distances: Distances, labels: Ints, islands: Ints | None = None
+    ) -> Found | None:
         """Climb from given labels. Return None if the minimum size cannot be met."""
         merged = distinct(distances, labels)
         if merged is not None:
-            found = self._refine(merged.distances, labels[merged.rows])
+            rows = merged.rows
+            found = self._refine(merged.distances, labels[rows], _of_rows(islands, rows))
             if found is not None:
                 return found.for_rows(merged.inverse)
-        return self._refine(distances, labels)
+        return self._refine(distances, labels, islands)
 
     @blas_guard()
     def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
@@ -75,47 +86,67 @@ class Search:
         least = least_weight(self.min_size)
         if codes.min() >= 0 and distances.weights.by_group(codes).min() >= least:
             return [codes]
-
-        # A few members stand for each cluster, which keeps the time linear in n.
-        k = int(codes.max()) + 1
-        random = np.random.default_rng(self.seed)
-        shuffled = [random.permutation(np.flatnonzero(codes == cluster)) for cluster in range(k)]
-        points = np.concatenate([members[: SIZES.small // k + 1] for members in shuffled])
         space = Space.unstored(distances, self.workers)
-        means = space.means(points, codes[points], k)
-        labels = repaired(space, np.where(codes < 0, means.argmin(axis=0), codes), means, least)
+        means = self._rough_means(space, codes)
+        labels = repaired(space, np.where(codes < 0, lowest_rows(means), codes), means, least)
         return [] if labels is None else [labels]
 
-    def _fresh_search(self, space: Space) -> FreshSearch:
-        return FreshSearch(
-            space, space.distances.weights, self.min_size, self.seed, self.effort, self.n_init
-        )
+    @blas_guard()
+    def without_light_clusters(self, distances: Distances, labels: Ints, fewest: int) -> Ints:
+        """Dissolve clusters under the minimum size while over `fewest` remain. Codes get gaps."""
+        space = Space.unstored(distances, self.workers)
+        means = self._rough_means(space, labels)
+        return dissolved(labels, means, space.weights, least_weight(self.min_size), fewest)
 
-    def _fresh(self, distances: Distances, ks: list[int]) -> dict[int, Found]:
+    def _rough_means(self, space: Space, codes: Ints) -> Floats:
+        """Estimate the mean distances to each cluster from a few members, in time linear in n."""
+        k = int(codes.max()) + 1
+        few = space.few_of_each(codes, SIZES.small // k + 1, np.random.default_rng(self.seed))
+        return space.means(few, codes[few], k)
+
+    def _space(self, distances: Distances, most_clusters: int, islands: Ints | None) -> Space:
+        """Return the space, with its matrix if that fits beside the sums."""
+        space = Space.unstored(distances, self.workers)
+        space.islands = islands
+        reserved = bytes_of_sums(distances.n, most_clusters)
+        return space.with_matrix(distances.n <= SIZES.small, reserved)
+
+    def _fresh_search(self, space: Space) -> FreshSearch:
+        weights = space.distances.weights
+        return FreshSearch(space, weights, self.min_size, self.seed, self.effort, self.n_init)
+
+    def _fresh(self, distances: Distances, ks: list[int], islands: Ints | None) -> dict[int, Found]:
         if not ks:
             return {}
         if distances.n <= SIZES.modest or distances.maker.worth_keeping:
-            space = Space.of(distances, self.workers)
+            space = self._space(distances, max(ks), islands)
         else:  # Most pairs are never needed.
             space = Space.unstored(distances, self.workers)
+            space.islands = islands
         return self._fresh_search(space).run(ks)
 
-    def _start(self, distances: Distances, labels: Ints) -> tuple[Partition, Found]:
-        """Return the partition with these labels, and its score with the minimum size to keep."""
-        start = Partition(Space.of(distances, self.workers), labels, int(labels.max()) + 1)
-        min_size = self.min_size or half_of(start.sizes.min(), distances.weights)
-        return start, Found.of(start, min_size)
+    def _refine(self, distances: Distances, labels: Ints, islands: Ints | None) -> Found | None:
+        smallest = distances.weights.by_group(labels).min()
+        min_size = self.min_size or half_of(smallest, distances.weights)
+        least = least_weight(min_size)
+        is_allowed = smallest >= least
+        if is_allowed and self.effort.over:
+            clustering, widths = Space.unstored(distances, self.workers).score(labels)
+            return Found(labels, mean_width(widths.width, clustering), min_size, batches=0)
 
-    def _refine(self, distances: Distances, labels: Ints) -> Found | None:
-        start, given = self._start(distances, labels)
-        least = given.least
-        best = with_min_size(start, least)
+        k = int(labels.max()) + 1
+        start = Partition(self._space(distances, k, islands), labels, k)
+        given = Found.of(start, min_size)
+        best = start if is_allowed else with_min_size(start, least)
         if best is None:
             return None
-        was_allowed = best is start
         best.climb(least, self.effort)
         # To merge two clusters and split them again is to start afresh.
-        if best.n_clusters > 2:
+        if k > 2:
             best = regrouped(best, least, self.effort, np.random.default_rng(self.seed))
-        found = Found.of(best, given.min_size)
-        return given if was_allowed and found.asw <= given.asw else found
+        found = Found.of(best, min_size)
+        return given if is_allowed and found.asw <= given.asw else found
+
+
+def _of_rows(islands: Ints | None, rows: Ints) -> Ints | None:
+    return None if islands is None else islands[rows]

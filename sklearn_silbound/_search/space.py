@@ -46,6 +46,8 @@ class Space:
     workers: Workers
     #: For a small space: row p holds the distances to p.
     all_columns: Floats | None = None
+    #: Each point's island, as `islands` defines it, or -1. None stands for no islands.
+    islands: Ints | None = None
     #: What the last pass over a large space's distances took. A search leaves time for one more.
     seconds_per_pass: float = 0.0
 
@@ -60,12 +62,15 @@ class Space:
         """Return a large space that computes each distance when it is asked for."""
         return cls(distances, distances.weights.values, distances.weights.own, workers.quiet)
 
-    def with_matrix(self, is_small: bool) -> "Space":
-        """Return the space with its distances stored, if it is small or they fit."""
+    def with_matrix(self, is_small: bool, reserved: int = 0) -> "Space":
+        """Return the space with its distances stored, if it is small or they fit.
+
+        `reserved` is the memory in bytes that other things need.
+        """
         distances = self.distances
         # A large matrix of the caller's is read where it is.
         is_given = distances.points.ndim == 1 and not distances.maker.worth_keeping
-        if not is_small and (is_given or 8 * self.n**2 > self.workers.memory):
+        if not is_small and (is_given or 8 * self.n**2 + reserved > self.workers.memory):
             return self
         matrix = full_matrix(distances, self.workers)
         space = replace(self, distances=stored(distances, matrix))
@@ -97,6 +102,14 @@ class Space:
         """A weight that every cluster reaches unless it is empty, whatever the rounding."""
         return float(self.weights.min()) / 2
 
+    @cached_property
+    def island_points(self) -> list[Ints]:
+        """The points of each island."""
+        if self.islands is None:
+            return []
+        names = np.unique(self.islands[self.islands >= 0])
+        return [np.flatnonzero(self.islands == name) for name in names]
+
     @property
     def block_size(self) -> int:
         """The number of columns to hold at once."""
@@ -108,7 +121,17 @@ class Space:
         """Return the space of some points, with other weights."""
         distances = self.distances.take(points)
         distances = replace(distances, weights=Weights(len(points), weights, relative=True))
-        return Space(distances, weights, selves, self.workers).with_matrix(is_small)
+        islands = None if self.islands is None else self.islands[points]
+        space = Space(distances, weights, selves, self.workers, islands=islands)
+        return space.with_matrix(is_small)
+
+    def few_of_each(self, labels: Ints, count: int, random: np.random.Generator) -> Ints:
+        """Draw up to `count` points of each cluster, and none with a negative label."""
+        shuffled = random.permutation(self.n)
+        by_cluster = shuffled[np.argsort(labels[shuffled], kind="stable")]
+        sorted_labels = labels[by_cluster]
+        ranks = np.arange(self.n) - np.searchsorted(sorted_labels, sorted_labels)
+        return by_cluster[(ranks < count) & (sorted_labels >= 0)]
 
     def columns(self, points: Ints) -> Floats:
         """Return the distances from all points to each of these, as its row."""

@@ -1,0 +1,103 @@
+"""The searches that `SilhouetteClustering` runs for its settings.
+
+Throughout, `ks` holds the numbers of clusters that the caller allows, or is None for "auto".
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.context import Context
+from .._core.types import Ints
+from .found import Found
+from .islands import FEWEST_POINTS, find_islands
+from .limits import allowed_counts, check_memory, check_time, least_weight, most_clusters
+from .search import Search
+
+#: The numbers of clusters that "auto" stands for in a fresh search.
+_AUTOMATIC_COUNTS = range(2, 11)
+
+
+class Outcome(NamedTuple):
+    """The result for each number of clusters, and the islands that were exempt from the minimum."""
+
+    found: dict[int, Found]
+    islands: Ints | None = None
+
+
+def search_afresh(context: Context, search: Search, ks: list[int] | None) -> Outcome:
+    """Search from fresh starts."""
+    data = context.problem.used
+    min_size = context.problem.constraints.min_size
+    ks = allowed_counts(data, ks or list(_AUTOMATIC_COUNTS), min_size, strict=ks is not None)
+    if ks == [1]:
+        return Outcome({1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)})
+    ks = [k for k in ks if k > 1]
+    _prepare(context, max(ks), is_fresh=True)
+    islands = _islands(context, search, smallest_cluster=data.weights.total / min(ks))
+    return Outcome(search.fresh(context.distances, ks, islands), islands)
+
+
+def refine_given(context: Context, search: Search, ks: list[int] | None) -> Outcome:
+    """Climb from the context's clustering. The results keep its codes.
+
+    Clusters under the minimum size are filled up. If `ks` allows fewer, they are also dissolved.
+    """
+    problem = context.problem
+    given = problem.clustering.check_scorable()
+    min_size = problem.constraints.min_size
+    k = given.n_clusters
+    fewer = [count for count in ks or range(k) if 2 <= count < k]
+    may_dissolve = bool(fewer) and given.smallest < least_weight(min_size)
+    if not may_dissolve:
+        _check_count_of_start(context, ks)
+    _prepare(context, k, is_fresh=False)
+
+    starts = {}
+    if may_dissolve:
+        codes = search.without_light_clusters(context.distances, given.codes, min(fewer))
+        starts[len(np.unique(codes))] = codes
+    starts[k] = given.codes
+    most = most_clusters(problem.used, min_size)
+    allowed = [count for count in starts if count <= most and (ks is None or count in ks)]
+    if not allowed:
+        _check_count_of_start(context, ks)
+
+    islands = _islands(context, search, given.smallest)
+    found: dict[int, Found] = {}
+    for count in allowed:
+        if found and search.effort.over:
+            break
+        kept, codes = np.unique(starts[count], return_inverse=True)
+        result = search.refine(context.distances, codes, islands)
+        if result is not None:
+            found[count] = result._replace(labels=kept[result.labels])
+    return Outcome(found, islands)
+
+
+def _check_count_of_start(context: Context, ks: list[int] | None) -> None:
+    """Refuse to keep the start's number of clusters, if the other settings rule that out."""
+    problem = context.problem
+    k = problem.clustering.n_clusters
+    if ks is not None and k not in ks:
+        raise ValueError(
+            f"init has {k} clusters, which n_clusters does not allow. Refining keeps their number, "
+            "except that it may dissolve those under min_cluster_size. Leave n_clusters at 'auto'."
+        )
+    allowed_counts(problem.used, [k], problem.constraints.min_size, strict=True)
+
+
+def _prepare(context: Context, most_clusters: int, is_fresh: bool) -> None:
+    """Refuse what would break a limit, and then call a user's function once for each pair."""
+    check_memory(context, most_clusters, is_fresh)
+    check_time(context)
+    context.keep_slow_distances()
+
+
+def _islands(context: Context, search: Search, smallest_cluster: float) -> Ints | None:
+    """Find the islands, if an automatic minimum of up to half of this weight could hurt one."""
+    lightest_island = FEWEST_POINTS * context.distances.weights.own.min()
+    if search.min_size is not None or smallest_cluster / 2 <= lightest_island or search.effort.over:
+        return None
+    return find_islands(context)

@@ -117,6 +117,17 @@ KINDS = {
         "gower",
         metric_of_X=None,
     ),
+    "refined pipeline": Kind(
+        lambda: sb.SilhouetteClustering(init=SCALING, max_iter=0),
+        cdist(SCALED, SCALED),
+        "Euclidean distance after StandardScaler (4 columns)",
+        metric_of_X=None,
+    ),
+    "search of rescaled rows": Kind(
+        lambda: search(sb.FeatureWeightedKMeans(n_init=1, random_state=0), space="rescaled"),
+        MATRIX,
+        "Euclidean distance",
+    ),
     "search with a metric": Kind(
         with_several_scorers, cdist(X, X, "cityblock"), "cityblock distance", metric_of_X="l1"
     ),
@@ -187,7 +198,10 @@ def test_entry_points_agree(name, state):
     assert report.asw == expected
     separation = sb.cluster_separation(kind.X, estimator, **settings)
     assert separation.cluster_sizes == report.cluster_sizes
-    for result in (verdict.report, report, separation):
+    start = sb.SilhouetteClustering(init=estimator, max_iter=0, **settings).fit(kind.X)
+    assert start.labels_.tolist() == labels.tolist()
+    assert start.asw_ == expected
+    for result in (verdict, report, separation):
         assert first_line(result).endswith(kind.heading)
 
     if kind.metric_of_X != "precomputed":
@@ -195,15 +209,21 @@ def test_entry_points_agree(name, state):
         assert baseline.observed == expected
         assert first_line(baseline).endswith(kind.heading)
 
-    # These score in the space of X and in their own metric, and only take the labels.
+    # A comparison scores in the space of X and in its own metric, and only takes the labels.
     metric = kind.metric_of_X or ("gower" if kind.X is TABLE else "euclidean")
     [row] = sb.compare_clusterings(kind.X, {"run": estimator}, metric=metric)
     assert row.labels.tolist() == labels.tolist()
     if kind.metric_of_X:
         assert row.asw == expected
-    if kind.X is not TABLE:
-        start = sb.SilhouetteClustering(init=estimator, max_iter=0, metric=metric).fit(kind.X)
-        assert start.labels_.tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize("name", ["pipeline", "search of the input", "precomputed, given features"])
+def test_a_certificate_starts_in_the_same_space(name):
+    estimator = fitted(name)
+    found = sb.certify_silhouette(X, 3, init=estimator, max_iter=0, min_cluster_size=5)
+    kind = KINDS[name]
+    assert found.asw == pytest.approx(asw(kind.distances, found.labels))
+    assert found.asw >= asw(kind.distances, np.asarray(labels_of(estimator), int)) - 1e-9
 
 
 def test_the_baseline_of_cosine_linkage_is_in_cosine_distance(wine):

@@ -86,16 +86,17 @@ def test_a_slow_metric_is_stopped_within_a_pass():
     assert elapsed < 1.01
 
 
-def test_the_references_of_wide_data_are_stopped_too(monkeypatch):
+@pytest.mark.parametrize(("n_columns", "most_seconds"), [(500, 2.1), (5000, 0.6)])
+def test_wide_data_is_stopped_or_never_begun(monkeypatch, n_columns, most_seconds):
     def slow_smoothing(values):
         Clock.now += 0.01
         return values
 
     monkeypatch.setattr("sklearn_silbound._baseline.copula.unimodal", slow_smoothing)
-    X = np.random.default_rng(0).normal(size=(30, 500))
-    found, elapsed = measure(X, X[:, 0] > 0, 1)
+    X = np.random.default_rng(0).normal(size=(30, n_columns))
+    found, elapsed = measure(X, X[:, 0] > 0, 2)
     assert "max_time" in found.reason
-    assert elapsed < 1.1
+    assert elapsed < most_seconds
 
 
 def test_a_fit_that_needs_all_rows_gets_them_or_is_left_out(monkeypatch):

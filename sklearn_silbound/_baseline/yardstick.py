@@ -15,6 +15,8 @@ from .._adapters.reading import Reading
 from .._core.budget import Budget, Stopwatch
 from .._core.validation import Data, Problem, UnscorableError, is_noise
 from .baseline import DRAWS, SAMPLE_SIZE, Baseline, make_baseline
+from .copula import Copula
+from .imitation import count_levels, keeps_values
 from .procedures import Procedure, Trial, procedure_of
 from .sample import NoBaselineError, Sample, check_imitable
 from .trials import LEAST_DRAWS, OutOfTimeError, are_alike, score_draws, small_fits, within
@@ -25,6 +27,9 @@ _SMALL_SIZES = (250, 500)
 _ROWS_PER_CLUSTER = 5
 #: No more rows than this are ever simulated. Each draw takes a pass over all of its pairs.
 _MOST_ROWS = 10_000
+#: From so many columns on, the time to smooth them is estimated beforehand, from the first few.
+_WIDE = 1000
+_TIMED_COLUMNS = 50
 #: The most references that a sample has.
 _REFERENCES = 3
 
@@ -62,12 +67,27 @@ def _measure(reading: Reading, budget: Budget) -> Yardstick:
         data = _with_noise(problem)
 
     with within(budget):
+        if not budget.allows(_seconds_to_smooth(data)):
+            raise OutOfTimeError
         probe = _Planner(reading, procedure, data, budget).choose()
     [scores] = score_draws(probe.sample, [procedure], DRAWS, reading.context.workers, budget)
     # On all rows, the caller's own fit is the run of the procedure that the verdict is about.
     observed = probe.own if is_given or probe.sample.is_whole else probe.refit
     baseline = make_baseline(observed, scores, procedure, probe.sample, problem, is_given)
     return Yardstick(baseline, coverage=problem.used.weights.total / data.weights.total)
+
+
+def _seconds_to_smooth(data: Data) -> float:
+    """Estimate what the copula's columns take. On wide data, that is more than all the fits."""
+    n_columns = data.X.shape[1]
+    if n_columns < _WIDE:
+        return 0.0
+    some = data.X[:SAMPLE_SIZE, :_TIMED_COLUMNS].astype(np.float64)
+    some[np.isinf(some)] = np.nan
+    kept = keeps_values(count_levels(some), np.zeros(_TIMED_COLUMNS, bool))
+    stopwatch = Stopwatch()
+    Copula(some, kept, np.ones(len(some)))
+    return stopwatch.elapsed * n_columns / _TIMED_COLUMNS
 
 
 def _with_noise(problem: Problem) -> Data:

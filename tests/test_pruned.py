@@ -1,6 +1,7 @@
 """Pruning leaves out most pairs, changes no silhouette, and is chosen only where it pays."""
 
 import tracemalloc
+from itertools import product
 
 import joblib
 import numpy as np
@@ -233,3 +234,17 @@ def test_memory_does_not_grow_with_the_number_of_candidates(rng):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4e6
+
+
+@pytest.mark.parametrize("d", [3, 9])
+def test_rounding_does_not_pick_among_tied_neighbours(d, rng, monkeypatch):
+    """Clusters that mirror each other are equally near to the points on the mirror."""
+    half = rng.integers(3, size=(100, d)) + np.eye(d)[0]
+    on_mirror = rng.integers(3, size=(100, d)) * (1 - np.eye(d)[0])
+    mirrored = rng.permutation(half * (1 - 2 * np.eye(d)[0]))
+    X = np.vstack([half, mirrored, on_mirror])
+    context = make_context(X, np.arange(3).repeat(100), metric="euclidean")
+    for pruned_time, rows in product((0, np.inf), (None, np.arange(300))):
+        monkeypatch.setattr(THRESHOLDS, "pruned_time", pruned_time)
+        found = compute_widths(context.distances, context.problem.clustering, context.workers, rows)
+        assert_array_equal(found.neighbor[200:], 0)

@@ -9,8 +9,9 @@ from ..._core.sampling import Sample
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
 
-#: Means that differ by less than this share are equal but for the order of their sums.
-_TIED = 1e-13
+#: A cluster replaces the neighbour only if its mean is under this share of the neighbour's. Closer
+#: means are equal but for the order of their sums, which depends on the method and the workers.
+_NEARER = 1 - 1e-13
 
 
 class Widths(NamedTuple):
@@ -47,9 +48,8 @@ def _fold(
             is_own = codes[i] == cluster
             own[i] += total if is_own else 0.0
             mean = np.inf if is_own else total / size
-            is_nearer = mean < b[i]
-            neighbor[i] = cluster if is_nearer else neighbor[i]
-            b[i] = mean if is_nearer else b[i]
+            neighbor[i] = cluster if mean < b[i] * _NEARER else neighbor[i]
+            b[i] = mean if mean < b[i] else b[i]
 
 
 @kernel
@@ -71,12 +71,13 @@ def _fold_cluster(
     """
     for j in range(len(points)):
         i = points[j]
-        mean = totals[j] / size
         if codes[i] == cluster:
             own[i] += totals[j]
-        elif mean < b[i] * (1 - _TIED):
-            b[i] = mean
+            continue
+        mean = totals[j] / size
+        if mean < b[i] * _NEARER:
             neighbor[i] = cluster
+        b[i] = min(b[i], mean)
 
 
 class ClusterSums:
@@ -123,7 +124,8 @@ class ClusterSums:
         """Fold in what was gathered elsewhere for the points from `start` on."""
         part = slice(start, start + len(other.codes))
         self.own[part] += other.own
-        np.copyto(self.neighbor[part], other.neighbor, where=other.b < self.b[part])
+        is_nearer = other.b < self.b[part] * _NEARER
+        np.copyto(self.neighbor[part], other.neighbor, where=is_nearer)
         np.minimum(self.b[part], other.b, out=self.b[part])
 
     def widths(self, mates: Floats, copy_sums: Floats) -> Widths:

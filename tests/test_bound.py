@@ -1,3 +1,5 @@
+"""The quick ceilings against their definitions. test_exhaustive.py covers every path."""
+
 from itertools import product
 
 import numpy as np
@@ -190,8 +192,9 @@ def test_buckets_give_a_ceiling_just_above_the_sorted_one(case, monkeypatch):
 
     exact = ceilings()
     monkeypatch.setattr(THRESHOLDS, "buckets", 0)
-    assert (exact - 1e-12 <= ceilings()).all()
-    assert (ceilings() <= exact + 2e-3).all()
+    excess = ceilings() - exact
+    assert excess.min() >= -1e-12
+    assert excess.max() <= 2e-3
 
 
 @pytest.mark.parametrize("case", range(28))

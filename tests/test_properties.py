@@ -1,3 +1,5 @@
+"""What must hold for any data and any labels."""
+
 import numpy as np
 from hypothesis import assume, given
 from hypothesis import strategies as st

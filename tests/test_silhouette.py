@@ -1,3 +1,5 @@
+"""Each method for silhouettes gives what the definition gives."""
+
 import numpy as np
 import oracle
 import pytest

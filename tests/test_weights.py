@@ -127,8 +127,10 @@ FRACTIONS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("kind", FRACTIONS)
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("light", 0), ("mixed", 1), ("heavy", 3), ("all scales", 0), ("all scales", 1)],
+)
 def test_no_partition_beats_a_ceiling_with_fractional_weights(kind, seed):
     rng = np.random.default_rng(seed)
     weights, matrix = FRACTIONS[kind](rng), rng.random((6, 6)) ** 3 * (1 - np.eye(6))

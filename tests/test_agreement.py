@@ -1,5 +1,6 @@
 """Every kind of estimator, through every entry point that takes one, is read in the same way."""
 
+import pickle
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -292,6 +293,7 @@ def test_an_unfitted_search_is_fitted_and_scored_with_the_weights(estimator):
     row = winner(weights)
     found = row.estimator[-1] if isinstance(row.estimator, Pipeline) else row.estimator
     assert found.best_score_ == pytest.approx(row.asw)
+    assert b"sklearn_silbound._" not in pickle.dumps(found)
     for params, score in zip(
         found.cv_results_["params"], found.cv_results_["mean_test_score"], strict=True
     ):

@@ -141,12 +141,12 @@ def test_fits_see_the_working_memory(blobs, monkeypatch):
 
 
 def test_each_draw_picks_its_own_k(wine):
-    picked = baseline(wine, range(2, 5))
-    assert picked.mean > baseline(wine, 3).mean
+    picked = baseline(wine, range(2, 5), n_draws=4)
+    assert picked.mean > baseline(wine, 3, n_draws=4).mean
     pipe = make_pipeline(StandardScaler(), KMeans(n_init=4))
     grid = {"kmeans__n_clusters": [2, 3, 4], "standardscaler__with_mean": [True, False]}
     search = GridSearchCV(pipe, grid, scoring=sb.asw_scorer, cv=sb.WholeData())
-    searched = baseline(wine * np.arange(1, 14), search)
+    searched = baseline(wine * np.arange(1, 14), search, n_draws=1)
     assert searched.procedure == "KMeans, best of 3 settings"
     assert searched.observed == pytest.approx(picked.observed)
 
@@ -156,7 +156,7 @@ def test_a_grid_of_estimators_is_left_as_it_was(blobs):
     search = GridSearchCV(
         Pipeline([("last", KMeans())]), grid, scoring=sb.asw_scorer, cv=sb.WholeData()
     )
-    found = baseline(blobs[0], search.fit(blobs[0]))
+    found = baseline(blobs[0], search.fit(blobs[0]), n_draws=1)
     assert found.procedure == "KMeans or AgglomerativeClustering, best of 4 settings"
     assert [estimator.n_clusters for estimator in grid["last"]] == [7, 7]
 

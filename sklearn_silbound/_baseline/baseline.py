@@ -226,13 +226,19 @@ def silhouette_baseline(
     problem = context.problem
     try:
         check_imitable(problem.data)
-        sample = Sample(problem.used, reading.rows, sample_size, context.seed)
-        with small_fits():
-            observed = _observe(Trial(sample, sample.data, context.workers.serial), procedure)
-            [scores] = score_draws(sample, [procedure], n_draws, context.workers, context.budget)
+    except NoBaselineError as error:
+        raise ValueError(
+            f"There is no baseline, as {error}. Pass dense features, or use cluster_separation."
+        ) from None
+
+    sample = Sample(problem.used, reading.rows, sample_size, context.seed)
+    with small_fits():
+        observed = _observe(Trial(sample, sample.data, context.workers.serial), procedure)
+        [scores] = score_draws(sample, [procedure], n_draws, context.workers, context.budget)
+    try:
         return make_baseline(observed, scores, procedure, sample, problem)
     except NoBaselineError as error:
-        raise ValueError(f"There is no baseline, as {error}. Pass dense features.") from None
+        raise ValueError(f"There is no baseline, as {error}. Use cluster_separation.") from None
 
 
 def _observe(trial: Trial, procedure: Procedure) -> float:

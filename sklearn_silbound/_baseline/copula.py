@@ -9,7 +9,7 @@ the data's rows.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -146,7 +146,7 @@ def _spread_of(scores: Floats, factors: Floats) -> _Spread:
     plain = np.random.default_rng(0).standard_normal((n_points, len(factors))) @ factors
     surplus = sizes.var() - _log_sizes(plain).var()
 
-    slopes = np.zeros(n_columns)
+    slopes: Any = np.zeros(n_columns)
     if n_points >= _POINTS_PER_SLOPE * n_columns:
         slopes, *_ = np.linalg.lstsq(scores, sizes, rcond=_COLLINEAR)
         # Shrink them by the share of their fit that chance alone would give.

@@ -129,3 +129,9 @@ def test_a_row_that_is_far_out_in_all_columns_stays_as_far(rng):
         drawn = imitation.draw(COMPONENTS, rng)
         farthest = np.sort(np.linalg.norm(drawn, axis=1))[-10:]
         assert (farthest > 0.97 * np.sort(np.linalg.norm(X, axis=1))[-10:]).all()
+
+
+def test_unit_rows_keep_their_longest_axis(rng):
+    X = normalize(rng.normal(size=(3000, 20)) / np.sqrt(np.arange(1, 21)))
+    drawn = imitate(X).draw(COMPONENTS, rng)
+    assert drawn[:, 0].var() == pytest.approx(X[:, 0].var(), rel=0.05)

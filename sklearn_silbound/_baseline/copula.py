@@ -88,9 +88,9 @@ class Copula:
         normal *= np.exp(
             self.spread.slopes @ normal + random.permutation(self.spread.rest)[:n_rows]
         )
-        return self.at_ranks_of(normal.T)
+        return self.restore(normal.T)
 
-    def at_ranks_of(self, rows: Floats) -> Floats:
+    def restore(self, rows: Floats) -> Floats:
         """Replace each entry by the value that has the same rank in its column of the points."""
         # Line up the rows in each column. Each takes the quantile at the middle of its weight.
         order = rows.T.argsort(axis=1)

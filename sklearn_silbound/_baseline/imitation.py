@@ -12,7 +12,7 @@ from .references import Box, Components, PrincipalAxes, Reference
 _FEW_VALUES = 12
 #: Rows with weights are written out as about this many points, or as two for each row.
 _POINTS = 1000
-#: How often a copula's draw is put back on the rows' sum or length, and then on its columns.
+#: How often a draw is put on the rows' sum or length, and then restored to its reference's shape.
 _TURNS = 3
 
 
@@ -45,10 +45,10 @@ class Imitation:
     def draw(self, reference: int, random: np.random.Generator) -> Floats:
         source = self.references[reference]
         drawn = source.draw(random)
-        if isinstance(source, Copula) and self.totals != RowTotals():
-            # Scaling the rows thins the columns' tails. Taking turns meets both demands.
+        if isinstance(source, Copula | Components) and self.totals != RowTotals():
+            # Scaling the rows thins the tails and shortens the long axes. Turns meet both demands.
             for _ in range(_TURNS):
-                drawn = source.at_ranks_of(self.totals.impose(drawn))
+                drawn = source.restore(self.totals.impose(drawn))
         return self.totals.impose(self.blocks.decode(drawn))
 
 

@@ -53,6 +53,9 @@ class PrincipalAxes(NamedTuple):
     def rows_of(self, scores: Floats) -> Floats:
         return self.centre + (scores * self.spreads) @ self.axes
 
+    def scores_of(self, rows: Floats) -> Floats:
+        return (rows - self.centre) @ self.axes.T / self.spreads
+
 
 class Box:
     """Draws `n_rows` uniformly in the box of the principal axes."""
@@ -73,6 +76,7 @@ class Components:
 
     def __init__(self, principal: PrincipalAxes, weights: Floats) -> None:
         self.principal = principal
+        self.weights = weights
         leading = principal.scores[:, :_MOST_COMPONENTS]
         ica = FastICA(whiten=False, max_iter=_ICA_ITERATIONS, random_state=0)
         self.rotation = ica.fit(leading).components_
@@ -91,6 +95,13 @@ class Components:
         rest = random.standard_normal((n_rows, len(self.principal.axes) - n_leading))
         drawn = self.principal.rows_of(np.hstack([leading, rest]))
         return self._with_tails(drawn)
+
+    def restore(self, rows: Floats) -> Floats:
+        """Give rows that were moved the data's centre and its spread along each axis again."""
+        scores = self.principal.scores_of(rows)
+        scores -= np.average(scores, axis=0, weights=self.weights)
+        spreads = np.sqrt(np.average(scores**2, axis=0, weights=self.weights))
+        return self.principal.rows_of(scores / np.where(spreads > 0, spreads, 1))
 
     def _with_tails(self, drawn: Floats) -> Floats:
         """Push the farthest rows out to where the farthest points lie, in all columns at once."""

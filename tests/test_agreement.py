@@ -24,7 +24,6 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, scale
 
 import sklearn_silbound as sb
-from sklearn_silbound._adapters.labels import given_labels
 from sklearn_silbound._adapters.reading import varied_space
 
 X, CLASSES = make_blobs(60, 4, centers=3, cluster_std=1.5, random_state=3)
@@ -327,10 +326,3 @@ def test_the_parameters_that_vary_the_space(grid, scorer_settings, expected):
     found = search(REDUCING, grid, **scorer_settings).fit(X)
     assert varied_space(found) == varied_space(FrozenEstimator(found)) == expected
     assert varied_space(found.best_estimator_) == varied_space(None) == []
-
-
-def test_given_labels_are_those_of_the_other_entry_points():
-    expected = labels_of(fitted("precomputed, given a table")).tolist()
-    assert given_labels(ON_MATRIX, TABLE, None, "gower").tolist() == expected
-    assert given_labels(fitted("k-means"), X, None).tolist() == fitted("k-means").labels_.tolist()
-    assert given_labels(CLASSES, X, None) is CLASSES

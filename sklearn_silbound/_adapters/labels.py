@@ -12,13 +12,11 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.engine.workers import get_workers
-from .._core.types import Metric
-from .._core.validation import UnscorableError, Weights, check_weights, is_noise, refuse_container
+from .._core.validation import UnscorableError, Weights, is_noise
 from .copies import unfitted_copy
 from .evidence import refit_evidence, same_partition, stored_evidence
 from .fitting import fit, guarded_fit, transformed
-from .inputs import count_rows, input_of, select_rows
+from .inputs import count_rows, select_rows
 from .predicting import can_predict, check_representative, predicted
 from .steps import is_frozen, is_search, resamples, steps_of
 
@@ -42,32 +40,6 @@ def check_clusters(clusterer: Any) -> None:
         raise ValueError(f"This {name} has refit=False, so it keeps no clustering. Set refit.")
     if not any(hasattr(clusterer, method) for method in ("predict", "fit_predict", "labels_")):
         raise TypeError(f"{name} does not cluster: it gives no labels.")
-
-
-def given_labels(
-    labels: Any,
-    X: Any,
-    weights: Any,
-    metric: Metric = "auto",
-    metric_params: dict[str, Any] | None = None,
-) -> Any:
-    """Return labels as they are, or those that a clusterer gives X. It is fitted if it must be.
-
-    A clusterer of precomputed distances that is given features gets their matrix under `metric`.
-    """
-    if not hasattr(labels, "fit"):
-        return labels
-    refuse_container(X)
-    estimator = labels
-    X = input_of(estimator, X, metric, metric_params, weights, get_workers(None))
-    if is_fitted(estimator):
-        *transformers, clusterer = steps_of(estimator)
-        return labels_for(clusterer, transformed(transformers, X), weights=weights)
-    weights = check_weights(weights, count_rows(estimator, X))
-    found = np.array(fit_counted_rows(unfitted_copy(estimator), X, weights))
-    # A search keeps noise as it is, but gives other rows of weight 0 their nearest cluster.
-    found[weights.values == 0] = found.max()
-    return found
 
 
 def fit_counted_rows(

@@ -13,6 +13,7 @@ from scipy import sparse
 from .._core.context import Context
 from .._core.distances import centre_of
 from .._core.types import Floats, Ints, Matrix
+from .._core.validation import Data
 from .embedding import embedded
 from .vectors import Vectors, readable_rows, vectors_of
 
@@ -43,9 +44,17 @@ class Cloud:
     #: As in `Vectors`.
     sources: Ints | None
     grain: float
+    mixing: Floats | None
     #: The rows of X that were placed, and the point that stands for each.
     rows: Ints
     point_of_row: Ints
+
+    @property
+    def is_one_point(self) -> bool:
+        """Whether all rows are equal."""
+        if len(self.codes) > self.codes[-1] + 1:  # Some cluster has two distinct points.
+            return False
+        return (self.points[np.zeros_like(self.codes)] != self.points).sum() == 0
 
     def n_observations(self, points: Ints | slice) -> float:
         """Return the number of separate observations among some points."""
@@ -66,7 +75,7 @@ def cloud_of(context: Context) -> Cloud:
     n_members = context.problem.used.n
 
     landmarks = _spread_over_clusters(codes[:n_members], _LANDMARKS, random)
-    if data.precomputed or callable(data.metric):
+    if _has_only_distances(data):
         vectors = embedded(context, rows, landmarks)
         placed = np.isfinite(vectors.values).all(axis=1)
         vectors = vectors._replace(values=vectors.values[placed])
@@ -79,10 +88,12 @@ def cloud_of(context: Context) -> Cloud:
     lattice = _lattice_of(vectors, _spread_over_clusters(codes, _INSPECTED, random))
     if not sparse.issparse(points):
         points -= centre_of(points)
+    if vectors.mixing is not None:
+        points = points @ vectors.mixing
 
     firsts, point_of_row = _distinct(points, codes, random)
     row_weights = data.weights.take(rows)
-    weights = np.bincount(point_of_row, row_weights.values)
+    weights = np.bincount(point_of_row, row_weights.values).astype(np.float64)
     own = weights
     if lattice.is_whole:
         own = np.bincount(point_of_row, row_weights.values * row_weights.own) / weights
@@ -94,9 +105,14 @@ def cloud_of(context: Context) -> Cloud:
         steps=lattice.steps,
         sources=vectors.sources,
         grain=vectors.grain,
+        mixing=vectors.mixing,
         rows=rows,
         point_of_row=point_of_row,
     )
+
+
+def _has_only_distances(data: Data) -> bool:
+    return data.precomputed or callable(data.metric)
 
 
 def _sorted_rows(context: Context, random: np.random.Generator) -> tuple[Ints, Ints]:
@@ -106,7 +122,7 @@ def _sorted_rows(context: Context, random: np.random.Generator) -> tuple[Ints, I
     codes = problem.spread(problem.clustering.codes, fill=n_clusters)
     counts = codes < n_clusters
     noise = np.flatnonzero(~counts & (problem.data.weights.values > 0))
-    if len(noise) and not problem.data.precomputed:
+    if len(noise) and not _has_only_distances(problem.data):
         noise = readable_rows(problem.data, noise)
     counts[noise] = True
     rows = random.permutation(np.flatnonzero(counts))

@@ -32,20 +32,20 @@ class Vectors(NamedTuple):
     sources: Ints | None
     #: The smallest step between rows, if they lie on a lattice whose axes are not known.
     grain: float = 0.0
+    #: A matrix by which they are yet to be multiplied. That would hide the steps of their columns.
+    mixing: Floats | None = None
 
 
 def readable_rows(data: Data, rows: Ints) -> Ints:
     """Drop the rows that the metric cannot place. Only noise rows can be such."""
     X = data.X[rows]
     if sparse.issparse(X):
-        good = np.isfinite((X * 0.0).sum(axis=1))
-    elif X.dtype.kind == "f":
-        unusable = ~np.isfinite(X)
-        if data.spec.takes_nan and not callable(data.metric):
-            unusable = np.isinf(X)
-        good = ~unusable.reshape(len(X), -1).any(axis=1)
-    else:
         good = np.ones(len(rows), bool)
+        good[X.tocoo().row[~np.isfinite(X.data)]] = False
+    elif data.spec.takes_nan:
+        good = ~np.isinf(X).any(axis=1)
+    else:
+        good = np.isfinite(X).all(axis=1)
     if data.spec.refuses:
         good &= ~data.spec.refuses(X)[0]
     return rows[good]
@@ -66,7 +66,7 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
     elif data.metric == "hamming" and not sparse.issparse(X):
         X, sources = _with_indicators(X, np.ones(X.shape[1], bool))
     elif data.metric == "hamming":
-        X.data[:] = 1
+        X = (X != 0) * 1.0
     elif data.metric == "canberra":
         X = _in_relative_terms(X)
     elif data.metric == "haversine":
@@ -80,8 +80,10 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
         X = _times(X, factors[sources] / (factors.max() or 1))
     if data.metric in ("cosine", "correlation"):
         X = normalize(X, copy=False)
-    elif data.metric in ("seuclidean", "mahalanobis"):
-        X = _whitened(X, data, data.weights.values[rows])
+    elif data.metric == "seuclidean":
+        X = _standardized(X, data, data.weights.values[rows])
+    elif data.metric == "mahalanobis":
+        return _whitened(X, data, data.weights.values[rows])
     if data.spec.takes_nan and np.isnan(X).any():
         X = _filled_in(X, sample)
 
@@ -151,22 +153,28 @@ def _on_the_sphere(X: Floats) -> Floats:
     return np.c_[radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)]
 
 
-def _whitened(X: Floats, data: Data, weights: Floats) -> Floats:
-    """Whiten with a symmetric root, under which each column stays closest to what it was."""
+def _standardized(X: Floats, data: Data, weights: Floats) -> Floats:
+    """Centre each column, and divide it by its own standard deviation or by the given one."""
     X -= centre_of(X)
-    if data.metric == "seuclidean" and data.params:
+    if data.params:
         deviations = np.sqrt(np.asarray(data.params["V"], np.float64))
         return X * (deviations.min() / deviations)
-    if data.params:
-        given = np.array(data.params.get("VI", data.params.get("V")), np.float64, ndmin=2)
-        return X @ _matrix_power(given / np.abs(given).max(), 0.5 if "VI" in data.params else -0.5)
+    shares = weights / weights.sum()
+    X -= shares @ X
+    deviations = np.sqrt(shares @ (X * X))
+    return X / np.where(deviations > 0, deviations, 1)
 
-    X -= np.average(X, axis=0, weights=weights)
-    deviations = np.sqrt(np.average(X * X, axis=0, weights=weights))
-    X /= np.where(deviations > 0, deviations, 1)
-    if data.metric == "seuclidean":
-        return X
-    return X @ _matrix_power((X.T * (weights / weights.sum())) @ X, -0.5)
+
+def _whitened(X: Floats, data: Data, weights: Floats) -> Vectors:
+    """Whiten with a symmetric root, under which each column stays closest to what it was."""
+    if data.params:
+        name, power = ("VI", 0.5) if "VI" in data.params else ("V", -0.5)
+        given = np.array(data.params[name], np.float64, ndmin=2)
+        mixing = _matrix_power(given / (np.abs(given).max() or 1), power)
+    else:
+        X = _standardized(X, data, weights)
+        mixing = _matrix_power((X.T * (weights / weights.sum())) @ X, -0.5)
+    return Vectors(X, np.arange(X.shape[1]), mixing=mixing)
 
 
 def _matrix_power(matrix: Floats, power: float) -> Floats:

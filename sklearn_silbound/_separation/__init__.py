@@ -1,7 +1,13 @@
-"""Which clusters are separated by a gap. `prism` and `valley` hold the test, and its argument."""
+"""Which clusters are separated by a gap.
+
+`cloud` turns any input into vectors, and `centres` finds the clusters' centres and neighbours.
+`prism` counts the points along one line, and `valley` tests that count: they hold the argument.
+`gaps` weighs the lines between two sets of points, of which `contact` finds the shorter ones.
+`pairs`, `groups` and `hidden` decide. `result` and `wording` state what was found.
+"""
 
 from .function import cluster_separation, separate
+from .gaps import SEPARATED, TOO_FEW, TOUCHING
 from .result import Separation
-from .valley import SEPARATED, TOO_FEW, TOUCHING
 
 __all__ = ["SEPARATED", "TOO_FEW", "TOUCHING", "Separation", "cluster_separation", "separate"]

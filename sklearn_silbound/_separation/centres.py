@@ -19,9 +19,22 @@ from .cloud import Cloud
 #: A cluster of fewer observations is not tested: a few outliers would pass for a peak.
 FEWEST = 10
 #: The walls of a prism, and the points inside it, come from so many clusters around it.
-_SURROUNDING = 24
+SURROUNDING = 24
 #: Each cluster is tested against so many of the nearest.
 _NEAREST = 3
+#: The points of all other clusters are represented by at most so many.
+_SCOUTS = 10_000
+#: A centre is between two others if its squared distances to them sum to less than this share of
+#: theirs. That puts it well inside the ball of which they are the poles.
+_BETWEEN = 0.8
+#: A stray is so many times as far from the centre as is typical. A typo in one row makes one.
+_STRAY = 5
+#: Dropping the farthest strays may reveal others, so many times.
+_MOST_TRIMS = 2
+#: Smaller squares, as a share of the mean square, are raised to this before taking logarithms.
+_AT_THE_CENTRE = 1e-3
+#: Points are copied in chunks of so many.
+_CHUNK = 2048
 
 
 class Centre(NamedTuple):
@@ -41,20 +54,43 @@ def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
-def centre_of_points(cloud: Cloud, members: Ints) -> Centre:
-    """Return the centre of some points."""
-    points = cloud.points[members]
-    total = cloud.weights[members].sum()
-    shares = cloud.weights[members] / total
-    mean = shares @ points
+def chunks_of(n: int) -> list[slice]:
+    """Cut n points into chunks whose copies stay small."""
+    return [slice(top, top + _CHUNK) for top in range(0, n, _CHUNK)]
+
+
+def squares_to(points: Matrix, place: Floats) -> Floats:
+    """Return the squared distance from each point to a place."""
     if sparse.issparse(points):
-        squares = np.maximum(row_norms(points, squared=True) - 2 * (points @ mean) + mean @ mean, 0)
-    else:
-        points -= mean
-        squares = np.einsum("ij,ij->i", points, points)
-    spread = shares @ squares
+        squares = row_norms(points, squared=True) - 2 * (points @ place) + place @ place
+        return np.maximum(squares, 0)
+    offsets = points - place
+    return np.einsum("ij,ij->i", offsets, offsets)
+
+
+def squares_of(points: Matrix, rows: Ints, place: Floats) -> Floats:
+    """Return the squared distance from each of some points to a place."""
+    return np.concatenate([squares_to(points[rows[part]], place) for part in chunks_of(len(rows))])
+
+
+def centre_of_points(cloud: Cloud, members: Ints) -> Centre:
+    """Return the centre of some points, without strays that would drag it away."""
+    weights = cloud.weights[members]
+    for _ in range(1 + _MOST_TRIMS):
+        total = weights.sum()
+        shares = weights / total
+        mean = np.zeros(cloud.points.shape[1])
+        for part in chunks_of(len(members)):
+            mean += shares[part] @ cloud.points[members[part]]
+        squares = squares_of(cloud.points, members, mean)
+        spread = shares @ squares
+        strays = _strays(squares, shares, spread)
+        if not strays.any():
+            break
+        weights = weights * ~strays
+
     # One observation that outweighs all the others cannot be left out, so its share is capped.
-    own = np.minimum(cloud.own[members] / total, 0.5)
+    own = np.minimum(cloud.own[members] / total, 0.5) * (shares > 0)
     overlap = shares @ own
     return Centre(
         members=members,
@@ -63,6 +99,28 @@ def centre_of_points(cloud: Cloud, members: Ints) -> Centre:
         pulls=(squares + spread) * own / (1 - own),
         radius=np.sqrt(squares.max()),
     )
+
+
+def _strays(squares: Floats, shares: Floats, spread: float) -> np.ndarray:
+    """Flag the points that are far beyond the rest, if they make up much of the spread."""
+    if spread == 0:
+        return np.zeros(len(squares), bool)
+    # A geometric mean is robust enough, and unlike a weighted median it needs no sort.
+    typical = spread * np.exp(shares @ np.log(np.maximum(squares / spread, _AT_THE_CENTRE)))
+    strays = (squares > _STRAY**2 * typical) & (shares > 0)
+    return strays & (shares[strays] @ squares[strays] > spread / 2)
+
+
+class Scouts(NamedTuple):
+    """A sample of all points, which stands for the cells that are too far away to be visited."""
+
+    rows: Ints
+    points: Matrix
+    #: The cell of which each is a member or a guest, and its squared distance to that centre.
+    cells: Ints
+    squares: Floats
+    #: The number of points that each stands for.
+    stride: int
 
 
 class Layout:
@@ -87,23 +145,35 @@ class Layout:
         )
         #: Those of sparse points are sparse.
         self.cluster_means = averaging @ cloud.points
-        self.means = self.cluster_means[self.clusters]
-        self._norms = row_norms(self.means, squared=True) if self.n_cells else np.empty(0)
 
         self.biases = np.empty(self.n_cells)
         self.radii = np.empty(self.n_cells)
         self.pulls = np.zeros(len(shares))
+        is_sparse = sparse.issparse(cloud.points)
+        means = [self.cluster_means[:0]]
         for cell in range(self.n_cells):
             centre = centre_of_points(cloud, self.members(cell))
+            means.append(sparse.csr_array(centre.mean[None]) if is_sparse else centre.mean)
             self.biases[cell] = centre.bias
             self.radii[cell] = centre.radius
             self.pulls[centre.members] = centre.pulls
-        self.guests = self._find_guests()
+        self.means = sparse.vstack(means, "csr") if is_sparse else np.vstack(means)
+
+        hosts = self._find_hosts()
+        self.guests = self._guests_by_cell(hosts)
+        self.scouts = self._choose_scouts(hosts) if self.n_cells > SURROUNDING else None
 
     def members(self, cell: int) -> Ints:
         """Return the points of a cell's cluster."""
         cluster = self.clusters[cell]
         return np.arange(self._bounds[cluster], self._bounds[cluster + 1])
+
+    def members_outside(self, cell: int, points: Ints) -> Ints:
+        """Return the points of a cell's cluster that are not among these."""
+        start, stop = self._bounds[self.clusters[cell] :][:2]
+        outside = np.ones(stop - start, bool)
+        outside[points[(start <= points) & (points < stop)] - start] = False
+        return start + np.flatnonzero(outside)
 
     def centre(self, cell: int) -> Centre:
         """Return the centre of a cell's cluster."""
@@ -111,16 +181,9 @@ class Layout:
         mean = dense(self.means[[cell]])[0]
         return Centre(members, mean, self.biases[cell], self.pulls[members], self.radii[cell])
 
-    def squares_from(self, place: Floats) -> Floats:
-        """Return the squared distance from a place to each cell's centre."""
-        if sparse.issparse(self.means):
-            return self._norms - 2 * (self.means @ place) + place @ place
-        offsets = self.means - place
-        return np.einsum("ij,ij->i", offsets, offsets)
-
     def around(self, place: Floats) -> Ints:
         """Return the cells around a place, from the nearest on."""
-        return np.argsort(self.squares_from(place))[:_SURROUNDING]
+        return np.argsort(squares_to(self.means, place))[:SURROUNDING]
 
     def nearest_cells(self, places: Matrix) -> Ints:
         """Return the cell whose centre is nearest to each place."""
@@ -137,7 +200,7 @@ class Layout:
         outside = np.ones(len(among), bool)
         newest = 0
         for _ in among:
-            squares = self.squares_from(dense(self.means[among[[newest]]])[0])[among]
+            squares = squares_to(self.means, dense(self.means[among[[newest]]])[0])[among]
             squares[newest] = np.inf
             pairs += [(newest, other) for other in np.argsort(squares)[:_NEAREST]]
             outside[newest] = False
@@ -147,12 +210,42 @@ class Layout:
             if outside.any():
                 newest = int(np.where(outside, to_tree, np.inf).argmin())
                 pairs.append((newest, parents[newest]))
-        return {(int(among[min(a, b)]), int(among[max(a, b)])) for a, b in pairs if a != b}
+        cells = {(int(among[min(a, b)]), int(among[max(a, b)])) for a, b in pairs if a != b}
+        return {pair for pair in cells if not self._has_one_between(pair, among)}
 
-    def _find_guests(self) -> list[Ints]:
+    def _has_one_between(self, pair: tuple[int, int], among: Ints) -> bool:
+        """Tell whether a third centre lies between two, where its points would fill their valley.
+
+        That never holds for an edge of the spanning tree.
+        """
+        first, second = dense(self.means[list(pair)])
+        to_first = squares_to(self.means, first)
+        length = to_first[pair[1]]
+        detours = to_first + squares_to(self.means, second)
+        return bool((detours[among] < _BETWEEN * length).any())
+
+    def _find_hosts(self) -> Ints:
+        """Return the cell of each point."""
+        cell_of_cluster = np.full(len(self.counts) + 1, -1)
+        cell_of_cluster[self.clusters] = np.arange(self.n_cells)
+        hosts = cell_of_cluster[self.cloud.codes]
+        strays = np.flatnonzero(hosts < 0)
+        if len(strays) and self.n_cells:
+            hosts[strays] = self.nearest_cells(self.cloud.points[strays])
+        return hosts
+
+    def _guests_by_cell(self, hosts: Ints) -> list[Ints]:
         strays = np.flatnonzero(~np.isin(self.cloud.codes, self.clusters))
-        if not len(strays) or not self.n_cells:
-            return [strays] * self.n_cells
-        hosts = self.nearest_cells(self.cloud.points[strays])
-        ends = np.cumsum(np.bincount(hosts, minlength=self.n_cells))
-        return np.split(strays[np.argsort(hosts, kind="stable")], ends[:-1])
+        strays = strays[np.argsort(hosts[strays], kind="stable")]
+        return np.split(strays, np.searchsorted(hosts[strays], np.arange(1, self.n_cells)))
+
+    def _choose_scouts(self, hosts: Ints) -> Scouts:
+        stride = -(-len(hosts) // _SCOUTS)
+        rows = np.arange(0, len(hosts), stride)
+        points = self.cloud.points[rows]
+        cells = hosts[rows]
+        squares = self.pulls[rows] - self.biases[cells]
+        for cell in np.unique(cells):
+            own = np.flatnonzero(cells == cell)
+            squares[own] += squares_to(points[own], dense(self.means[[cell]])[0])
+        return Scouts(rows, points, cells, squares, stride)

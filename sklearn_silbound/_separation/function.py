@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,18 @@ from .._core.context import Context
 from .._core.threads import blas_guard
 from .._core.types import Metric
 from .._core.validation import column_names
-from .centres import Layout, dense
+from .centres import SURROUNDING, Layout, dense
 from .cloud import cloud_of
-from .gaps import Finding, hidden_side, judge_pair
-from .groups import join_clusters, pairs_to_test, untested_pairs
+from .gaps import TOO_FEW, Finding
+from .hidden import hidden_side
+from .pairs import Decision, decide_pairs
 from .prism import BINS
 from .result import Pair, Separation
-from .valley import SEPARATED, TOO_FEW
 
 #: A rough time for one number of one row in one test, from which the workers are chosen.
 _SECONDS_PER_ENTRY = 1e-9
 #: Below this many entries, tests are mostly Python, and threads would only wait for each other.
-_LEAST_SHARED_ENTRIES = 500_000
+_LEAST_SHARED_ENTRIES = 2_000_000
 #: What one test holds for each row.
 _BYTES_PER_ROW = 32
 #: A plot shows the line from -0.5 to 1.5, and joins so many bins into one.
@@ -97,25 +98,36 @@ def cluster_separation(
         n_jobs=n_jobs,
         verbose=verbose,
     )
-    return separate(reading.context, columns=column_names(reading.rows))
+    return _separation_of(reading.context, True, column_names(reading.rows))
 
 
-@blas_guard()
 def separate(
     context: Context, hidden_gaps: bool = True, columns: Sequence[Any] | None = None
 ) -> Separation:
     """Test the context's clustering. `columns` names the features, which are else numbered."""
+    # Other stages will visit all pairs, and a user's function must see none of them twice.
+    if callable(context.problem.data.metric) and context.problem.clustering.n_clusters:
+        context.keep_slow_distances()
+    return _separation_of(context, hidden_gaps, columns)
+
+
+@blas_guard()
+def _separation_of(
+    context: Context, hidden_gaps: bool, columns: Sequence[Any] | None
+) -> Separation:
     problem = context.problem
     clustering = problem.clustering
     names = clustering.names.tolist()
     pairs: list[Pair] = []
     halves = {}
+    is_one_point = False
     group_of = np.zeros(0, np.intp)
     if names:
         layout = Layout(cloud_of(context), len(names))
-        pairs = _judge_pairs(context, layout, columns)
-        without_gap = [(pair.cluster, pair.neighbor) for pair in pairs if pair.status != SEPARATED]
-        group_of = join_clusters(layout, without_gap)
+        decision = decide_pairs(layout, partial(_for_each, context, layout))
+        pairs = _pairs_of(decision, layout, columns)
+        group_of = decision.group_of_cluster
+        is_one_point = layout.cloud.is_one_point
         if hidden_gaps:
             halves = _find_halves(context, layout)
 
@@ -131,27 +143,31 @@ def separate(
         metric=problem.metric_name,
         space=problem.space,
         _n_rows=problem.used.n,
+        _is_one_point=is_one_point,
         _pairs=tuple((names[a], names[b], *rest) for a, b, *rest in pairs),
         _halves={names[cluster]: rows for cluster, rows in halves.items()},
     )
 
 
-def _judge_pairs(context: Context, layout: Layout, columns: Sequence[Any] | None) -> list[Pair]:
-    """Return the pairs of neighbours, from the closest on, with clusters by their numbers."""
-    cells = pairs_to_test(layout)
+def _pairs_of(decision: Decision, layout: Layout, columns: Sequence[Any] | None) -> list[Pair]:
+    """Return what a result keeps of each pair, with the clusters still by their numbers."""
     pairs = []
-    for (a, b), finding in zip(cells, _for_each(context, layout, judge_pair, cells), strict=True):
+    for (a, b), finding in decision.findings.items():
+        if finding is None:
+            pairs.append(Pair(a, b, TOO_FEW))
+            continue
         valley = finding.valley
-        pair = Pair(int(layout.clusters[a]), int(layout.clusters[b]), finding.status)
         pairs.append(
-            pair._replace(
+            Pair(
+                cluster=a,
+                neighbor=b,
+                status=finding.status(decision.level),
                 valley=valley.ratio,
                 p_value=valley.p_value,
                 window=(valley.start, valley.stop),
                 density=_density_of(finding),
             )
         )
-    pairs += [Pair(small, host, TOO_FEW) for small, host in untested_pairs(layout)]
     if layout.cloud.sources is None:
         return pairs
     return [_with_feature(pair, layout, columns) for pair in pairs]
@@ -191,7 +207,9 @@ def _find_halves(context: Context, layout: Layout) -> dict[int, np.ndarray]:
 def _for_each(context: Context, layout: Layout, test: Callable, items: Sequence[Any]) -> list:
     """Run a test on each item, in threads, which share the points."""
     points = layout.cloud.points
-    entries = points.size if points.size >= _LEAST_SHARED_ENTRIES else 0
-    seconds = entries * len(items) * _SECONDS_PER_ENTRY
+    entries = points.size * min(SURROUNDING / max(layout.n_cells, 1), 1)
+    seconds = 0.0
+    if entries >= _LEAST_SHARED_ENTRIES:
+        seconds = entries * len(items) * _SECONDS_PER_ENTRY
     workers = context.workers.here.for_job(seconds, _BYTES_PER_ROW * points.shape[0], True)
     return workers.map(test, layout, items)

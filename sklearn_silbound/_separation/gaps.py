@@ -1,55 +1,122 @@
-"""The test of a pair of clusters, and of the two halves of one."""
+"""The evidence for a gap between two sets of points, from the lines between them.
 
+The line between their centres comes first. If they bend, its peaks are discounted, since the
+projection of a curve piles up at its ends. If that line shows no gap, the shorter lines at the
+contact may: they part rings, moons and clusters that wrap around each other.
+"""
+
+import math
 from typing import NamedTuple
 
-import numpy as np
-
-from .._core.types import Floats, Ints
-from .centres import FEWEST, Layout, centre_of_points
+from .centres import Layout
+from .contact import Bend, Line, lines_with_bends
 from .prism import Profile, profile_between
-from .valley import LEVEL, Valley, find_valley
+from .valley import SHALLOWEST, Valley, broad_valley, narrow_valley
+
+SEPARATED = "separated"
+TOUCHING = "touching"
+TOO_FEW = "too few"
+
+#: No gap has a larger p-value than this, and one with a p-value under the second needs no more.
+LOOSEST_LEVEL = 0.05
+_BEYOND_DOUBT = 1e-4
+#: A valley this deep that is not significant leaves the question open.
+_DOUBTFUL = 0.5
+
+#: The logarithm of the pile-up is this times the square of the bend. It was fitted to arcs and
+#: gradients: half a circle has a bend of 0.18, and piles up by about 1.6.
+_PILE_UP_RATE = 16
+_MOST_PILE_UP = 4
+#: A line whose successor lies this far off it says little about the contact.
+_BENT = 0.15
+#: A line with a valley of this ratio or less is worth a closer look.
+_DENT = 0.85
+#: A gap on a shorter line has at most this ratio.
+_DEEP = 0.25
+#: Its p-value is multiplied by this, since several such lines are tried.
+_PRICE_OF_CHOICE = 5
 
 
 class Finding(NamedTuple):
-    """The outcome for a pair of clusters, with the line that decided it."""
+    """A valley, with the profile in which it lies."""
 
-    status: str
     valley: Valley
     profile: Profile
+    #: Whether a line that does not decide showed a valley that more points might confirm.
+    is_doubtful: bool = False
+
+    @property
+    def p_of_gap(self) -> float:
+        """The p-value, or 1 if the valley is too shallow to be a gap."""
+        return self.valley.p_value if self.valley.ratio <= SHALLOWEST else 1.0
+
+    def status(self, level: float) -> str:
+        if self.p_of_gap <= level:
+            return SEPARATED
+        is_deep = self.valley.ratio <= _DOUBTFUL
+        if self.is_doubtful or is_deep or self.valley.least_p_value > level:
+            return TOO_FEW
+        return TOUCHING
 
 
-def judge_pair(layout: Layout, pair: tuple[int, int]) -> Finding:
-    """Test two cells."""
-    first, second = map(layout.centre, pair)
-    profile = profile_between(layout, first, second, list(pair))
-    valley = find_valley(profile)
-    return Finding(valley.status, valley, profile)
+def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) -> Finding:
+    """Look for a gap between the ends of a line, whose members come from `cells`.
 
+    Unless `closely`, only that line is tested.
+    """
+    profile = profile_between(layout, *line, cells)
+    plain = _on_line(profile, pile_up=1)
+    if plain.p_of_gap <= _BEYOND_DOUBT:
+        # Measuring the bend is the slow part, and no bend could explain so clear a gap.
+        if Finding(broad_valley(profile, _MOST_PILE_UP), profile).p_of_gap <= _BEYOND_DOUBT:
+            return plain
+    elif plain.p_of_gap > LOOSEST_LEVEL and not closely:
+        return plain
 
-def hidden_side(layout: Layout, cell: int) -> Ints | None:
-    """Return the points on the smaller side of a gap inside a cell, if it has one."""
-    cloud = layout.cloud
-    members = layout.members(cell)
-    beyond = _bisect(cloud.points[members], cloud.weights[members])
-    sides = sorted([members[beyond], members[~beyond]], key=lambda side: cloud.weights[side].sum())
-    if min(map(cloud.n_observations, sides)) < FEWEST:
-        return None
-    first, second = (centre_of_points(cloud, side) for side in sides)
-    valley = find_valley(profile_between(layout, first, second, [cell]))
-    return sides[0] if valley.is_gap(LEVEL / layout.n_cells) else None
+    lines = lines_with_bends(layout.cloud, line)
+    _, bend = next(lines)
+    best = plain
+    if plain.p_of_gap <= LOOSEST_LEVEL:
+        best = _on_line(profile, _pile_up_of(bend))
+    if not closely:
+        return best
 
-
-def _bisect(points: Floats, weights: Floats) -> np.ndarray:
-    mean = weights @ points / weights.sum()
-    heights = np.sin(np.arange(len(weights)) + 1.0)
-    for _ in range(6):
-        axis = (weights * heights) @ points - (weights @ heights) * mean
-        heights = points @ axis - mean @ axis
-        heights /= np.abs(heights).max() or 1
-    beyond = heights > 0
-    for _ in range(4):
-        if beyond.all() or not beyond.any():
+    # Go on while there is a dent, and for two lines after one that is bent.
+    n_more = 0
+    while best.p_of_gap > _BEYOND_DOUBT:
+        if bend.of_ends > _BENT:
+            n_more = 2
+        has_dent = not broad_valley(profile).ratio > _DENT  # An empty peak gives NaN.
+        following = next(lines, None) if n_more > 0 or has_dent else None
+        if following is None:
             break
-        near, far = (side @ points / side.sum() for side in (weights * ~beyond, weights * beyond))
-        beyond = points @ (far - near) > (far + near) @ (far - near) / 2
-    return beyond
+        n_more -= 1
+        shorter, bend = following
+        profile = profile_between(layout, *shorter, cells, narrow=True)
+        best = _better_of(best, profile, _pile_up_of(bend))
+    return best
+
+
+def _on_line(profile: Profile, pile_up: float) -> Finding:
+    """Return the better evidence of a broad and a narrow valley."""
+    broad = Finding(broad_valley(profile, pile_up), profile)
+    if broad.p_of_gap <= _BEYOND_DOUBT:
+        return broad
+    narrow = Finding(narrow_valley(profile, pile_up), profile)
+    return narrow if narrow.p_of_gap < min(broad.p_of_gap, LOOSEST_LEVEL) else broad
+
+
+def _better_of(best: Finding, profile: Profile, pile_up: float) -> Finding:
+    """Return the finding so far, or that of a shorter line if it is deep and more significant."""
+    valley = broad_valley(profile, pile_up)
+    p_value = _PRICE_OF_CHOICE * valley.p_value
+    if valley.ratio <= _DEEP and p_value < min(best.p_of_gap, LOOSEST_LEVEL):
+        return Finding(valley._replace(p_value=p_value), profile)
+    if valley.ratio <= _DEEP and valley.p_value <= LOOSEST_LEVEL:
+        return best._replace(is_doubtful=True)
+    return best
+
+
+def _pile_up_of(bend: Bend) -> float:
+    logarithm = _PILE_UP_RATE * bend.of_middle**2
+    return math.exp(min(logarithm, math.log(_MOST_PILE_UP)))

@@ -1,5 +1,7 @@
 """Which pairs of clusters are tested, and how those without a gap join into groups."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -9,15 +11,25 @@ from .centres import Layout
 #: A cluster of fewer observations may join one group, but never links two: it shows no gap to
 #: either side only because it is small.
 _FEWEST_TO_LINK = 20
+#: Nor does one with less than this share of the observations of two of its neighbours.
+_TINY = 0.05
 
 
-def pairs_to_test(layout: Layout) -> list[tuple[int, int]]:
-    """Return the pairs of neighbouring cells, from the closest on."""
+class Graph(NamedTuple):
+    """The pairs of neighbouring cells, from the closest on, and which clusters link groups."""
+
+    pairs: list[tuple[int, int]]
+    can_link: np.ndarray
+
+
+def graph_of(layout: Layout) -> Graph:
+    """Choose the pairs to test. The clusters that may link groups are connected by themselves."""
     pairs = layout.neighbours(np.arange(layout.n_cells))
-    linking = np.flatnonzero(_can_link(layout)[layout.clusters])
+    can_link = _can_link(layout, pairs)
+    linking = np.flatnonzero(can_link[layout.clusters])
     if len(linking) < layout.n_cells:
         pairs |= layout.neighbours(linking)
-    return sorted(pairs, key=lambda pair: (_square_between(layout, *pair), pair))
+    return Graph(sorted(pairs, key=lambda pair: (_square_between(layout, *pair), pair)), can_link)
 
 
 def untested_pairs(layout: Layout) -> list[tuple[int, int]]:
@@ -26,19 +38,20 @@ def untested_pairs(layout: Layout) -> list[tuple[int, int]]:
     if not len(small) or not layout.n_cells:
         return []
     hosts = layout.clusters[layout.nearest_cells(layout.cluster_means[small])]
-    return list(zip(small.tolist(), hosts.tolist(), strict=True))
+    return [(min(pair), max(pair)) for pair in zip(small.tolist(), hosts.tolist(), strict=True)]
 
 
-def join_clusters(layout: Layout, without_gap: list[tuple[int, int]]) -> Ints:
+def join_clusters(can_link: np.ndarray, without_gap: list[tuple[int, int]]) -> Ints:
     """Return each cluster's group, given the pairs that showed no gap, from the closest on."""
-    n_clusters = len(layout.counts)
-    if not layout.n_cells:
+    n_clusters = len(can_link)
+    if not can_link.any():
         return np.zeros(n_clusters, np.intp)
     sets = DisjointSet(range(n_clusters))
-    can_link = _can_link(layout)
     for a, b in without_gap:
         if can_link[a] and can_link[b]:
             sets.merge(a, b)
+
+    # The other pairs join unless both sides already belong to a group of such clusters.
     anchored = {sets[cluster] for cluster in np.flatnonzero(can_link).tolist()}
     for a, b in without_gap:
         n_anchored = (sets[a] in anchored) + (sets[b] in anchored)
@@ -50,12 +63,20 @@ def join_clusters(layout: Layout, without_gap: list[tuple[int, int]]) -> Ints:
     return np.array([numbers.setdefault(sets[c], len(numbers)) for c in range(n_clusters)], np.intp)
 
 
-def _can_link(layout: Layout) -> np.ndarray:
-    """Flag the clusters that may link groups. Where most are small, all of them must."""
-    is_large = layout.counts >= _FEWEST_TO_LINK
+def _can_link(layout: Layout, pairs: set[tuple[int, int]]) -> np.ndarray:
+    """Flag the clusters that may link groups."""
+    counts = layout.counts[layout.clusters]
+    is_large = counts >= _FEWEST_TO_LINK
+    # Where most clusters are small, all of them must.
     if 2 * is_large.sum() <= layout.n_cells:
-        is_large[layout.clusters] = True
-    return is_large
+        is_large[:] = True
+    n_far_larger = np.zeros(layout.n_cells)
+    for a, b in pairs:
+        n_far_larger[a] += counts[a] < _TINY * counts[b]
+        n_far_larger[b] += counts[b] < _TINY * counts[a]
+    can_link = np.zeros(len(layout.counts), bool)
+    can_link[layout.clusters] = is_large & (n_far_larger < 2)
+    return can_link
 
 
 def _square_between(layout: Layout, a: int, b: int) -> float:

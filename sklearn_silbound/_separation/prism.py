@@ -12,6 +12,7 @@ A point's position on the line, and its side of each wall, are differences of sq
 centres. They are therefore linear in the point, apart from its pull on its own centre.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from .._core.jit import summing_helper, summing_kernel
 from .._core.stopping import checkpoint
-from .._core.types import Floats, Ints
-from .centres import Centre, Layout, dense
+from .._core.types import Floats, Ints, Matrix
+from .centres import Centre, Layout, chunks_of, dense, squares_to
 from .cloud import Cloud
 
 #: The line runs from 0 at one centre to 1 at the other, in so many bins. As many lie to each side.
@@ -30,8 +31,12 @@ BINS = 100
 _WALL_REACH = 1.0
 #: Nor does one that is on the line, to within this share of its squared length.
 _ON_THE_LINE = 1e-6
-#: Sparse points are projected in chunks of so many.
-_CHUNK = 4096
+#: A narrow prism holds this share of the members of its ends.
+_NARROW_SHARE = 0.9
+#: A lattice whose axes are not known is blurred by this share of its step.
+_BLUR_OF_GRAIN = 0.6
+#: A blur of fewer bins than this would change nothing.
+_LEAST_BLUR = 0.5
 
 
 class Profile(NamedTuple):
@@ -54,6 +59,24 @@ class _Planes(NamedTuple):
     pull_factors: Floats
 
 
+class _Walls(NamedTuple):
+    """The planes of a prism. The other fields hold a value for each cell around it."""
+
+    planes: _Planes
+    is_wall: np.ndarray
+    #: How far its centre lies behind its wall.
+    clearances: Floats
+
+
+class _Visits(NamedTuple):
+    """Points to locate."""
+
+    rows: Ints
+    #: The centre on which each pulls, as a column of `pull_factors`, and by how much.
+    owners: np.ndarray
+    pulls: Floats
+
+
 @summing_helper
 def _height(point: Floats, pull: float, owner: int, planes: _Planes, plane: int) -> float:
     """Evaluate one of the planes' functions for a point that pulls on the centre `owner`."""
@@ -64,135 +87,207 @@ def _height(point: Floats, pull: float, owner: int, planes: _Planes, plane: int)
 
 
 @summing_kernel
-def _tally(
-    points: Floats,
-    rows: Ints,
-    owners: Ints,
-    pulls: Floats,
-    weights: Floats,
-    own: Floats,
-    planes: _Planes,
-    histograms: Floats,
+def _locate(
+    points: Floats, visits: _Visits, planes: _Planes, bins: Ints, inside: np.ndarray
 ) -> None:
-    """Add some points to the histograms of a `Profile`.
+    """Find where some points are on the line, and whether they are inside the prism.
 
-    points, weights, own : as in the `Cloud`.
-    rows : the points to add.
-    owners, pulls : for each of those, the centre that it pulls on, and by how much.
+    points : all dense points.
+    visits : those to locate.
     planes : the line and the walls.
-    histograms : one row for each field of the profile.
+    bins : gets the bin of each. It keeps its value for a point beyond the histograms, and may do
+        so for one outside the prism that belongs to neither end.
+    inside : is set for those inside.
     """
-    for r in range(len(rows)):
-        row = rows[r]
-        point = points[row]
-        owner = owners[r]
+    for r in range(len(visits.rows)):
+        point = points[visits.rows[r]]
+        owner = visits.owners[r]
+        pull = visits.pulls[r]
         # Most points of other clusters are behind the wall of their own centre.
-        if owner >= 2 and _height(point, pulls[r], owner, planes, owner - 1) > 0:
+        if owner >= 2 and _height(point, pull, owner, planes, owner - 1) > 0:
             continue
-        position = (_height(point, pulls[r], owner, planes, 0) + 1) * BINS
+        position = (_height(point, pull, owner, planes, 0) + 1) * BINS
         if not 0 <= position < 3 * BINS:
             continue
-        if 0 <= owner < 2:
-            histograms[2 + owner, int(position)] += weights[row]
-        inside = True
+        bins[r] = int(position)
+        inside[r] = True
         for wall in range(1, len(planes.offsets)):
-            if _height(point, pulls[r], owner, planes, wall) > 0:
-                inside = False
+            if _height(point, pull, owner, planes, wall) > 0:
+                inside[r] = False
                 break
-        if inside:
-            histograms[0, int(position)] += weights[row]
-            histograms[1, int(position)] += weights[row] * own[row]
 
 
-def profile_between(layout: Layout, first: Centre, second: Centre, cells: list[int]) -> Profile:
-    """Count the points along the line between two centres, whose members come from `cells`."""
+def profile_between(
+    layout: Layout, first: Centre, second: Centre, cells: list[int], narrow: bool = False
+) -> Profile:
+    """Count the points along the line between two centres, whose members come from `cells`.
+
+    A `narrow` prism is also no wider than those members are spread.
+    """
     checkpoint()
     cloud = layout.cloud
-    histograms = np.zeros((len(Profile._fields), 3 * BINS))
     axis = second.mean - first.mean
-    length = axis @ axis - first.bias - second.bias  # Squared, like all distances here.
+    length = float(axis @ axis) - first.bias - second.bias  # Squared, like all distances here.
     if length <= 0:
-        return Profile(*histograms)
+        return Profile(*np.zeros((len(Profile._fields), 3 * BINS)))
 
     others = layout.around(first.mean + axis / 2)
     others = others[(others[:, None] != cells).all(axis=1)]
-    planes, walls, clearances = _planes_of(layout, first, second, length, others)
+    walls = _walls_of(layout, first, second, length, others)
+    from_afar = _scouts_near_line(layout, first, axis, length, [*cells, *others])
+    visits = _visits_of(layout, first, second, cells, others, walls, from_afar)
+    bins, inside = _located(cloud.points, visits, walls.planes)
 
-    # Each list of points goes with the centre that it pulls on. -1 stands for none.
-    owner_of = np.full(len(others), -1)
-    owner_of[walls] = 2 + np.arange(len(walls))
-    may_enter = np.ones(len(others), bool)
-    may_enter[walls] = layout.radii[others[walls]] >= clearances
-    rest = np.concatenate([layout.members(cell) for cell in cells])
-    if len(rest) > len(first.members) + len(second.members):
-        rest = rest[~np.isin(rest, np.r_[first.members, second.members], kind="table")]
-    else:
-        rest = rest[:0]
-    guests = [layout.guests[cell] for cell in (*cells, *others)]
-    lists = [first.members, second.members, np.concatenate([rest, *guests])]
-    lists += [layout.members(cell) for cell in others[may_enter]]
-    rows = np.concatenate(lists)
-    owners = np.repeat([0, 1, -1, *owner_of[may_enter]], [len(part) for part in lists])
-    pulls = layout.pulls[rows]
-    pulls[: len(first.members) + len(second.members)] = np.r_[first.pulls, second.pulls]
+    n_first = len(first.members)
+    n_members = n_first + len(second.members)
+    if narrow:
+        spread = _off_line(cloud.points, visits.rows[:n_members], first.mean, axis)
+        widest = np.sort(spread)[int(_NARROW_SHARE * n_members)]
+        # Noise stays, since a bridge of it may curve around so narrow a prism.
+        in_doubt = inside & (cloud.codes[visits.rows] < len(layout.counts))
+        inside[in_doubt] = (
+            _off_line(cloud.points, visits.rows[in_doubt], first.mean, axis) <= widest
+        )
 
-    _add_points(cloud, rows, owners, pulls, planes, histograms)
+    counted = visits.rows[inside]
+    factors = np.ones(len(counted))
+    if layout.scouts is not None:
+        n_scouts = np.count_nonzero(inside[len(inside) - len(from_afar) :])
+        factors[len(counted) - n_scouts :] = layout.scouts.stride
+    weights = factors * cloud.weights[counted]
+    histograms = np.array(
+        [
+            _histogram(bins[inside], weights),
+            _histogram(bins[inside], weights * factors * cloud.own[counted]),
+            _histogram(bins[:n_first], cloud.weights[first.members]),
+            _histogram(bins[n_first:n_members], cloud.weights[second.members]),
+        ]
+    )
     blur = _blur_of(cloud, axis) / length * BINS
-    if blur > 0.5:
+    if blur > _LEAST_BLUR:
         histograms = gaussian_filter1d(histograms, min(blur, BINS), mode="constant")
     return Profile(*histograms)
 
 
-def _planes_of(
-    layout: Layout, first: Centre, second: Centre, length: float, others: Ints
-) -> tuple[_Planes, Ints, Floats]:
-    """Return the planes, which of the other cells make walls, and how far behind them they are."""
+def _histogram(bins: Ints, weights: Floats) -> Floats:
+    return np.bincount(bins, weights, 3 * BINS + 1)[:-1].astype(np.float64)
+
+
+def _walls_of(layout: Layout, first: Centre, second: Centre, length: float, others: Ints) -> _Walls:
+    """Find which of the other cells make walls, and the planes of those and of the line."""
     axis = second.mean - first.mean
     offsets = dense(layout.means[others]) - first.mean
     squares = np.einsum("ij,ij->i", offsets, offsets) - layout.biases[others]
     positions = (offsets @ axis - first.bias) / length
     off_line = squares - first.bias - positions**2 * length
-    walls = np.flatnonzero(
-        (abs(positions - 0.5) < _WALL_REACH) & (off_line > _ON_THE_LINE * length)
-    )
-    positions = positions[walls]
+    is_wall = (abs(positions - 0.5) < _WALL_REACH) & (off_line > _ON_THE_LINE * length)
+    offsets = offsets[is_wall]
+    positions = positions[is_wall]
 
     # With A, B and C for a point's squared distances to the two ends and to a wall's centre at
     # position p, the point is at (A - B + length) / (2 length), and it is inside that wall if
     # (1 - p) A + p B - C - p (1 - p) length is negative. The last column stands for no centre.
-    factors = np.zeros((1 + len(walls), 3 + len(walls)))
+    factors = np.zeros((1 + len(offsets), 3 + len(offsets)))
     factors[0, :2] = 0.5 / length, -0.5 / length
     factors[1:, 0] = 1 - positions
     factors[1:, 1] = positions
     np.fill_diagonal(factors[1:, 2:], -1)
-    constants = np.r_[0.5, -positions * (1 - positions) * length]
+    constants = np.concatenate([[0.5], -positions * (1 - positions) * length])
 
     # The factors of each function sum to 0, so the square of the point itself cancels.
     normals = -2 * (factors[:, 1, None] * axis)
-    normals[1:] += 2 * offsets[walls]
-    at_first = np.r_[-first.bias, axis @ axis - second.bias, squares[walls], 0]
+    normals[1:] += 2 * offsets
+    at_first = np.concatenate([[-first.bias, axis @ axis - second.bias], squares[is_wall], [0]])
     heights = factors @ at_first + constants
-    behind = heights[1:] + np.einsum("ij,ij->i", normals[1:], offsets[walls])
-    clearances = behind / np.sqrt(np.einsum("ij,ij->i", normals[1:], normals[1:]))
-    return _Planes(normals, heights - normals @ first.mean, factors), walls, clearances
+    planes = _Planes(normals, heights - normals @ first.mean, factors)
+
+    behind = heights[1:] + np.einsum("ij,ij->i", normals[1:], offsets)
+    clearances = np.zeros(len(others))
+    clearances[is_wall] = behind / np.sqrt(np.einsum("ij,ij->i", normals[1:], normals[1:]))
+    return _Walls(planes, is_wall, clearances)
 
 
-def _add_points(
-    cloud: Cloud, rows: Ints, owners: Ints, pulls: Floats, planes: _Planes, histograms: Floats
-) -> None:
-    if not sparse.issparse(cloud.points):
-        _tally(cloud.points, rows, owners, pulls, cloud.weights, cloud.own, planes, histograms)
-        return
+def _scouts_near_line(
+    layout: Layout, first: Centre, axis: Floats, length: float, visited: list[int]
+) -> Ints:
+    """Return the scouts of unvisited cells that are nearer to the line than to their own centres.
+
+    In many dimensions, hundreds of cells share the neck between two others.
+    """
+    scouts = layout.scouts
+    if scouts is None:
+        return np.empty(0, np.intp)
+
+    def seen_from_first(points: Matrix) -> tuple[Floats, Floats]:
+        positions = (points @ axis - first.mean @ axis - first.bias) / length
+        return positions, squares_to(points, first.mean) - first.bias - positions**2 * length
+
+    centre_positions, centres_off_line = seen_from_first(layout.means)
+    may_enter = centres_off_line <= 4 * layout.radii**2
+    may_enter[visited] = False
+    chosen = np.flatnonzero(may_enter[scouts.cells])
+    positions, off_line = seen_from_first(scouts.points[chosen])
+    along = positions - centre_positions[scouts.cells[chosen]]
+    return scouts.rows[chosen[off_line <= scouts.squares[chosen] - along**2 * length]]
+
+
+def _visits_of(
+    layout: Layout,
+    first: Centre,
+    second: Centre,
+    cells: list[int],
+    others: Ints,
+    walls: _Walls,
+    from_afar: Ints,
+) -> _Visits:
+    """List the members of the two ends, and then the other points that may be inside."""
+    ends = np.concatenate([first.members, second.members])
+    unowned = [layout.guests[cell] for cell in (*cells, *others)]
+    for cell in cells:
+        unowned.append(layout.members_outside(cell, ends))
+    lists = [first.members, second.members, np.concatenate(unowned)]
+    owners = [0, 1, -1]
+
+    # A cluster that lies wholly behind its wall is not visited.
+    may_enter = layout.radii[others] >= walls.clearances
+    lists += [layout.members(cell) for cell in others[may_enter]]
+    owners += np.where(walls.is_wall, 1 + walls.is_wall.cumsum(), -1)[may_enter].tolist()
+
+    lists.append(from_afar)
+    owners.append(-1)
+
+    lengths = [len(part) for part in lists]
+    rows = np.concatenate(lists)
+    pulls = layout.pulls[rows]
+    pulls[: len(ends)] = np.concatenate([first.pulls, second.pulls])
+    return _Visits(rows, np.array(owners, np.int8).repeat(lengths), pulls)
+
+
+def _located(points: Matrix, visits: _Visits, planes: _Planes) -> tuple[np.ndarray, np.ndarray]:
+    """Return each point's bin, or the one after the last, and whether it is inside the prism."""
+    bins = np.full(len(visits.rows), 3 * BINS, np.int16)
+    inside = np.zeros(len(visits.rows), bool)
+    if not sparse.issparse(points):
+        _locate(points, visits, planes, bins, inside)
+        return bins, inside
     # Sparse points are replaced by their products with the normals, which are then the axes.
     normals = np.ascontiguousarray(planes.normals.T)
     planes = planes._replace(normals=np.eye(len(planes.offsets)))
-    for top in range(0, len(rows), _CHUNK):
-        part = slice(top, top + _CHUNK)
-        products = cloud.points[rows[part]] @ normals
-        weights = cloud.weights[rows[part]]
-        own = cloud.own[rows[part]]
-        each = np.arange(len(products))
-        _tally(products, each, owners[part], pulls[part], weights, own, planes, histograms)
+    for part in chunks_of(len(visits.rows)):
+        products = points[visits.rows[part]] @ normals
+        chunk = _Visits(np.arange(len(products)), visits.owners[part], visits.pulls[part])
+        _locate(products, chunk, planes, bins[part], inside[part])
+    return bins, inside
+
+
+def _off_line(points: Matrix, rows: Ints, start: Floats, axis: Floats) -> Floats:
+    """Return the squared distances of some points from a line."""
+    direction = axis / np.sqrt(axis @ axis)
+    squares = np.empty(len(rows))
+    for part in chunks_of(len(rows)):
+        chunk = points[rows[part]]
+        squares[part] = squares_to(chunk, start) - (chunk @ direction - start @ direction) ** 2
+    return squares
 
 
 def _blur_of(cloud: Cloud, axis: Floats) -> float:
@@ -202,6 +297,7 @@ def _blur_of(cloud: Cloud, axis: Floats) -> float:
     category is two such steps.
     """
     if cloud.grain:
-        return 0.6 * cloud.grain * np.sqrt(axis @ axis)
-    steps = np.abs(axis) * cloud.steps
-    return np.sort(steps[steps > 0])[-2:].sum() / 2
+        return _BLUR_OF_GRAIN * cloud.grain * math.sqrt(axis @ axis)
+    along_columns = axis if cloud.mixing is None else cloud.mixing @ axis
+    steps = np.abs(along_columns) * cloud.steps
+    return float(np.sort(steps[steps > 0])[-2:].sum() / 2)

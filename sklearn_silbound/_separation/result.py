@@ -79,6 +79,8 @@ class Separation(Result):
     metric: str | None
     space: str | None = None
     _n_rows: int | None = None
+    #: Whether all rows are equal.
+    _is_one_point: bool = False
     _pairs: tuple[tuple, ...] = ()
     #: For each label in `splits`, the rows of X on the smaller side of its gap.
     _halves: dict[Any, Ints] = field(default_factory=dict)

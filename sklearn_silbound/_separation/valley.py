@@ -1,8 +1,11 @@
-"""Whether a profile has a valley between the peaks at its two ends.
+"""Whether a profile has a valley between two peaks.
 
-With one peak, a window between two others is at least as dense as one of them. A valley window is
-therefore compared with each peak's window by a binomial test, and the larger p-value counts.
+With one peak, a window between two others is at least as dense as one of them. A valley's window is
+therefore compared with a window to either side by a binomial test, and the larger p-value counts.
 Weights count by Kish's effective number of rows.
+
+Two kinds of valley are looked for. A broad one lies between the two clusters' centres, and may be
+shallow. A narrow one may lie anywhere, as it does beside a much wider cluster, and must be deep.
 """
 
 from typing import NamedTuple
@@ -10,92 +13,142 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from .._core.types import Floats
+from .._core.types import Floats, Ints
 from .prism import BINS, Profile
 
-SEPARATED = "separated"
-TOUCHING = "touching"
-TOO_FEW = "too few"
-
-#: The largest p-value of a gap.
-LEVEL = 0.05
 #: A gap has at most this share of the lower peak's density. With enough rows, any dent is
 #: significant.
 SHALLOWEST = 0.7
-#: A valley this deep that is not significant leaves the question open.
-_DOUBTFUL = 0.5
 #: A peak's window holds this share of its cluster, and reaches so many bins to either side.
 _PEAK_SHARE = 0.7
 _LEAST_REACH = 2
 _MOST_REACH = BINS // 4
-#: The valley is looked for in these parts of the stretch between the peaks' windows.
+#: Away from the other peak, it may reach farther.
+_MOST_OUTWARDS = BINS // 2
+#: A broad valley is looked for in these parts of the stretch between the peaks' windows.
 _WINDOWS = np.array([[0, 1], [0.2, 0.8], [0, 0.6], [0.4, 1], [1 / 3, 2 / 3]])
+#: The widths in bins of narrow valleys, and of the windows with which they are compared.
+_NARROW_WIDTHS = (4, 8, 16, 32)
+_FLANK = 20
+#: A narrow valley has at most this share of the lower peak's density.
+_DEEP = 0.25
+#: Its p-value is multiplied by this, for the many places at which it might have been.
+_N_PLACES = 100
 
 
 class Valley(NamedTuple):
-    """The most significant of the windows between two peaks."""
+    """A window on a line, compared with a peak to either side."""
 
     p_value: float
     #: Its density over that of the lower peak. NaN if a peak is empty.
     ratio: float
-    #: The p-value that an empty valley would have.
-    least_p_value: float
     #: Where it lies on the line.
-    start: float
-    stop: float
-
-    def is_gap(self, level: float = LEVEL) -> bool:
-        return self.p_value <= level and self.ratio <= SHALLOWEST
-
-    @property
-    def status(self) -> str:
-        if self.is_gap():
-            return SEPARATED
-        if self.least_p_value > LEVEL or self.ratio <= _DOUBTFUL:
-            return TOO_FEW
-        return TOUCHING
+    start: float = 0.25
+    stop: float = 0.75
+    #: The p-value that it would have if it were empty.
+    least_p_value: float = 0.0
 
 
-def find_valley(profile: Profile) -> Valley:
-    """Test the windows between a profile's peaks."""
-    left = _reach_of(profile.first, BINS)
-    right = _reach_of(profile.second, 2 * BINS)
-    peaks = np.array([[BINS - left, BINS + left], [2 * BINS - right, 2 * BINS + right]])
-    valleys = np.rint(BINS + left + (BINS - left - right) * _WINDOWS).astype(np.intp)
+_NO_VALLEY = Valley(p_value=1.0, ratio=np.nan)
 
-    # Rows are the two peaks, and columns the valleys.
-    starts, stops = np.concatenate([peaks, valleys]).T
-    weights = _sums(profile.weights, starts, stops)
-    variances = _sums(profile.variances, starts, stops)
-    widths = stops - starts
-    if not weights[:2].all():
-        return Valley(1.0, np.nan, 0.0, 0.25, 0.75)
-    per_weight = (weights[:2, None] + weights[2:]) / (variances[:2, None] + variances[2:])
-    in_peak = weights[:2, None] * per_weight
-    in_valley = weights[2:] * per_weight
-    chance_of_peak = widths[:2, None] / (widths[:2, None] + widths[2:])
+
+class _Windows(NamedTuple):
+    """What some windows hold, and their widths."""
+
+    weights: Floats
+    variances: Floats
+    widths: Floats
+
+
+def broad_valley(profile: Profile, pile_up: float = 1.0) -> Valley:
+    """Return the most significant valley between the peaks at the two ends of the line.
+
+    `pile_up` is the factor by which a bend may have raised those peaks.
+    """
+    first = _reach_of(profile.first, BINS)
+    second = _reach_of(profile.second, 2 * BINS)
+    left = min(first, _MOST_REACH)
+    right = min(second, _MOST_REACH)
+    around_peaks = np.array([[BINS - first, BINS + left], [2 * BINS - right, 2 * BINS + second]])
+    between = np.rint(BINS + left + (BINS - left - right) * _WINDOWS).astype(np.intp)
+    peaks = _Windows(*(values[:, None] for values in _windows_of(profile, around_peaks)))
+    if not peaks.variances.all():
+        return _NO_VALLEY
+    return _best(_windows_of(profile, between), peaks, between[:, 0], pile_up)
+
+
+def narrow_valley(profile: Profile, pile_up: float = 1.0) -> Valley:
+    """Return the most significant deep valley that begins and ends between the line's ends."""
+    # Each valley is compared with the densest flank that lies wholly to its left, and to its right.
+    flanks = _sliding(profile, _FLANK)
+    first_flank = BINS - _MOST_REACH
+    last_flank = 2 * BINS + _MOST_REACH - _FLANK
+    heights = flanks.weights[first_flank : last_flank + 1]
+    to_left = first_flank + _running_argmax(heights)
+    to_right = last_flank - _running_argmax(heights[::-1])[::-1]
+
+    starts = np.concatenate([np.arange(BINS, 2 * BINS - width + 1) for width in _NARROW_WIDTHS])
+    widths = np.repeat(_NARROW_WIDTHS, [BINS - width + 1 for width in _NARROW_WIDTHS])
+    valleys = _windows_of(profile, np.array([starts, starts + widths]).T)
+    sides = np.array(
+        [to_left[starts - _FLANK - first_flank], to_right[starts + widths - first_flank]]
+    )
+    lower_peaks = flanks.weights[sides].min(axis=0) / (_FLANK * pile_up)
+    deep = (valleys.weights / widths < _DEEP * lower_peaks) & flanks.variances[sides].all(axis=0)
+    if not deep.any():
+        return _NO_VALLEY
+
+    valleys = _Windows(*(values[deep] for values in valleys))
+    peaks = _Windows(*(values[sides[:, deep]] for values in flanks))
+    valley = _best(valleys, peaks, starts[deep], pile_up)
+    return valley._replace(p_value=min(_N_PLACES * valley.p_value, 1.0))
+
+
+def _best(valleys: _Windows, peaks: _Windows, starts: Ints, pile_up: float) -> Valley:
+    """Test each valley, in the columns, against the two peaks, in the rows."""
+    peak_widths = peaks.widths * pile_up
+    per_weight = (peaks.weights + valleys.weights) / (peaks.variances + valleys.variances)
+    in_peak = peaks.weights * per_weight
+    in_valley = valleys.weights * per_weight
+    chance_of_peak = peak_widths / (peak_widths + valleys.widths)
+    # This is the binomial distribution function, for counts that need not be whole.
     p_values = betainc(in_peak, in_valley + 1, chance_of_peak).max(axis=0)
+    ratios = valleys.weights / valleys.widths / (peaks.weights / peak_widths).min(axis=0)
 
-    densities = weights / widths
-    ratios = densities[2:] / densities[:2].min()
     # Many rows drive several p-values to 0. The deepest of those valleys is taken.
     best = np.lexsort((ratios, p_values))[0]
     return Valley(
         p_value=float(p_values[best]),
         ratio=float(ratios[best]),
-        least_p_value=float((chance_of_peak**in_peak)[:, 0].max()),
-        start=float(valleys[best, 0] / BINS - 1),
-        stop=float(valleys[best, 1] / BINS - 1),
+        start=float(starts[best] / BINS - 1),
+        stop=float((starts[best] + valleys.widths[best]) / BINS - 1),
+        least_p_value=float((chance_of_peak**in_peak).max(axis=0).min()),
     )
 
 
 def _reach_of(members: Floats, peak: int) -> int:
     """Return the number of bins to either side of a peak that its window covers."""
-    outwards = members[peak : peak + _MOST_REACH] + members[peak - 1 : peak - 1 - _MOST_REACH : -1]
-    reach = 1 + np.searchsorted(outwards.cumsum(), _PEAK_SHARE * members.sum())
-    return min(max(int(reach), _LEAST_REACH), _MOST_REACH)
+    both_ways = members[peak:][:_MOST_OUTWARDS] + members[peak - 1 :: -1][:_MOST_OUTWARDS]
+    reach = 1 + np.searchsorted(both_ways.cumsum(), _PEAK_SHARE * members.sum())
+    return min(max(int(reach), _LEAST_REACH), _MOST_OUTWARDS)
 
 
-def _sums(histogram: Floats, starts: np.ndarray, stops: np.ndarray) -> Floats:
+def _windows_of(profile: Profile, ends: Ints) -> _Windows:
     """Sum each window by itself, since a running sum would lose light rows beside heavy ones."""
-    return np.add.reduceat(histogram, np.array([starts, stops]).T.ravel())[::2]
+    edges = ends.ravel()
+    return _Windows(
+        weights=np.add.reduceat(profile.weights, edges)[::2],
+        variances=np.add.reduceat(profile.variances, edges)[::2],
+        widths=ends[:, 1] - ends[:, 0] + 0.0,
+    )
+
+
+def _sliding(profile: Profile, width: int) -> _Windows:
+    """Return the windows of one width, by their first bin."""
+    starts = np.arange(len(profile.weights) - width)
+    return _windows_of(profile, np.array([starts, starts + width]).T)
+
+
+def _running_argmax(values: Floats) -> Ints:
+    is_record = values == np.maximum.accumulate(values)
+    return np.maximum.accumulate(np.arange(len(values)) * is_record)

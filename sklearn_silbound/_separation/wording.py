@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from .._core.text import list_text
 from .centres import FEWEST
-from .valley import SEPARATED, TOUCHING
+from .gaps import SEPARATED, TOUCHING
 
 if TYPE_CHECKING:
     from .result import Separation
@@ -21,6 +21,8 @@ def sentences_of(separation: "Separation") -> list[str]:
     n_clusters = len(separation.cluster_sizes)
     if n_clusters == 0:
         return ["All points are noise, so there are no clusters to separate."]
+    if separation._is_one_point:
+        return ["All points are identical, so there is no gap."]
     if n_clusters == 1:
         sentences = ["There is only one cluster, so there is no pair to separate."]
     elif all(pair.density is None for pair in separation._tested):

@@ -66,7 +66,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         Its ASW is never lower, unless the start has clusters under `min_cluster_size`. Those are
         filled up, or dissolved if `n_clusters` allows that and it scores higher.
     n_init : int or "auto", default="auto"
-        The number of fresh starts. "auto" is 13, or 60 for up to 32 points.
+        The number of fresh starts. "auto" is 14, or 60 for up to 32 points.
     max_iter : int, default=None
         The most batches of moves from each start.
     max_time : float, default=None

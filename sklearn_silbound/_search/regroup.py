@@ -16,8 +16,8 @@ from .minimum import Minimum
 from .moves import State
 from .partition import Partition, scored
 from .repair import with_min_size
-from .starts import means_like
-from .ties import DECIMALS, rounded
+from .starts import add_columns, means_like
+from .ties import DECIMALS, is_below, rounded
 
 #: Merges and splits are proposed for this many clusters each, so that many clusters cost no more.
 _MOST_CLUSTERS = 16
@@ -178,11 +178,12 @@ def _smaller_half(best: Partition, members: Ints, random: np.random.Generator) -
     """Part a sample of the members as k-means would, and return the smaller part of them all."""
     sample = np.sort(random.permutation(len(members))[:_SPLIT_SAMPLE])
     weights = best.space.weights[members[sample]]
-    columns = best.space.columns(members[sample])[:, members]
-    halves, _ = means_like(columns[:, sample].copy(), weights, random.random(2))
-    to_first = np.average(columns[halves == 0], axis=0, weights=weights[halves == 0])
-    to_second = np.average(columns[halves == 1], axis=0, weights=weights[halves == 1])
-    in_first = to_first < to_second
+    columns = best.space.columns(members[sample]).take(members, axis=1)
+    halves, _ = means_like(columns.take(sample, axis=1), weights, random.random(2))
+    sums = np.zeros((2, len(members)))
+    add_columns(columns, halves, weights, sums)
+    to_first, to_second = sums / np.bincount(halves, weights)[:, None]
+    in_first = is_below(to_first, to_second)
     return min(members[in_first], members[~in_first], key=len)
 
 

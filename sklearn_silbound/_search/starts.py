@@ -2,7 +2,7 @@
 
 OSil (Batool and Hennig, 2021) starts from the results of several clusterers, since no one of them
 leads to the best ASW on all data. Here those are k-means, in a form that needs only distances, and
-three kinds of hierarchical clustering.
+four kinds of hierarchical clustering.
 """
 
 import numpy as np
@@ -12,7 +12,8 @@ from scipy.spatial.distance import squareform
 from .._core.jit import helper, summing_kernel
 from .._core.types import Floats, Ints
 
-LINKAGES = ("average", "ward", "complete")
+#: Single linkage cuts off the remotest points, which on data without clusters often scores best.
+LINKAGES = ("average", "ward", "complete", "single")
 #: A start need not converge, since the climb goes on from it.
 _MOST_STEPS = 6
 #: Differences under this share are rounding, and may not decide anything.

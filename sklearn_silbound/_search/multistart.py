@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -22,6 +22,10 @@ _MEANS_LIKE_STARTS = 10
 _TINY_STARTS = 60
 #: Only so many of the best results are kept.
 _KEPT = 3
+#: Groups are natural if Ward's next merge costs this many times as much as its last.
+_NATURAL_JUMP = 1.5
+#: Their search gets a start for so many points, and then takes less time than that of the points.
+_POINTS_PER_START = 32
 
 
 class Multistart:
@@ -63,7 +67,8 @@ class Multistart:
         tried = set()
         reached = set()
         ranked: list[Partition] = []
-        for labels in islice(self._starts(seeded, n_clusters, random), self.n_starts):
+        starts = islice(self._starts(seeded, n_clusters, random), self.n_starts)
+        for labels in chain(starts, self._from_natural_groups(n_clusters, least, random)):
             start = _signature(labels)
             if start in tried:
                 continue
@@ -101,6 +106,30 @@ class Multistart:
             labels = random.integers(n_clusters, size=n).astype(np.intp)
             labels[random.permutation(n)[:n_clusters]] = np.arange(n_clusters)  # None is empty.
             yield labels
+
+    def _from_natural_groups(
+        self, n_clusters: int, least: float, random: np.random.Generator
+    ) -> Iterator[Ints]:
+        """If the data has more natural groups than clusters, yield the best way to combine them.
+
+        No single point gains by leaving its group, so the groups are searched as points.
+        """
+        most_groups = min(SIZES.tiny, self.space.n // 2)
+        # With one group too many, the merges of `regrouped` are enough.
+        counts = np.arange(n_clusters + 2, most_groups + 1)
+        if self.space.n <= SIZES.tiny or self.n_starts <= len(LINKAGES) or not len(counts):
+            return
+        tree = self.trees[LINKAGES.index("ward")]
+        last_merge = tree[-counts, 2]
+        next_merge = tree[1 - counts, 2]
+        natural = counts[next_merge > _NATURAL_JUMP * last_merge]
+        if not len(natural):
+            return
+        groups = cut_tree(tree, natural[-1])
+        n_starts = max(self.space.n // _POINTS_PER_START, 1)
+        of_groups = Multistart(self.space.of_groups(groups, natural[-1]), n_starts, self.effort)
+        for best in of_groups.climb(of_groups.means_like(n_clusters, random), least, random)[:1]:
+            yield best.labels[groups]
 
 
 def _signature(labels: Ints) -> bytes:

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._core.budget import Stopwatch
-from .._core.distances import Distances
+from .._core.distances import Distances, Stored
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.reducers import Block, EachRow
 from .._core.engine.sweep import sweep_rows
@@ -124,6 +124,26 @@ class Space:
         islands = None if self.islands is None else self.islands[points]
         space = Space(distances, weights, selves, self.workers, islands=islands)
         return space.with_matrix(is_small)
+
+    def of_groups(self, groups: Ints, n_groups: int) -> "Space":
+        """Return a small space in which each group of this small space's points is one point."""
+        sizes = self.sizes(groups, n_groups)
+        shares = self.weights / sizes[groups]
+        # totals[g, h] is the mean over the points of h of their sums of distances to g.
+        totals = np.array(
+            [np.bincount(groups, shares * row) for row in self.sums(groups, n_groups)]
+        )
+        selves = np.bincount(groups, shares * self.selves)
+        mates = sizes - selves
+        within = totals.diagonal() + np.bincount(groups, shares * self.masses.copy_sums)
+        columns = totals / sizes[:, None]
+        np.fill_diagonal(columns, 0)
+        distances = replace(
+            Distances.of(np.arange(n_groups), Stored(columns.T, None)),
+            weights=Weights(n_groups, sizes, relative=True),
+            to_copies=np.divide(within, mates, out=np.zeros(n_groups), where=mates > 0),
+        )
+        return Space(distances, sizes, selves, self.workers, all_columns=columns)
 
     def few_of_each(self, labels: Ints, count: int, random: np.random.Generator) -> Ints:
         """Draw up to `count` points of each cluster, and none with a negative label."""

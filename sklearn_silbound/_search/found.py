@@ -23,7 +23,8 @@ class Found(NamedTuple):
     def of(cls, partition: Partition, min_size: float) -> "Found":
         """Score a partition as every other silhouette is scored, and not from sums that moved."""
         space = partition.space
-        if space.is_small or partition.is_exact:
+        # A matrix is read fastest in whole rows, which is how the sums are made.
+        if space.is_looked_up or partition.is_exact:
             partition.refresh()
             clustering = check_labels(partition.labels, space.distances.weights)
             sums = ClusterSums(clustering.codes, clustering.sizes)

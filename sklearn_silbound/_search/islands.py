@@ -27,10 +27,10 @@ from .ties import lowest_rows
 #: A smaller group could be a few outliers, and is not tested.
 FEWEST_POINTS = 10
 _PIVOTS = 32
-#: The cells are redrawn around their centres this often.
+#: Pivots lie at the edges, so the cells are redrawn around their centres this often.
 _STEPS = 2
 #: So many members stand for a cell.
-_MEMBERS = 24
+_MEMBERS = 16
 #: A point at over so many times its cell's median squared distance from the centre is a stray. It
 #: is in no cell, whose centre it would drag away.
 _STRAY_SQUARE = 25
@@ -117,7 +117,8 @@ def _without_strays(cells: Ints, squares: Floats) -> Ints:
     for number, cell in enumerate(np.flatnonzero(np.bincount(cells))):
         members = np.flatnonzero(cells == cell)
         to_center = np.abs(squares[cell, members])
-        numbered[members[to_center <= _STRAY_SQUARE * np.median(to_center)]] = number
+        median = np.sort(to_center)[len(members) // 2]
+        numbered[members[to_center <= _STRAY_SQUARE * median]] = number
     return numbered
 
 

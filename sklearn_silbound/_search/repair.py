@@ -77,6 +77,6 @@ def dissolved(labels: Ints, means: Floats, weights: Floats, least: float, fewest
         lightest = remaining[sizes[remaining].argmin()]
         remaining = remaining[remaining != lightest]
         members = np.flatnonzero(labels == lightest)
-        labels[members] = remaining[lowest_rows(means[np.ix_(remaining, members)])]
+        labels[members] = remaining[lowest_rows(means.take(members, axis=1)[remaining])]
         np.add.at(sizes, labels[members], weights[members])
     return labels

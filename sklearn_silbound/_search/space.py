@@ -69,8 +69,7 @@ class Space:
         """
         distances = self.distances
         # A large matrix of the caller's is read where it is.
-        is_given = distances.points.ndim == 1 and not distances.maker.worth_keeping
-        if not is_small and (is_given or 8 * self.n**2 + reserved > self.workers.memory):
+        if not is_small and (self.is_looked_up or 8 * self.n**2 + reserved > self.workers.memory):
             return self
         matrix = full_matrix(distances, self.workers)
         space = replace(self, distances=stored(distances, matrix))
@@ -85,6 +84,11 @@ class Space:
     @property
     def is_small(self) -> bool:
         return self.all_columns is not None
+
+    @property
+    def is_looked_up(self) -> bool:
+        """Whether the distances are read from a matrix, ours or the caller's."""
+        return isinstance(self.distances.maker, Stored)
 
     @property
     def matrix(self) -> Floats:

@@ -6,9 +6,11 @@ are rounded before they are ranked, so that the search takes the same path all t
 
 import numpy as np
 
+from .._core.jit import kernel
 from .._core.types import Floats, Ints
 
 DECIMALS = 9
+_TIE = 10.0**-DECIMALS
 
 
 def rounded(values: Floats) -> Floats:
@@ -18,15 +20,17 @@ def rounded(values: Floats) -> Floats:
 
 def is_below(values: Floats, others: Floats) -> np.ndarray:
     """Flag the values that are lower than the others by more than rounding."""
-    return values < others - 10**-DECIMALS * np.abs(others)
+    return values < others - _TIE * np.abs(others)
 
 
+@kernel
 def lowest_rows(table: Floats) -> Ints:
-    """Return the row with each column's lowest value, and the first such row in a tie."""
+    """Return the row with each column's lowest value in `table`, the first one in a tie."""
     rows = np.zeros(table.shape[1], np.intp)
     lowest = table[0].copy()
     for row in range(1, len(table)):
-        is_lower = is_below(table[row], lowest)
-        rows[is_lower] = row
-        np.copyto(lowest, table[row], where=is_lower)
+        for i in range(len(rows)):
+            if table[row, i] < lowest[i] - _TIE * abs(lowest[i]):
+                rows[i] = row
+                lowest[i] = table[row, i]
     return rows

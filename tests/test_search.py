@@ -383,6 +383,12 @@ def test_clusters_that_stand_apart_are_found_on_every_path(kind, sizes, rng, mon
     assert len(set(zip(labels, truth, strict=True))) == 4
 
 
+def test_the_automatic_minimum_can_be_met_beside_a_row_with_nearly_all_the_weight(path):
+    X, weights = overlapping(70), np.r_[10**6, np.ones(69)]
+    model = search(3, n_init=5).fit(X, sample_weight=weights)
+    assert np.bincount(model.labels_, weights, 3).min() >= model.min_cluster_size_ >= 4
+
+
 def test_only_the_cluster_that_stands_apart_is_exempt():
     X, truth = blobs_at([580, 14], [(0, 0), (40, 0)])
     labels = search(3).fit_predict(X)

@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._core.types import Ints
+from .._core.types import Floats, Ints
 from .._core.validation import Weights, as_min_size
 from .effort import Effort
 from .finish import finished
@@ -121,9 +121,13 @@ class FreshSearch:
             return [Found.of(best, min_size) for best in ranked[:1]]
         return [Found(one.labels, one.asw, min_size, one.batches) for one in ranked]
 
-    def _automatic_minimum(self, sizes: np.ndarray) -> float:
+    def _automatic_minimum(self, sizes: Floats) -> float:
         """Return half of the smallest of a start's clusters, unless that is too uneven."""
-        floor = self.weights.total / len(sizes) / _MOST_IMBALANCE
+        # A row that outweighs the mean size fills a cluster alone, and leaves less for the others.
+        k = len(sizes)
+        lightest_rows = np.sort(self.weights.values).cumsum()
+        mean_size = (lightest_rows[-k:] / np.arange(1, k + 1)).min()
+        floor = float(mean_size) / _MOST_IMBALANCE
         return max(half_of(sizes.min(), self.weights), as_min_size(floor, self.weights.relative))
 
     # Modest spaces

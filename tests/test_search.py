@@ -460,7 +460,7 @@ def test_a_callable_is_called_once_for_each_pair_or_refused_at_once():
         calls.append(1)
         return abs(x[0] - y[0])
 
-    X = np.r_[0:60, 100:160][:, None]
+    X = np.r_[0:60, 100:159, 9000][:, None]
     search(2, metric=metric).fit(X)
     assert len(calls) == 120 * 119
     calls.clear()

@@ -65,15 +65,22 @@ def find_islands(context: Context) -> Ints | None:
 
 
 def _separated_groups(context: Context, clouds: Ints) -> Ints:
-    """Return each member's group of clouds, by the separation test."""
+    """Return each member's group of clouds by the separation test, or -1 for a stray."""
+    # Strays form clusters that are too small to be tested. As noise they would be no members,
+    # and the stored results of a user's function would not serve.
+    strays = np.flatnonzero(clouds < 0)
+    labels = clouds.copy()
+    labels[strays] = clouds.max() + 1 + np.arange(len(strays)) // (FEWEST_POINTS - 1)
+
     problem = context.problem
-    of_clouds = context.on(problem.labelled(problem.spread(clouds, fill=-1)))
+    of_clouds = context.on(problem.labelled(problem.spread(labels, fill=-1)))
+    of_clouds.distances = context.distances
     of_clouds.seed = context.seed
     of_clouds.workers = context.workers.quiet
-    if clouds.min() >= 0:  # The members are the same, so stored distances still serve.
-        of_clouds.distances = context.distances
     groups = separate(of_clouds, hidden_gaps=False).labels
-    return groups if problem.members is None else groups[problem.members]
+    if problem.members is not None:
+        groups = groups[problem.members]
+    return np.where(clouds < 0, -1, groups)
 
 
 def _clouds(space: Space, random: np.random.Generator) -> Ints:

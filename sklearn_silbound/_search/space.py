@@ -137,7 +137,7 @@ class Space:
         totals = np.array(
             [np.bincount(groups, shares * row) for row in self.sums(groups, n_groups)]
         )
-        selves = np.bincount(groups, shares * self.selves)
+        selves: np.ndarray = np.bincount(groups, shares * self.selves)
         mates = sizes - selves
         within = totals.diagonal() + np.bincount(groups, shares * self.masses.copy_sums)
         columns = totals / sizes[:, None]

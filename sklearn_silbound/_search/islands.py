@@ -42,16 +42,17 @@ _TOUCHING_REACH = 0.22
 
 
 @blas_guard()
-def find_islands(context: Context) -> Ints | None:
+def find_islands(context: Context, largest_minimum: float) -> Ints | None:
     """Return each member's island, or -1 for the heaviest group and for strays.
 
-    Return None if there are no islands.
+    Return None if there are none, or none that a minimum size up to `largest_minimum` could hurt.
     """
     merged = distinct(context.distances)
     distances = context.distances if merged is None else merged.distances
     space = Space.unstored(distances, context.workers)
     clouds = _clouds(space, np.random.default_rng(context.seed))
-    if clouds.max() < 1:
+    cloud_sizes = np.bincount(clouds + 1, space.weights)[1:]
+    if cloud_sizes.min() > largest_minimum:
         return None
     if merged is not None:
         clouds = clouds[merged.inverse]

@@ -98,6 +98,7 @@ def _prepare(context: Context, most_clusters: int, is_fresh: bool) -> None:
 def _islands(context: Context, search: Search, smallest_cluster: float) -> Ints | None:
     """Find the islands, if an automatic minimum of up to half of this weight could hurt one."""
     lightest_island = FEWEST_POINTS * context.distances.weights.own.min()
-    if search.min_size is not None or smallest_cluster / 2 <= lightest_island or search.effort.over:
+    largest_minimum = smallest_cluster / 2
+    if search.min_size is not None or largest_minimum <= lightest_island or search.effort.over:
         return None
-    return find_islands(context)
+    return find_islands(context, largest_minimum)

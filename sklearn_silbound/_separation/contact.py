@@ -19,7 +19,7 @@ from .cloud import Cloud
 #: The ends of the shorter lines are chosen among so many points of each cluster.
 _SAMPLE = 512
 #: The contact is first found among so many.
-_SCOUTS = 128
+_PROBES = 128
 #: It is where two points are close, and each has so many neighbours in the other cluster nearby.
 #: A single stray point is then no contact.
 _NEIGHBOURS = 3
@@ -27,6 +27,8 @@ _NEIGHBOURS = 3
 _STEPS = 5
 #: No end has fewer points than this, unless that is over half of its cluster.
 _FEWEST = 8
+#: A thin pair has more than this share of its variance along the line.
+_THIN = 0.6
 
 
 class Line(NamedTuple):
@@ -90,6 +92,19 @@ def _bend_between(longer: Line, shorter: Line) -> Bend:
     return Bend(*np.sqrt(np.maximum(squares, 0)) / length)
 
 
+def is_thin(cloud: Cloud, line: Line) -> bool:
+    """Tell whether the points of a line's two ends spread mostly along it."""
+    axis = line.second.mean - line.first.mean
+    direction = axis / np.sqrt(axis @ axis)
+    along = 0.0
+    in_all = 0.0
+    for end in line:
+        points = cloud.points[spread_sample(end.members, _SAMPLE)]
+        along += ((points @ direction - end.mean @ direction) ** 2).sum()
+        in_all += squares_to(points, end.mean).sum()
+    return along > _THIN * in_all
+
+
 def spread_sample(members: Ints, size: int) -> Ints:
     """Return at most `size` points at even steps. Within a cluster, their order is random."""
     if len(members) <= size:
@@ -99,8 +114,8 @@ def spread_sample(members: Ints, size: int) -> Ints:
 
 def _contact(first: Matrix, second: Matrix) -> Floats:
     """Return the middle between the two points at which two clusters come closest."""
-    first = first[spread_sample(np.arange(first.shape[0]), _SCOUTS)]
-    second = second[spread_sample(np.arange(second.shape[0]), _SCOUTS)]
+    first = first[spread_sample(np.arange(first.shape[0]), _PROBES)]
+    second = second[spread_sample(np.arange(second.shape[0]), _PROBES)]
     squares = -2 * dense(first @ second.T)
     squares += row_norms(first, squared=True)[:, None]
     squares += row_norms(second, squared=True)

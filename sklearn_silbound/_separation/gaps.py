@@ -6,10 +6,11 @@ contact may: they part rings, moons and clusters that wrap around each other.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .centres import Layout
-from .contact import Bend, Line, lines_with_bends
+from .contact import Bend, Line, is_thin, lines_with_bends
 from .prism import Profile, profile_between
 from .valley import SHALLOWEST, Valley, broad_valley, narrow_valley
 
@@ -35,6 +36,9 @@ _DENT = 0.85
 _DEEP = 0.25
 #: Its p-value is multiplied by this, since several such lines are tried.
 _PRICE_OF_CHOICE = 5
+#: That of a thin pair is multiplied by this. Across a thin cloud, a clusterer can cut at whichever
+#: stretch happens to be sparsest. A cut across a wide one meets dense places too.
+_PRICE_OF_THINNESS = 10
 
 
 class Finding(NamedTuple):
@@ -49,6 +53,11 @@ class Finding(NamedTuple):
     def p_of_gap(self) -> float:
         """The p-value, or 1 if the valley is too shallow to be a gap."""
         return self.valley.p_value if self.valley.ratio <= SHALLOWEST else 1.0
+
+    def at_a_price(self, factor: float) -> "Finding":
+        """Multiply the p-value, for a valley that had several chances to appear."""
+        p_value = min(factor * self.valley.p_value, 1.0)
+        return self._replace(valley=self.valley._replace(p_value=p_value))
 
     def status(self, level: float) -> str:
         if self.p_of_gap <= level:
@@ -78,9 +87,22 @@ def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) 
     best = plain
     if plain.p_of_gap <= LOOSEST_LEVEL:
         best = _on_line(profile, _pile_up_of(bend))
-    if not closely:
-        return best
+    if closely:
+        best = _at_the_contact(layout, cells, best, profile, bend, lines)
+    if best.p_of_gap <= LOOSEST_LEVEL and is_thin(layout.cloud, line):
+        return best.at_a_price(_PRICE_OF_THINNESS)
+    return best
 
+
+def _at_the_contact(
+    layout: Layout,
+    cells: list[int],
+    best: Finding,
+    profile: Profile,
+    bend: Bend,
+    lines: Iterator[tuple[Line, Bend]],
+) -> Finding:
+    """Try the shorter `lines`, after the one with this profile and bend."""
     # Go on while there is a dent, and for two lines after one that is bent.
     n_more = 0
     while best.p_of_gap > _BEYOND_DOUBT:
@@ -108,13 +130,13 @@ def _on_line(profile: Profile, pile_up: float) -> Finding:
 
 def _better_of(best: Finding, profile: Profile, pile_up: float) -> Finding:
     """Return the finding so far, or that of a shorter line if it is deep and more significant."""
-    valley = broad_valley(profile, pile_up)
-    p_value = _PRICE_OF_CHOICE * valley.p_value
-    if valley.ratio <= _DEEP and p_value < min(best.p_of_gap, LOOSEST_LEVEL):
-        return Finding(valley._replace(p_value=p_value), profile)
-    if valley.ratio <= _DEEP and valley.p_value <= LOOSEST_LEVEL:
-        return best._replace(is_doubtful=True)
-    return best
+    found = Finding(broad_valley(profile, pile_up), profile)
+    if found.p_of_gap > LOOSEST_LEVEL or found.valley.ratio > _DEEP:
+        return best
+    found = found.at_a_price(_PRICE_OF_CHOICE)
+    if found.p_of_gap < min(best.p_of_gap, LOOSEST_LEVEL):
+        return found
+    return best._replace(is_doubtful=True)
 
 
 def _pile_up_of(bend: Bend) -> float:

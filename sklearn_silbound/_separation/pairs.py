@@ -72,8 +72,7 @@ def _examine_again(layout: Layout, sides: tuple[Cells, Cells]) -> Finding:
     members = (np.concatenate([layout.members(cell) for cell in side]) for side in sides)
     line = Line(*(centre_of_points(layout.cloud, points) for points in members))
     finding = examine(layout, line, [*sides[0], *sides[1]], closely=False)
-    p_value = min(_PRICE_OF_RETRY * finding.valley.p_value, 1.0)
-    return finding._replace(valley=finding.valley._replace(p_value=p_value))
+    return finding.at_a_price(_PRICE_OF_RETRY)
 
 
 def _enlarged_sides(findings: dict[tuple[int, int], Finding]) -> dict[tuple, tuple[Cells, Cells]]:

@@ -14,7 +14,8 @@ import numpy as np
 from scipy.special import betainc
 
 from .._core.types import Floats, Ints
-from .prism import BINS, Profile
+from .planes import BINS
+from .prism import Profile
 
 #: A gap has at most this share of the lower peak's density. With enough rows, any dent is
 #: significant.

@@ -1,7 +1,8 @@
 """Data for the benchmark of the separation. Each generator takes a NumPy generator and a size.
 
-The method's constants were chosen on `TUNED_CURVES`, `WRAPPED`, the shapes of the baseline's
-benchmark and the 27 artificial sets. `NEW_CLOUDS` and `NEW_CURVES` were written afterwards.
+The method's constants were chosen on `TUNED_CLOUDS`, `TUNED_CURVES`, `WRAPPED`, shapes like those of
+the baseline's benchmark, and the real and artificial sets. None was chosen on `NEW_CLOUDS` or
+`NEW_CURVES`.
 """
 
 from collections.abc import Callable
@@ -51,6 +52,10 @@ def branches(rng: Any, n: int) -> Any:
     return rng.normal(directions[rng.integers(3, size=n)] * rng.random((n, 1)), 0.2)
 
 
+TUNED_CLOUDS: dict[str, Cloud] = {
+    "one uniform column": lambda rng, n: rng.random((n, 1)),
+    "long strip": lambda rng, n: rng.random((n, 2)) * [20, 1],
+}
 TUNED_CURVES: dict[str, Cloud] = {
     "half circle": lambda rng, n: circular(rng, n, 0.5),
     "parabola": parabola,
@@ -135,8 +140,8 @@ NEW_CLOUDS: dict[str, Cloud] = {
     "one type of cell": lambda rng, n: sequenced(rng, np.tile(rng.normal(0.5, 1, 150), (n, 1))),
     "tf-idf": documents,
     "customers": customers,
-    "one uniform column": lambda rng, n: rng.random((n, 1)),
-    "long strip": lambda rng, n: rng.random((n, 2)) * [20, 1],
+    "one skewed column": lambda rng, n: rng.gamma(2, size=(n, 1)),
+    "needle": lambda rng, n: rng.normal(np.outer(rng.beta(1.5, 1.5, n), np.ones(6)), 0.02),
     "triangle": lambda rng, n: np.sort(rng.random((n, 2)), axis=1),
     "clipped": lambda rng, n: np.clip(rng.normal(size=(n, 3)), -1.5, 1.5),
     "rounded": lambda rng, n: np.round(rng.normal(0, 4, (n, 2))),

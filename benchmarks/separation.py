@@ -24,7 +24,7 @@ from sklearn.preprocessing import normalize
 import sklearn_silbound as sb
 
 from .baseline import PREPARED, SHAPES
-from .clouds import NEW_CLOUDS, NEW_CURVES, TUNED_CURVES, WRAPPED, Cloud
+from .clouds import NEW_CLOUDS, NEW_CURVES, TUNED_CLOUDS, TUNED_CURVES, WRAPPED, Cloud
 from .timing import describe_machine, peak_megabytes, seconds
 
 DIP_LEVEL = 0.001
@@ -96,10 +96,10 @@ def of_some_width(shape: Any, widths: tuple[int, ...], rng: Any, n: int) -> Any:
 def families() -> Iterator[tuple[str, dict[str, Cloud]]]:
     plain = {name: partial(of_some_width, make, (2, 5, 20, 200)) for name, make in SHAPES.items()}
     prepared = {name: partial(of_some_width, make, (5, 10, 50)) for name, make in PREPARED.items()}
-    yield "Single clouds of the baseline's benchmark", plain | prepared
-    yield "Single clouds, written afterwards", NEW_CLOUDS
+    yield "Single clouds, tuned on", plain | prepared | TUNED_CLOUDS
+    yield "Single clouds, held out", NEW_CLOUDS
     yield "Curved clouds, tuned on", TUNED_CURVES
-    yield "Curved clouds, written afterwards", NEW_CURVES
+    yield "Curved clouds, held out", NEW_CURVES
 
 
 def print_alarms(name: str, outcomes: list[Outcome]) -> None:

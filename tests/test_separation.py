@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets
-from sklearn.cluster import KMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.pipeline import make_pipeline
@@ -54,6 +54,12 @@ def test_hundreds_of_cells_in_many_dimensions_have_no_gap(rng):
     X = rng.normal(size=(60_000, 24))
     labels = pairwise_distances_argmin(X, normalize(rng.normal(size=(150, 24))))
     assert cluster_separation(X, labels).n_groups == 1
+
+
+def test_cuts_at_the_sparsest_places_of_a_column_are_seldom_gaps(rng):
+    columns = rng.random((40, 300, 1))
+    found = [cluster_separation(X, AgglomerativeClustering(6).fit_predict(X)) for X in columns]
+    assert sum(result.n_groups > 1 for result in found) <= 2
 
 
 def test_a_typo_in_one_row_parts_no_slices(rng):

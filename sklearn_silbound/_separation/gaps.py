@@ -1,12 +1,14 @@
 """The evidence for a gap between two sets of points, from the lines between them.
 
 The line between their centres comes first. If they bend, its peaks are discounted, since the
-projection of a curve piles up at its ends. If that line shows no gap, the shorter lines at the
-contact may: they part rings, moons and clusters that wrap around each other.
+projection of a curve piles up at its ends, and a gap must also show on the next shorter line. If
+the long line shows no gap, the shorter ones at the contact may: they part rings, moons and clusters
+that wrap around each other.
 """
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .centres import Layout
@@ -68,10 +70,17 @@ class Finding(NamedTuple):
         return TOUCHING
 
 
+class _View(NamedTuple):
+    """The profile along a line, and how far the next shorter line lies off it."""
+
+    profile: Profile
+    bend: Bend
+
+
 def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) -> Finding:
     """Look for a gap between the ends of a line, whose members come from `cells`.
 
-    Unless `closely`, only that line is tested.
+    Unless `closely`, only that line can show a gap.
     """
     profile = profile_between(layout, *line, cells)
     plain = _on_line(profile, pile_up=1)
@@ -84,38 +93,45 @@ def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) 
 
     lines = lines_with_bends(layout.cloud, line)
     _, bend = next(lines)
+    closer_views: Iterator[_View] = (
+        _View(profile_between(layout, *shorter, cells, narrow=True), its_bend)
+        for shorter, its_bend in lines
+    )
     best = plain
     if plain.p_of_gap <= LOOSEST_LEVEL:
         best = _on_line(profile, _pile_up_of(bend))
+
+    # A bend can hide a bridge from the long line. The next line then has no valley.
+    if best.p_of_gap <= LOOSEST_LEVEL:
+        view = next(closer_views)
+        valley = broad_valley(view.profile)
+        if valley.ratio > SHALLOWEST and valley.least_p_value <= _BEYOND_DOUBT:
+            return Finding(valley, view.profile)
+        closer_views = chain([view], closer_views)
+
     if closely:
-        best = _at_the_contact(layout, cells, best, profile, bend, lines)
+        best = _at_the_contact(best, _View(profile, bend), closer_views)
     if best.p_of_gap <= LOOSEST_LEVEL and is_thin(layout.cloud, line):
         return best.at_a_price(_PRICE_OF_THINNESS)
     return best
 
 
-def _at_the_contact(
-    layout: Layout,
-    cells: list[int],
-    best: Finding,
-    profile: Profile,
-    bend: Bend,
-    lines: Iterator[tuple[Line, Bend]],
-) -> Finding:
-    """Try the shorter `lines`, after the one with this profile and bend."""
-    # Go on while there is a dent, and for two lines after one that is bent.
+def _at_the_contact(best: Finding, view: _View, closer_views: Iterator[_View]) -> Finding:
+    """Try ever shorter lines while there is a dent, and for two lines after one that is bent."""
     n_more = 0
     while best.p_of_gap > _BEYOND_DOUBT:
-        if bend.of_ends > _BENT:
+        if view.bend.of_ends > _BENT:
             n_more = 2
-        has_dent = not broad_valley(profile).ratio > _DENT  # An empty peak gives NaN.
-        following = next(lines, None) if n_more > 0 or has_dent else None
+        ratio = broad_valley(view.profile).ratio
+        has_dent = math.isnan(ratio) or ratio <= _DENT
+        if n_more <= 0 and not has_dent:
+            break
+        following = next(closer_views, None)
         if following is None:
             break
+        view = following
         n_more -= 1
-        shorter, bend = following
-        profile = profile_between(layout, *shorter, cells, narrow=True)
-        best = _better_of(best, profile, _pile_up_of(bend))
+        best = _better_of(best, view.profile, _pile_up_of(view.bend))
     return best
 
 

@@ -1,7 +1,7 @@
 """Data for the benchmark of the separation. Each generator takes a NumPy generator and a size.
 
-The method's constants were chosen on `TUNED_CLOUDS`, `TUNED_CURVES`, `WRAPPED`, shapes like those of
-the baseline's benchmark, and the real and artificial sets. None was chosen on `NEW_CLOUDS` or
+The method's constants were chosen on `TUNED_CLOUDS`, `TUNED_CURVES`, `WRAPPED`, shapes like those
+of the baseline's benchmark, and the real and artificial sets. None was chosen on `NEW_CLOUDS` or
 `NEW_CURVES`.
 """
 

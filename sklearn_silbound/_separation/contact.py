@@ -95,7 +95,7 @@ def _bend_between(longer: Line, shorter: Line) -> Bend:
 def is_thin(cloud: Cloud, line: Line) -> bool:
     """Tell whether the points of a line's two ends spread mostly along it."""
     axis = line.second.mean - line.first.mean
-    direction = axis / np.sqrt(axis @ axis)
+    direction = axis / (np.sqrt(axis @ axis) or 1)
     along = 0.0
     in_all = 0.0
     for end in line:

@@ -1,8 +1,10 @@
 import math
 import pickle
+import tracemalloc
 from dataclasses import replace
 from itertools import count
 
+import certificate_oracle
 import numpy as np
 import oracle
 import pytest
@@ -17,10 +19,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
 import sklearn_silbound as sb
+from sklearn_silbound._certify.proof.family import Family
+from sklearn_silbound._certify.tighten import Goal, tighten
+from sklearn_silbound._certify.tuning.plan import make_plan
+from sklearn_silbound._certify.tuning.settings import SETTINGS
+from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.distances.products import DenseProducts
 
 X, Y = make_blobs(60, 5, centers=3, cluster_std=4, random_state=0)
-REPEATS = {"max_time": None, "max_iter": 12}
+REPEATS = {"max_time": None, "max_iter": 8}
 
 
 @pytest.fixture(scope="module")
@@ -52,20 +59,72 @@ def test_it_is_the_same_for_any_workers_and_after_pickling(certificate):
     assert not again.labels.flags.writeable
 
 
-@pytest.mark.parametrize("case", range(21))
-def test_no_partition_beats_it(case):
+@pytest.fixture
+def large_paths(monkeypatch):
+    """Send a few rows down the paths for many: cells, low rank, intervals and shared rows."""
+    lowered = {"entries": 1, "least_cells": 4, "whole_matrix": 0, "rank": 7, "least_tangents": 4}
+    lowered |= {"leaves": 5, "intervals": 3, "shared_rows": 0}
+    for name, value in lowered.items():
+        monkeypatch.setattr(SETTINGS, name, value)
+
+
+@pytest.mark.parametrize("case", range(14))
+@pytest.mark.parametrize("is_large", [False, True])
+def test_no_partition_beats_it(case, is_large, request):
+    if is_large:
+        request.getfixturevalue("large_paths")
     rng = np.random.default_rng(case)
-    matrix = oracle.awkward_distances(rng, 8, case)
     ks = [[2], [3], [2, 3, 4]][case % 3]
-    m = 1 + case % 2
+    weights = [np.ones(8), np.array([1.0, 2, 1, 1, 2, 1]), rng.uniform(0.5, 2, 8)][case // 2 % 3]
+    share = [1e-9, 0.15][case % 2]
+    matrix = oracle.awkward_distances(rng, len(weights), case)
     before = matrix.copy()
-    found = sb.certify_silhouette(
-        matrix, ks, min_cluster_size=m, metric="precomputed", tol=0, **REPEATS
-    )
+    settings = {"min_cluster_size": share, "sample_weight": weights, "tol": 0, **REPEATS}
+    found = sb.certify_silhouette(matrix, ks, metric="precomputed", **settings)
     np.testing.assert_array_equal(matrix, before)
-    scores, sizes = oracle.all_scores(matrix)
-    best = scores[np.isin((sizes > 0).sum(1), ks) & ((sizes == 0) | (sizes >= m)).all(1)].max()
+
+    if len(weights) == 6:  # The ceiling holds even if the copies of a row are parted.
+        rows = np.arange(6).repeat(weights.astype(int))
+        matrix = matrix[np.ix_(rows, rows)]
+        weights = np.ones(8)
+    scores, sizes = certificate_oracle.all_scores(matrix, weights)
+    are_large = ((sizes == 0) | (sizes >= share * weights.sum())).all(axis=1)
+    best = scores[np.isin((sizes > 0).sum(axis=1), ks) & are_large].max()
     assert found.asw - 1e-9 <= best <= found.bound + 1e-12 <= found.bound_k + 1e-12
+
+
+def test_large_data_is_the_same_for_any_workers_and_on_disk(large_paths, monkeypatch, tmp_path):
+    monkeypatch.setattr(SETTINGS, "rank", 40)
+    monkeypatch.setattr(SETTINGS, "leaves", 60)
+    monkeypatch.setattr(SETTINGS, "intervals", 20)
+    monkeypatch.setattr(SETTINGS, "least_tangents", 30)
+    np.save(tmp_path / "D.npy", oracle.euclidean(X))
+    on_disk = np.load(tmp_path / "D.npy", mmap_mode="r")
+    settings = {"metric": "precomputed", "min_cluster_size": 15, "max_time": None, "max_iter": 3}
+    one = sb.certify_silhouette(oracle.euclidean(X), 2, **settings)
+    four = sb.certify_silhouette(on_disk, 2, n_jobs=4, **settings)
+    assert one.bound == four.bound < one.bound_k
+
+
+def test_it_stays_within_the_working_memory():
+    data = make_blobs(1200, 5, centers=3, cluster_std=4, random_state=0)[0]
+    context = make_context(data, metric="euclidean", keywords={"working_memory": 50})
+    family = Family(1200.0, 3, 3, 200.0)
+    goal = Goal(asw=0.0, sizes=np.array([400.0]), quick=1.0, tol=0, most_rounds=1)
+    bounds = []
+    sb.certify_silhouette(X, 3, max_iter=1)  # Compiling takes memory too.
+    tracemalloc.start()
+    tighten(context, family, make_plan(context, family), goal, bounds.append)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * 2**20
+    assert bounds[0] < sb.silhouette_bound(data, max_clusters=3, min_cluster_size=200)
+
+
+def test_many_clusters_are_too_much_for_a_short_time():
+    context = make_context(np.arange(3000.0)[:, None], metric="euclidean", max_time=10)
+    assert make_plan(context, Family(3000.0, 5, 5, 1.0)) is not None
+    assert make_plan(context, Family(3000.0, 1000, 1000, 1.0)) is None
 
 
 def test_each_status():
@@ -81,7 +140,9 @@ def test_each_status():
 
 def test_a_beaten_ceiling_is_an_error(monkeypatch):
     sb.certify_silhouette(X, 2, max_iter=0)
-    monkeypatch.setattr("sklearn_silbound._certify.tuning.branching.prove", lambda *a: 0.0 * a[2])
+    monkeypatch.setattr(
+        "sklearn_silbound._certify.tuning.branching.prove_job", lambda *a: 0 * a[2].lows
+    )
     with pytest.raises(RuntimeError, match="beats the ceiling"):
         sb.certify_silhouette(X, 3)
 
@@ -115,11 +176,21 @@ def test_whole_weights_are_repeated_rows(rng):
     np.testing.assert_array_equal(weighted.labels == -1, weights == 0)
 
 
-def test_fractional_weights_get_ub_k_unless_they_are_equal(rng):
-    uneven = sb.certify_silhouette(X, 3, sample_weight=rng.uniform(0.5, 2, 60), **REPEATS)
-    assert (uneven.status, uneven.bound) == ("too large", uneven.bound_k)
-    even = sb.certify_silhouette(X, 3, sample_weight=np.full(60, 0.1), **REPEATS)
-    assert even.bound == pytest.approx(sb.certify_silhouette(X, 3, **REPEATS).bound, abs=1e-3)
+def test_relative_weights_get_a_tight_ceiling_whatever_their_scale(rng):
+    settings = {"min_cluster_size": 0.2, **REPEATS}
+    weights = rng.uniform(0.5, 2, 60)
+    uneven = sb.certify_silhouette(X, 2, sample_weight=weights, **settings)
+    assert uneven.bound < uneven.asw + (uneven.bound_k - uneven.asw) / 4
+    scaled = sb.certify_silhouette(X, 2, sample_weight=weights * 1e6, **settings)
+    assert scaled.bound == pytest.approx(uneven.bound, abs=3e-3)
+    weights[0] = 1e-30
+    assert sb.certify_silhouette(X, 2, sample_weight=weights, **settings).status == "too large"
+
+
+def test_counts_are_not_written_out(rng):
+    counts = rng.integers(10**5, 10**6, 60)
+    found = sb.certify_silhouette(X, 2, sample_weight=counts, min_cluster_size=0.2, **REPEATS)
+    assert found.bound < found.asw + (found.bound_k - found.asw) / 2
 
 
 def test_init_is_among_the_starts():

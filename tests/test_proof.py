@@ -1,4 +1,4 @@
-"""The ceilings of the certificate, against exhaustive partitions and a slow oracle.
+"""The ceilings of the certificate, against exhaustive partitions and brute force.
 
 SILBOUND_CASES=3000 runs many more cases than the default.
 """
@@ -10,149 +10,228 @@ import certificate_oracle
 import numpy as np
 import oracle
 import pytest
+from certificate_cases import WORKERS, Case, draw_case, shaken
 
 from sklearn_silbound._certify.proof.ceiling import prove
-from sklearn_silbound._certify.proof.family import Family
-from sklearn_silbound._certify.proof.point_terms import Grid, point_terms
+from sklearn_silbound._certify.proof.family import Family, Intervals
+from sklearn_silbound._certify.proof.multipliers import Multipliers
+from sklearn_silbound._certify.proof.point_terms import INSIDE, OUTSIDE, point_terms
+from sklearn_silbound._certify.proof.spectral import largest_eigenvalues, spectral_terms
 from sklearn_silbound._certify.tuning.branching import Branching
-from sklearn_silbound._certify.tuning.objective import Job, Objective, Start
-from sklearn_silbound._certify.tuning.variables import Variables, first_variables, multipliers_of
+from sklearn_silbound._certify.tuning.hints import HintMaker
+from sklearn_silbound._certify.tuning.relaxation import Job, Start
+from sklearn_silbound._certify.tuning.settings import SETTINGS
+from sklearn_silbound._certify.tuning.spectrum import improve_eigenpairs, orthonormal
+from sklearn_silbound._certify.tuning.tune import prove_job
+from sklearn_silbound._certify.tuning.variables import first_variables
 from sklearn_silbound._core.budget import Budget
-from sklearn_silbound._core.engine.workers import get_workers
 
-CASES = int(os.environ.get("SILBOUND_CASES", "42"))
-WORKERS = get_workers(1)
+CASES = int(os.environ.get("SILBOUND_CASES", "30"))
 
 
-def draw_family(rng, n):
-    least = int(rng.choice([1, 1, 2, 3]).clip(1, n // 2))
-    most = int(rng.integers(2, min(n // least, n - 1, 5) + 1))
-    return Family(n, int(rng.integers(2, most + 1)), most, least)
+def guessed(case, rng, spread, largest):
+    """Return multipliers near the first guess, and the hints that suit them."""
+    size = case.family.largest_range()[0]
+    variables = shaken(rng, first_variables(case.subject, size), spread)
+    job = Job(size, Start(variables, size), temperature=1e-3, steps=0)
+    hints = HintMaker(case.relaxation, job, WORKERS).hints_for(largest)
+    return Multipliers(*(part.astype(float) for part in variables.multipliers())), hints
 
 
-def draw_case(case):
-    rng = np.random.default_rng(case)
-    n = 10 if case % 100 == 41 else int(rng.integers(4, 10))
-    return rng, oracle.awkward_distances(rng, n, case), draw_family(rng, n)
-
-
-def best_by_largest(D, family):
-    scores, sizes = oracle.all_scores(D)
-    counts, largest = (sizes > 0).sum(axis=1), sizes.max(axis=1)
-    allowed = (family.fewest <= counts) & (counts <= family.most)
-    allowed &= ((sizes == 0) | (sizes >= family.min_size)).all(axis=1)
-    np.testing.assert_array_equal(np.unique(largest[allowed]), family.largest_sizes())
-    return np.array([scores[allowed & (largest == size)].max() for size in family.largest_sizes()])
-
-
-def shaken(rng, variables, spread):
-    return Variables(*(part + spread * rng.normal(size=part.shape) for part in variables))
+def six_points(D=oracle.D, most=2):
+    return Case(D, np.ones(6), Family(6.0, 2, most, 1.0), n_cells=6)
 
 
 def test_the_family_knows_its_sizes():
-    for n, least, fewest, most in product(range(3, 14), (1, 2, 3), (2, 3, 4), (2, 3, 4, 6)):
+    for n, least, fewest, most in product(range(4, 14), (1, 2, 3), (2, 3, 4), (2, 3, 4, 6)):
+        if fewest > most or most * least > n or most == n:
+            continue
         family = Family(n, fewest, most, least)
-        for largest in family.largest_sizes():
-            lists = certificate_oracle.size_lists(n, fewest, most, least, largest)
-            others, counts = [k for sizes in lists for k in sizes[1:]], list(map(len, lists))
-            assert family.other_sizes(largest) == (min(others), max(others))
-            assert family.counts(largest) == (min(counts), max(counts))
+        lists = {
+            L: certificate_oracle.size_lists(n, fewest, most, least, L) for L in range(least, n)
+        }
+        leaves = family.largest_sizes(99)
+        assert leaves.lows.tolist() == [L for L in lists if lists[L]]
+        for L, *found in zip(
+            leaves.lows, *family.other_sizes(leaves), *family.counts(leaves), strict=True
+        ):
+            others = [size for sizes in lists[L] for size in sizes[1:]]
+            counts = [len(sizes) for sizes in lists[L]]
+            assert found == [min(others), max(others), min(counts), max(counts)]
 
 
-@pytest.mark.parametrize("case", range(CASES))
-def test_no_partition_beats_tuned_or_shaken_multipliers(case):
-    rng, D, family = draw_case(case)
-    best, largest = best_by_largest(D, family), family.largest_sizes()
-    branching = Branching(D.copy(), family, 1, (2,), WORKERS)
-    for _ in range(3 + len(largest)):
+@pytest.mark.parametrize("number", range(CASES))
+def test_no_partition_beats_tuned_or_shaken_multipliers(number, monkeypatch):
+    monkeypatch.setattr(SETTINGS, "most_steps", 30)
+    monkeypatch.setattr(SETTINGS, "root_rounds", 1)
+    if number // 2 % 2:  # Intervals of several sizes, and few tangents.
+        for name, value in {"leaves": 4, "intervals": 2, "entries": 1, "least_tangents": 3}.items():
+            monkeypatch.setattr(SETTINGS, name, value)
+    rng, case = draw_case(number)
+    branching = Branching(case.relaxation, 1, WORKERS)
+    best = case.best_in(branching.leaves)
+    for _ in range(5):
         if branching.has_stalled:
             break
-        branching.advance(-1, Budget())
+        branching.advance(max(best.max(), 0) - 0.01, Budget())
         assert (branching.ceilings >= best).all()
-    for job, spread in product(branching.following.values(), (1e-3, 0.1)):
-        variables = shaken(rng, job.start.variables, spread)
-        multipliers = multipliers_of(variables, branching.D, family, largest)
-        assert (prove(branching.D, family, largest, multipliers, WORKERS) >= best).all()
+        if branching.bound < 0:
+            break
+    assert np.isfinite(branching.ceilings).all()
+
+    for job, spread in product(list(branching.following.values())[:2], (1e-3, 0.1)):
+        start = job.start._replace(variables=shaken(rng, job.start.variables, spread))
+        ceilings = prove_job(case.relaxation, job._replace(start=start), branching.leaves, WORKERS)
+        assert (ceilings >= best).all()
 
 
-@pytest.mark.parametrize("case", range(CASES))
-def test_no_partition_beats_any_multipliers_on_any_grid(case):
-    rng, D, family = draw_case(case)
-    best, largest, n = best_by_largest(D, family), family.largest_sizes(), family.n
-    D /= D.max() or 1
-    multipliers = multipliers_of(first_variables(family, n // 2), D, family, largest)
+@pytest.mark.parametrize("number", range(2 * CASES))
+def test_no_partition_beats_any_multipliers_with_any_hints(number):
+    rng, case = draw_case(number)
+    largest = case.family.largest_sizes(rng.choice([2, 3, 99]))
+    best = case.best_in(largest)
+    multipliers, hints = guessed(case, rng, 0, largest)
     for spread in (0, 1e-3, 0.03, 1, 1e12):
-        sizes = np.unique([2, rng.integers(2, n), n - 1])
-        grids = [Grid(sizes, *rng.normal(size=(2, n, len(sizes), 3)) * spread) for _ in range(2)]
-        wild = type(multipliers)(*rng.normal(size=(3, n, n)) * spread, *grids)
-        assert (prove(D, family, largest, wild, WORKERS) >= best).all()
+
+        def wild(like, spread=spread):
+            return spread * rng.normal(size=np.shape(like))
+
+        def wild_grid(grid):
+            return grid._replace(**{name: wild(getattr(grid, name)) for name in grid._fields[2:]})
+
+        wild_hints = hints._replace(
+            inside=wild_grid(hints.inside),
+            outside=wild_grid(hints.outside),
+            other_thresholds=wild(hints.other_thresholds),
+            level=wild(0),
+            excess=wild(hints.excess),
+        )
+        wild_multipliers = Multipliers(*map(wild, multipliers))
+        assert (prove(case.subject, wild_multipliers, wild_hints, WORKERS) >= best).all()
+
+
+@pytest.mark.parametrize("number", range(CASES))
+def test_an_interval_bounds_every_choice_of_mates_inside_it(number, monkeypatch):
+    monkeypatch.setattr(SETTINGS, "grid_spacing", [0.01, 99][number // 2 % 2])
+    monkeypatch.setattr(SETTINGS, "grid_knots", [1, 12][number // 4 % 2])
+    rng, case = draw_case(number, most_points=7)
+    family, summary, _ = case.subject
+    sizes = family.cut(family.min_size, family.total - family.min_size, rng.choice([2, 3, 40]))
+    variables = shaken(rng, first_variables(case.subject, 0), rng.choice([0.03, 0.5]))
+    maker = HintMaker(case.relaxation, Job(0, Start(variables, 0), 1e-3, 0), WORKERS)
+    multipliers = Multipliers(*(part.astype(float) for part in variables.multipliers()))
+    points = case.points(multipliers)
+    for side, sign in enumerate([INSIDE, OUTSIDE]):
+        terms = point_terms(
+            summary, family, slice(None), multipliers, maker._grid(side, sizes), sign
+        )
+        for i in rng.choice(len(points.rows), 2):
+            for size, term in points.terms_by_size(i, sign, family.min_size):
+                holds = (sizes.lows <= size) & (size <= sizes.highs)
+                assert (terms[points.rows[i], holds] >= term).all()
+
+
+@pytest.mark.parametrize("number", range(CASES))
+def test_the_term_in_z_against_a_dense_solver(number):
+    rng, case = draw_case(number)
+    family, summary, matrix = case.subject
+    multipliers, hints = guessed(case, rng, 0.3, family.largest_sizes(9))
+    points = case.points(multipliers)
+    expected = [points.term_in_z(count) for count in range(1, family.most + 1)]
+    surplus = spectral_terms(summary, matrix, family, multipliers, hints) - expected
+    assert (surplus >= 0).all()
+    if case.rank is None:
+        assert (surplus < 1e-8).all()
+
+
+@pytest.mark.parametrize("rounds", [0, 1, 2, 40])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_eigenvalue_bound_holds_wherever_the_iteration_stops(rounds, seed):
+    rng = np.random.default_rng(seed)
+    diagonal = rng.normal(size=150) * [0, 0.01, 0.1, 9][seed]
+    left, right = rng.normal(size=(2, 150, 8)) / 9
+    M = np.diag(diagonal) + (left @ right.T + right @ left.T) / 2
+    true_sums = np.linalg.eigvalsh(M)[::-1][:4].cumsum()
+
+    no_constant = np.zeros((150, 1), np.float32)
+    vectors = orthonormal(rng.normal(size=(150, 6)).astype(np.float32), no_constant)
+    values = np.zeros(6)
+    for _ in range(rounds):
+        values, vectors = improve_eigenpairs(M.__matmul__, no_constant, vectors)
+    excess = vectors[:, -4:] * np.sqrt(values[-4:] - values[-4])
+    sums = largest_eigenvalues(diagonal, left, right, values[-4], excess, 4, 1e-13).cumsum()
+    assert (sums >= true_sums).all()
+    if rounds == 40 and diagonal.max() < values[-4]:
+        np.testing.assert_allclose(sums, true_sums, atol=1e-4)
+
+
+@pytest.mark.parametrize("rank", [1, 10, 40, 120])
+def test_the_error_of_a_low_rank_matrix_is_bounded_closely(rank, rng):
+    D = oracle.euclidean(rng.normal(size=(120, 5))) * rng.uniform(1, 1.1, (120, 120))
+    np.fill_diagonal(D, 0)
+    weights = rng.integers(1, 4, 120).astype(float)
+    family = Family(weights.sum(), 2, 2, 1.0)
+    whole = Case(D, weights, family, n_cells=4).subject.matrix.left
+    left, right, error = Case(D, weights, family, n_cells=4, rank=rank).subject.matrix
+    norm = np.linalg.norm(whole - left @ right.T, 2)
+    assert norm <= error < 2.2 * norm + 1e-6
 
 
 @pytest.mark.parametrize("size", [1e15, 1e17, 1e19])
 def test_the_allowance_covers_multipliers_that_drown_the_silhouettes(size, rng):
     """A constant in V adds as much to the points' terms as it takes from the term in Z."""
-    family = Family(6, 2, 2, 1)
-    D, largest = oracle.D / oracle.D.max(), family.largest_sizes()
-    best = best_by_largest(D, family)
-    multipliers = multipliers_of(first_variables(family, 3), D, family, largest)
+    case = six_points()
+    largest = case.family.largest_sizes(9)
+    best = case.best_in(largest)
+    multipliers, hints = guessed(case, rng, 0, largest)
     for constant in size * rng.normal(size=10):
-        drowned = multipliers._replace(V=multipliers.V + constant)
-        assert (prove(D, family, largest, drowned, WORKERS) >= best).all()
+        grids = [
+            grid._replace(thresholds=grid.thresholds + (6 * constant / grid.sizes)[:, None])
+            for grid in hints[:2]
+        ]
+        drowned = multipliers._replace(P=multipliers.P + constant)
+        shifted = hints._replace(inside=grids[0], outside=grids[1])
+        assert (prove(case.subject, drowned, shifted, WORKERS) >= best).all()
 
 
-def test_duplicates_do_not_beat_it_at_the_corner():
-    D, family = oracle.euclidean([[0], [0], [1], [1], [20], [20]]), Family(6, 3, 3, 2)
-    branching = Branching(D, family, 2, (2,), WORKERS)
-    for _ in range(9):
-        branching.advance(-1, Budget())
-    assert branching.bound >= 1
-    # However dear delta is, a point with a twin can have a silhouette of 1 for next to nothing.
-    zeros, grid = np.zeros((6, 6)), Grid(np.array([2]), np.zeros((6, 1, 2)), np.zeros((6, 1, 2)))
-    terms = point_terms(np.arange(6), D, zeros, 0.01 * (D > 0), zeros, grid)
-    np.testing.assert_allclose(terms, 1)
+@pytest.mark.parametrize("tiny", [0, 5e-324, 1e-323, 1e-310, 1e-170, 1e-101])
+@pytest.mark.parametrize("others", [1, 1e-322])
+def test_near_duplicates_do_not_beat_it_at_the_corner(tiny, others, rng):
+    """However dear delta is, a point with a twin has a silhouette near 1 for next to nothing."""
+    D = np.full((6, 6), float(others))
+    D[0, 1] = tiny
+    D[0, 2:4] = max(2 * tiny, 5e-324)
+    np.fill_diagonal(D, 0)
+    case = Case(D, np.ones(6), Family(6.0, 3, 3, 2.0), n_cells=6)
+    multipliers, hints = guessed(case, rng, 0, case.family.largest_sizes(9))
+    only_U = Multipliers(*(0 * part for part in multipliers))._replace(U=np.eye(6)[[2] * 6] * 0.06)
+    grid = hints.inside
+    grid = grid._replace(slopes=0 * grid.slopes, thresholds=0 * grid.thresholds)
+    terms = point_terms(case.subject.summary, case.family, slice(None), only_U, grid, INSIDE)
+    a, b = D[0, 1], D[0, 2]
+    assert terms[0, 0] >= (b - a) / b - 0.01 * (b / D[0].max()) * 6
 
 
-def test_multipliers_that_are_not_numbers_prove_nothing():
-    family = Family(6, 2, 3, 1)
-    largest = family.largest_sizes()
-    for name, bad in product(Variables._fields, (np.nan, np.inf)):
-        variables = first_variables(family, 3)
-        variables = variables._replace(**{name: getattr(variables, name) + bad})
-        with np.errstate(invalid="ignore"):
-            multipliers = multipliers_of(variables, oracle.D, family, largest)
-        assert (prove(oracle.D, family, largest, multipliers, WORKERS) == np.inf).all()
+def test_numbers_that_are_not_finite_never_lower_a_ceiling(rng):
+    case = six_points(most=3)
+    largest = case.family.largest_sizes(9)
+    best = case.best_in(largest)
+    multipliers, hints = guessed(case, rng, 0, largest)
+    for name, bad in product(Multipliers._fields, (np.nan, np.inf, -1e200)):
+        broken = multipliers._replace(**{name: getattr(multipliers, name) + bad})
+        assert (prove(case.subject, broken, hints, WORKERS) == np.inf).all()
+    for name, bad in product(("knots", "slopes", "thresholds"), (np.nan, np.inf, -1e200)):
+        grid = hints.outside._replace(**{name: getattr(hints.outside, name).astype(float) + bad})
+        ceilings = prove(case.subject, multipliers, hints._replace(outside=grid), WORKERS)
+        assert (ceilings >= best).all()
 
 
-@pytest.mark.parametrize("case", range(8))
-def test_the_oracle_gives_the_same_value(case):
-    rng = np.random.default_rng(case)
-    D, family = oracle.awkward_distances(rng, 7, case % 3), draw_family(rng, 7)
-    largest = rng.choice(family.largest_sizes(), 1)
-    variables = shaken(rng, first_variables(family, largest[0]), 0.1)
-    sizes, knots = np.array([2, 4, 6]), np.linspace(0, 1, 4) * D.max(axis=1)[:, None, None]
-    grids = [Grid(sizes, knots.repeat(3, axis=1), rng.normal(size=(7, 3, 4))) for _ in range(2)]
-    multipliers = multipliers_of(variables, D, family, largest)._replace(
-        inside=grids[0], outside=grids[1]
-    )
-    expected = certificate_oracle.ceiling(D, *family[1:], largest[0], multipliers)
-    assert 0 < prove(D, family, largest, multipliers, WORKERS)[0] - expected < 1e-8
-
-
-@pytest.mark.parametrize(("most", "largest"), [(2, 9), (4, 7), (4, 12), (4, 0)])
-def test_gradients_match_finite_differences(most, largest, rng):
-    D, family = oracle.awkward_distances(rng, 15, 2), Family(15, 2, most, 1)
-    start = Start(shaken(rng, first_variables(family, largest), 0.05), largest)
-    objective = Objective(D / D.mean(), family, Job(largest, start, 0.1, 0, (3,)), WORKERS)
-    objective.points.precision, objective.points.drift = 1e-5, np.inf
-    gradient = objective(objective.x)[1]
-    for name, scale in objective.scales._asdict().items():
-        if scale:  # Along the gradient of each kind of variable, and along a random direction.
-            ones = {
-                other: getattr(start.variables, other) * 0 + (other == name)
-                for other in Variables._fields
-            }
-            mask = objective._flat(Variables(**ones), 0)
-            for direction in (gradient * mask, rng.normal(size=len(mask)).astype("f4") * mask):
-                step = direction / np.linalg.norm(direction) / 300
-                rise = objective(objective.x + step)[0] - objective(objective.x - step)[0]
-                assert rise * 150 == pytest.approx(gradient @ step * 300, rel=0.02, abs=0.004), name
+def test_hints_that_leave_sizes_out_are_refused(rng):
+    case = six_points(most=3)
+    multipliers, hints = guessed(case, rng, 0, case.family.largest_sizes(9))
+    gap = hints.outside._replace(intervals=Intervals(np.array([1.0, 3]), np.array([1.0, 3])))
+    with pytest.raises(RuntimeError, match="do not cover"):
+        prove(case.subject, multipliers, hints._replace(outside=gap), WORKERS)
+    short = hints.inside._replace(sizes=hints.inside.sizes + 1)
+    with pytest.raises(RuntimeError, match="does not lie between"):
+        prove(case.subject, multipliers, hints._replace(inside=short), WORKERS)

@@ -72,10 +72,9 @@ def search_family(
     # The caller's start must leave time for fresh ones.
     hurried = replace(effort, budget=first_half.saving(one_pass))
     found = [_search_of(context, hurried).refine(distances, labels) for labels in starts]
-    was_cut_short = bool(starts) and hurried.over
     if not (starts and effort.over):
         found += search.fresh(distances, ks).values()
-    finished = not (was_cut_short or effort.over)
+    finished = not (hurried.interrupted or effort.interrupted)
 
     best = max(filter(None, found), key=lambda one: round(one.asw, _DECIMALS), default=None)
     return Candidates([best.labels] if best else [], finished)

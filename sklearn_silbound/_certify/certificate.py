@@ -40,7 +40,7 @@ _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",
     "stalled": "The proof gets no tighter. The best clustering may lie anywhere between them.",
     "limit": "The work stopped at its limit. More time may lower the ceiling.",
-    "too large": "A tighter proof needs more max_time or working_memory, and whole weights.",
+    "too large": "A tighter proof needs more max_time or working_memory.",
 }
 
 
@@ -204,8 +204,8 @@ def certify_silhouette(
     """Find the best clustering, and prove how much better any other can be.
 
     A search raises the best average silhouette width (ASW) found, and a relaxation lowers a
-    ceiling towards it. Up to a couple of thousand points are certified whole, as far as
-    `max_time` and scikit-learn's `working_memory` allow. See :doc:`/certificates`.
+    ceiling towards it. The defaults give a tight ceiling for up to about 20,000 rows, and more
+    `max_time` and scikit-learn's `working_memory` allow more. See :doc:`/certificates`.
 
     Parameters
     ----------
@@ -232,10 +232,9 @@ def certify_silhouette(
     metric_params : dict, default=None
         Parameters of the metric.
     sample_weight : array-like of shape (n_samples,), default=None
-        Counts of rows, or relative weights. The tight ceiling needs whole weights, and works on
-        their sum. See :ref:`weights`.
+        Counts of rows, or relative weights. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
-        Picks the starts of the search.
+        Picks the starts of the search, and the random vectors of the proof on large data.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False

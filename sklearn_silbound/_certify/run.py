@@ -1,20 +1,19 @@
 """One certification: the search from below, one exact pass, and the ceiling from above."""
 
-from collections.abc import Callable
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from .._bounds import Ceilings
 from .._core.context import Context
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.progress import progress_bar
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, as_min_size
+from .._core.validation import Clustering
 from .._search import no_way
-from .best import Scored, score_exactly, search_family
+from .best import score_exactly, search_family
 from .proof.family import Family
-from .whole import Best, Limits, has_converged, lower_ceiling, most_points, written_out
+from .tighten import Goal, tighten
+from .tuning.plan import make_plan
 
 #: The search's share of the time, where the tuning gets the rest.
 _SEARCH_SHARE = 0.3
@@ -57,11 +56,11 @@ def run_certification(context: Context, request: Request) -> Outcome:
     budget = context.budget
     with budget.uncharged():
         context = _with_dear_distances_stored(context)
-    counts = _copies_of_rows(context)
-    can_tighten = counts is not None and counts.sum() <= most_points(budget.left, context.workers)
+    family = _family_of(context, request.ks)
+    plan = make_plan(context, family)
 
     with progress_bar("Certifying", context.workers.verbose) as show:
-        for_search = context.within(budget.share(_SEARCH_SHARE if can_tighten else 1))
+        for_search = context.within(budget.share(1 if plan is None else _SEARCH_SHARE))
         candidates = search_family(for_search, request.ks, request.start, show)
         if not candidates.labellings:
             raise no_way(context.problem.constraints.min_size)
@@ -76,12 +75,15 @@ def run_certification(context: Context, request: Request) -> Outcome:
 
         quick = scored.ceilings.bound(request.ks[-1])
         record(quick)
-        if has_converged(scored.asw, quick, request.tol):
+        sizes = scored.best.sizes.astype(float)
+        goal = Goal(scored.asw, sizes, quick, request.tol, request.most_rounds)
+        goal.check(quick)
+        if quick <= goal.enough:
             status = "converged"
-        elif counts is not None and can_tighten:
-            status = _tighten(context, request, counts, scored, record)
-        else:
+        elif plan is None:
             status = "too large"
+        else:
+            status = tighten(context, family, plan, goal, record)
     return Outcome(
         best=scored.best,
         asw=scored.asw,
@@ -103,33 +105,13 @@ def _with_dear_distances_stored(context: Context) -> Context:
     return context
 
 
-def _copies_of_rows(context: Context) -> Floats | None:
-    """Return the number of points in each row, or None if the weights stand for no points."""
+def _family_of(context: Context, ks: list[int]) -> Family:
+    """Return the clusterings to cover. No cluster is lighter than the lightest point."""
     weights = context.distances.weights
-    if not weights.relative:
-        return weights.values
-    # Equal relative weights give the unweighted silhouettes.
-    are_equal = weights.values.min() == weights.values.max()
-    return np.ones(weights.n) if are_equal else None
-
-
-def _tighten(
-    context: Context,
-    request: Request,
-    counts: Floats,
-    scored: Scored,
-    record: Callable[[float], None],
-) -> str:
-    """Lower the quick ceiling, and return the status."""
-    distances = context.distances
-    rows = np.arange(distances.n).repeat(counts.astype(np.intp))
-    points_per_weight = len(rows) / distances.weights.total
-    least = context.problem.constraints.least_weight * points_per_weight
-    min_size = max(int(as_min_size(least, relative=False)), 1)
-    family = Family(len(rows), request.ks[0], request.ks[-1], min_size)
-    sizes = tuple(round(size * points_per_weight) for size in scored.best.sizes.tolist())
-    limits = Limits(request.tol, request.most_rounds, context.budget)
-    D = written_out(distances, rows, context.workers)
-    quick = scored.ceilings.bound(request.ks[-1])
-    best = Best(scored.asw, sizes)
-    return lower_ceiling(D, family, best, quick, limits, context.workers, record)[1]
+    least = context.problem.constraints.least_weight
+    if weights.relative:
+        min_size = max(least, weights.values.min())
+    else:
+        min_size = max(math.ceil(least), 1)
+    total = math.fsum(weights.values)
+    return Family(total, ks[0], ks[-1], float(min_size), whole=not weights.relative)

@@ -1,162 +1,216 @@
-"""A ceiling for each size of the largest cluster, and the choice of which to lower next."""
+"""A ceiling for each size of the largest cluster, and the choice of which to lower next.
 
-from typing import Any, NamedTuple
+The sizes are cut into narrow intervals, the leaves. The first rounds tune multipliers that serve
+all of them, at the root. Each later round tunes the leaves with the highest ceilings, starting from
+the multipliers that gave those ceilings, and proves the result for a window of leaves around each.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.budget import Budget, Stopwatch
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
-from ..proof.ceiling import prove
-from ..proof.family import Family
-from .objective import Job, Start
-from .tune import FIRST_HEAT, FIRST_STEPS, tune
-from .variables import constant_variables, first_variables, multipliers_of
+from ..proof.family import Intervals
+from .plan import proof_seconds
+from .relaxation import Job, Relaxation, Start
+from .settings import SETTINGS
+from .tune import prove_job, tune
+from .variables import ANY_SIZE, first_variables
 
-#: In log odds of the largest cluster's share: how far multipliers are tried in a proof, how far
-#: from their first guess they serve as a start, and how far apart two sizes that are tuned side by
-#: side must be.
-_WINDOW, _WARM, _APART = 0.45, 0.5, 0.12
-#: A size has stalled after this many rounds without a gain.
-_PATIENCE = 3
-#: Up to this many points, two sizes are tuned side by side. With more, the rows are shared out.
-_PAIRED = 768
-#: The bytes for each pair of points: at work, for a step that L-BFGS remembers, and for a start.
-_WORKING, _REMEMBERED, _KEPT = 100, 24, 12
-LEAST_BYTES = _WORKING + 3 * _REMEMBERED + 2 * _KEPT
+#: Stands for the root, where a leaf is expected.
+_ROOT = -1
+#: A round has gained if it closes this share of a leaf's gap, and no less than `_LEAST_GAIN`.
+_GAIN_SHARE = 0.01
+_LEAST_GAIN = 2e-5
+#: The lowest temperature of a leaf, and that from which it counts as cool, in such gains.
+_COLDEST = 2
+_COOL = 8
+#: Borrowed multipliers start at this temperature at least, unless little is left to gain.
+_REHEATED = 0.0015
+#: A proof's intervals are evenly spaced in this power of the distance from the tuned size.
+_WINDOW_POWER = 0.7
+#: In times of the last proof: what tuning leaves for the next, whose grid may be finer, and what a
+#: job needs for that and some steps.
+_PROOF_RESERVE = 1.3
+_LEAST_JOB = 2.2
 
 
 class _Result(NamedTuple):
     following: Job
+    #: Some leaves, and their new ceilings.
     window: Ints
     ceilings: Floats
-    seconds: float
+    proof_seconds: float
 
 
 class Branching:
     """Lowers the highest ceiling, round by round. No result depends on the number of workers."""
 
-    def __init__(
-        self, D: Floats, family: Family, ceiling: float, natural: tuple[int, ...], workers: Workers
-    ) -> None:
-        """`D` is overwritten. `ceiling` is known, and `natural` has a good clustering's sizes."""
-        # A silhouette sees only one row, and not its scale.
-        D /= np.where(D.any(axis=1), D.mean(axis=1), 1)[:, None]
-        self.D, self.family, n = D, family, family.n
-        self.workers = workers.here.quiet.for_job(n * n * 1e-5, 1, uses_blas=True)
-        if self.workers.n_jobs == 1:  # Thousands of steps would each pay for a dispatch.
-            self.workers = workers.serial
-        self.width = 2 if n <= _PAIRED and workers.memory > 2 * LEAST_BYTES * n * n else 1
-        spare = max(workers.memory / n**2 / self.width - LEAST_BYTES, 0)
-        self.memory = 3 + min(int(spare / 2 / _REMEMBERED), 7)
-        self.most_kept = 2 + min(int(spare / 2 / _KEPT), 30)
-        self.largest = family.largest_sizes()
-        self.places = self._place(self.largest)
-        #: By index into `largest`: the jobs that would follow, and the last rounds without a gain.
+    def __init__(self, relaxation: Relaxation, ceiling: float, workers: Workers) -> None:
+        """`ceiling` is one that is already known."""
+        family, summary, _ = relaxation.subject
+        self.relaxation = relaxation
+        self.family = family
+        self.workers = workers
+        self.known = ceiling
+
+        self.leaves = family.largest_sizes(SETTINGS.leaves)
+        self.places = family.log_odds(self.leaves.lows)
+        self.ceilings = np.full(len(self.places), np.inf)
+        #: By leaf: the leaf whose multipliers suit it best, and its last rounds without a gain.
+        self.lenders = np.full(len(self.places), _ROOT)
+        self.idle_rounds = np.zeros(len(self.places), np.intp)
+        #: For some leaves that were tuned, the job that would follow.
         self.following: dict[int, Job] = {}
-        self.idle_rounds = np.zeros(len(self.largest), np.intp)
-        self.root = Job(0, Start(first_variables(family, 0), 0), FIRST_HEAT, FIRST_STEPS, natural)
-        self.root_rounds = 0 if family.most == 2 else 1 if n <= _PAIRED else 2
-        self.known, stopwatch = ceiling, Stopwatch()
-        plain = multipliers_of(constant_variables(n, 0, 0, 0), D, family, self.largest, knots=2)
-        self.ceilings = prove(D, family, self.largest, plain, self.workers)
-        self.proof_seconds = stopwatch.elapsed * (5 if self.root_rounds else 2)
+
+        start = Start(first_variables(relaxation.subject, ANY_SIZE), ANY_SIZE)
+        self.root = Job(ANY_SIZE, start, SETTINGS.first_temperature, SETTINGS.first_steps)
+        # With two clusters, the root is only a stopgap: knowing the size gains far more.
+        self.root_rounds = 1 if family.most == 2 else SETTINGS.root_rounds
+        self.proof_seconds = proof_seconds(relaxation.plan, summary.n)
 
     @property
     def bound(self) -> float:
         return min(float(self.ceilings.max()), self.known)
 
-    def ceiling_at(self, largest: int) -> float:
-        return float(self.ceilings[np.searchsorted(self.largest, largest)])
+    def ceiling_at(self, largest: float) -> float:
+        """Return the ceiling for this size of the largest cluster."""
+        return float(self.ceilings[self._leaf_of(largest)])
 
     @property
     def has_stalled(self) -> bool:
-        return bool(self.idle_rounds[self.ceilings.argmax()] >= _PATIENCE)
+        return bool(self.idle_rounds[self.ceilings.argmax()] >= SETTINGS.patience)
+
+    def has_time(self, budget: Budget) -> bool:
+        """Tell whether one more job is worth starting."""
+        return budget.allows(_LEAST_JOB * self.proof_seconds)
 
     def advance(self, enough: float, budget: Budget) -> None:
         """Tune and prove once, towards a ceiling that is `enough`."""
-        jobs, before = self._choose(enough), self.ceilings.copy()
-        alone = len(jobs) == 1
-        inner = self.workers if alone and self.family.n > _PAIRED else self.workers.serial
+        jobs = [self.root] if self.root_rounds else self._choose(enough)
+        inner = self._workers_of_each(len(jobs))
 
-        def work(_: None, job: Job) -> _Result:
-            for_tuning = budget.saving(self.proof_seconds)
-            following = tune(self.D, self.family, job, enough, for_tuning, self.memory, inner)
-            stopwatch, window = Stopwatch(), self._window(job.largest, enough)
-            multipliers = multipliers_of(
-                following.start.variables, self.D, self.family, self.largest[window], job.largest
-            )
-            ceilings = prove(self.D, self.family, self.largest[window], multipliers, inner)
-            return _Result(following, window, ceilings, stopwatch.elapsed)
+        def work(_: None, job: Job) -> _Result | None:
+            if job is not jobs[0] and not self.has_time(budget):
+                return None
+            for_tuning = budget.saving(_PROOF_RESERVE * self.proof_seconds)
+            following = tune(self.relaxation, job, enough, for_tuning, inner)
+            return self._prove(following, enough, inner)
 
-        if alone or self.workers.n_jobs == 1:
-            results = [
-                work(None, job)
-                for job in jobs
-                if job is jobs[0] or budget.allows(self.proof_seconds)
-            ]
-        else:
-            results = self.workers.map(work, None, jobs)
-        for following, window, ceilings, _ in results:
-            self.ceilings[window] = np.fmin(self.ceilings[window], ceilings)
-            self._keep(following, before, enough)
-        # A window takes a part of the time that all sizes took.
-        part = 0.6 if jobs[0].largest == self.root_rounds == 0 else 1.2
-        self.proof_seconds = part * max(result.seconds for result in results)
+        outer = self.workers if len(jobs) > 1 else self.workers.serial
+        results = [result for result in outer.map(work, None, jobs) if result]
+        before = self.ceilings.copy()
+        for result in results:
+            self._take(result, before, enough)
+        self.proof_seconds = max(result.proof_seconds for result in results)
 
-    def _place(self, largest: Any) -> Any:
-        return np.log(largest / (self.family.n - largest + 2))
+    def _leaf_of(self, largest: float) -> int:
+        return int(np.searchsorted(self.leaves.highs[:-1], largest))
 
-    def _window(self, largest: int, enough: float) -> Ints:
-        near = np.abs(self.places - self._place(largest or 1)) < _WINDOW
-        return np.flatnonzero((near | (largest == 0)) & (self.ceilings >= enough))
+    def _workers_of_each(self, n_jobs: int) -> Workers:
+        """Return the threads among which each job of a round shares its rows."""
+        threads = self.workers.n_jobs // n_jobs
+        if threads <= 1 or self.relaxation.subject.summary.n < SETTINGS.shared_rows:
+            return self.workers.serial
+        # Thousands of steps would each pay for a dispatch by joblib.
+        return replace(self.workers.serial, n_jobs=threads, requested=threads)
 
-    def _keep(self, following: Job, before: Floats, enough: float) -> None:
-        if not following.largest:
-            self.root, self.root_rounds = following, self.root_rounds - 1
+    def _prove(self, job: Job, enough: float, workers: Workers) -> _Result:
+        """Prove the job's multipliers on a window of leaves, merged into wider intervals."""
+        stopwatch = Stopwatch()
+        is_open = self.ceilings >= enough
+        offsets = self.places
+        if job.largest != ANY_SIZE:
+            offsets = self.places - self.places[self._leaf_of(job.largest)]
+            is_open &= np.abs(offsets) < SETTINGS.window
+            offsets = np.sign(offsets) * np.abs(offsets) ** _WINDOW_POWER
+        first, last = np.flatnonzero(is_open)[[0, -1]]
+        window = np.arange(first, last + 1)
+
+        # An interval of two clusters costs little, since it has no knots and no other sizes.
+        count = SETTINGS.intervals * (2 if self.family.most == 2 else 1)
+        groups = window
+        if len(window) > count:
+            groups = np.floor(count * offsets[window] / (offsets[last] - offsets[first]))
+        _, starts, groups = np.unique(groups, return_index=True, return_inverse=True)
+        ends = np.append(starts[1:], len(window)) - 1
+        merged = Intervals(self.leaves.lows[window[starts]], self.leaves.highs[window[ends]])
+        ceilings = prove_job(self.relaxation, job, merged, workers)
+        return _Result(job, window, ceilings[groups], stopwatch.elapsed)
+
+    def _take(self, result: _Result, before: Floats, enough: float) -> None:
+        """Lower the ceilings that the result improves, and keep its job for later."""
+        job = result.following
+        is_lower = result.ceilings < self.ceilings[result.window]
+        lowered = result.window[is_lower]
+        self.ceilings[lowered] = result.ceilings[is_lower]
+        if job.largest == ANY_SIZE:
+            self.root = job
+            self.root_rounds -= 1
+            left = self.ceilings.max() - enough
+            if not left < (1 - SETTINGS.root_gain) * (before.max() - enough):
+                self.root_rounds = 0
             return
-        index = int(np.searchsorted(self.largest, following.largest))
+
+        leaf = self._leaf_of(job.largest)
+        self.lenders[lowered] = leaf
+        self.lenders[leaf] = leaf
         # While the ceiling is far above `enough`, fine work is idle.
-        least_gain = max((self.ceilings[index] - enough) / 100, 2e-5)
-        idle = before[index] - self.ceilings[index] < least_gain
-        self.idle_rounds[index] = self.idle_rounds[index] + 1 if idle else 0
-        self.following[index] = following._replace(heat=max(following.heat, 2 * least_gain))
-        if len(self.following) > self.most_kept:
+        least_gain = max(_GAIN_SHARE * (min(self.ceilings[leaf], 1) - enough), _LEAST_GAIN)
+        if self.ceilings[leaf] < before[leaf] - least_gain:
+            self.idle_rounds[leaf] = 0
+        elif job.temperature < _COOL * least_gain:
+            self.idle_rounds[leaf] += 1
+        self.following[leaf] = job._replace(temperature=max(job.temperature, _COLDEST * least_gain))
+        if len(self.following) > self.relaxation.plan.kept:
             del self.following[min(self.following, key=lambda other: self.ceilings[other])]
 
     def _choose(self, enough: float) -> list[Job]:
-        if self.root_rounds:
-            return [self.root]
+        """Return jobs for the leaves with the highest ceilings."""
+        # No work on a leaf under one that has stalled can lower the highest ceiling.
+        stalled = self.ceilings[self.idle_rounds >= SETTINGS.patience].max(initial=-np.inf)
+        waiting = self.ceilings >= max(enough, stalled)
         jobs: list[Job] = []
-        waiting = self.ceilings >= max(
-            enough, self.ceilings[self.idle_rounds >= _PATIENCE].max(initial=-1)
-        )
-        while len(jobs) < self.width and waiting.any():
-            index = int(np.where(waiting, self.ceilings, -np.inf).argmax())
-            jobs.append(self._job(index, enough))
-            waiting &= np.abs(self.places - self.places[index]) > _APART
+        while len(jobs) < self.relaxation.plan.side_by_side and waiting.any():
+            leaf = int(np.where(waiting, self.ceilings, -np.inf).argmax())
+            jobs.append(self._job(leaf, enough))
+            # The first multipliers for a region lower all of their window.
+            apart = SETTINGS.window if self.lenders[leaf] == _ROOT else SETTINGS.apart
+            waiting &= np.abs(self.places - self.places[leaf]) > apart
         return jobs
 
-    def _job(self, index: int, enough: float) -> Job:
-        """Start from the nearest size that was tuned, as hot as its multipliers are poor here."""
-        if index in self.following:
-            return self.following[index]
-        largest, distances = int(self.largest[index]), np.abs(self.places - self.places[index])
-        job = self.root._replace(largest=largest, heat=FIRST_HEAT, steps=FIRST_STEPS)
-        kin = [
-            other
-            for other, last in self.following.items()
-            if abs(self._place(last.start.origin) - self.places[index]) < _WARM
-        ]
-        near = min(
-            kin, key=lambda other: distances[other] + 10 * self.following[other].heat, default=None
-        )
-        if near is not None:
-            excess = self.ceilings[index] - max(self.ceilings[near], enough)
-            last = self.following[near]
-            heat = max(excess / 3, min((self.ceilings[index] - enough) / 4, 0.0015), last.heat)
-            steps = FIRST_STEPS if heat > FIRST_HEAT / 3 else max(last.steps - 20, 50)
-            return job._replace(start=last.start, heat=min(float(heat), FIRST_HEAT), steps=steps)
-        if self.family.most > 2 and 2 * largest < self.family.n:
-            return job._replace(start=job.start._replace(origin=largest))
-        return job._replace(start=Start(first_variables(self.family, largest), largest))
+    def _job(self, leaf: int, enough: float) -> Job:
+        """Return the job for a leaf, which starts from the best multipliers at hand."""
+        near = int(self.lenders[leaf])
+        lender = self.following.get(near)
+        if lender is not None and near == leaf:
+            return lender
+        middle = (self.leaves.lows[leaf] + self.leaves.highs[leaf]) / 2
+        largest = float(np.ceil(middle) if self.family.whole else middle)
+        if lender is None:
+            return self._first_job(largest)
+        if abs(self.family.log_odds(lender.start.origin) - self.places[leaf]) > SETTINGS.warm:
+            return self._first_job(largest)
+
+        # Start at a higher temperature when the borrowed multipliers fit this size badly.
+        misfit = self.ceilings[leaf] - max(self.ceilings[near], enough)
+        left = self.ceilings[leaf] - enough
+        temperature = float(max(misfit / 3, min(left / 4, _REHEATED), lender.temperature))
+        if temperature > SETTINGS.first_temperature / 3:
+            temperature = min(temperature, SETTINGS.first_temperature)
+            return Job(largest, lender.start, temperature, SETTINGS.first_steps)
+        steps = max(lender.steps - SETTINGS.more_steps, SETTINGS.first_steps + SETTINGS.more_steps)
+        return Job(largest, lender.start, temperature, steps)
+
+    def _first_job(self, largest: float) -> Job:
+        """Start from the root, or from a guess where the largest cluster changes too much."""
+        temperature = SETTINGS.first_temperature
+        if self.family.most > 2 and largest < SETTINGS.root_reach * self.family.total:
+            start = self.root.start._replace(origin=largest)
+            temperature /= SETTINGS.cooling
+        else:
+            start = Start(first_variables(self.relaxation.subject, largest), largest)
+        return Job(largest, start, temperature, SETTINGS.first_steps)

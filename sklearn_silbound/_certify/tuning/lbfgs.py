@@ -1,85 +1,124 @@
-"""L-BFGS in single precision, for millions of variables and a slightly noisy function."""
+"""L-BFGS (Liu and Nocedal, Mathematical Programming 45, 1989), for a slightly noisy function.
+
+SciPy's L-BFGS-B works in double precision, which doubles the memory for millions of variables, and
+its line search gives up on noise. This one backtracks, and returns after each evaluation, so that
+the caller can watch the clock.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.jit import summing_kernel
 from ..._core.types import Singles
 
-_FIRST_MOVE, _TRIALS = 0.02, 4
+#: The largest change of a variable in the first step.
+_FIRST_MOVE = 0.02
+#: The same for any step. Where the function is nearly linear, a step could overflow.
+_LONGEST_MOVE = 10.0
+#: The share of the predicted fall that a step must reach (Armijo's condition).
+_SUFFICIENT_FALL = 1e-4
+#: A step that fails is tried again at this share of its length, up to so many times.
+_BACKTRACK = 0.3
+_MOST_TRIALS = 4
+#: How the share of the full step that is tried first falls with a failure, and recovers.
+_DISTRUST = 0.6
+_RECOVERY = 1.1
+
+
+class _Pair(NamedTuple):
+    """A step, the change of the gradient over it, and their product."""
+
+    move: Singles
+    change: Singles
+    curvature: float
 
 
 @summing_kernel
-def _direction(
-    gradient: Singles, moves: Singles, changes: Singles, order: Singles, out: Singles
-) -> None:
-    """The two-loop recursion. Each row of `order` is a pair's slot, s.y and y.y, newest first."""
-    alphas, count = np.empty(len(order)), len(order)
-    for j in range(len(out)):
-        out[j] = -gradient[j]
-    for step in range(2 * count):
-        pair, total = step if step < count else 2 * count - 1 - step, np.float32(0)
-        s, y = moves[int(order[pair, 0])], changes[int(order[pair, 0])]
-        probe, added = (s, y) if step < count else (y, s)
-        for j in range(len(out)):
-            total += probe[j] * out[j]
-        if step < count:
-            alphas[pair] = total / order[pair, 1]
-        factor = np.float32(
-            -alphas[pair] if step < count else alphas[pair] - total / order[pair, 1]
-        )
-        scale = np.float32(order[0, 1] / order[0, 2] if step == count - 1 else 1)
-        for j in range(len(out)):
-            out[j] = scale * (out[j] + factor * added[j])
+def _add_and_project(vector: Singles, factor: float, added: Singles, probe: Singles) -> Singles:
+    """Add `factor` times `added` to `vector`, and return its product with `probe`, in one pass."""
+    single = np.float32(factor)
+    product = np.float32(0)
+    for j in range(len(vector)):
+        vector[j] += single * added[j]
+        product += vector[j] * probe[j]
+    return product
 
 
 class Descent:
-    """Moves x downhill in place, with the curvature of its last `memory` steps."""
+    """Moves x downhill in place, with the curvature of its last `history` steps."""
 
     def __init__(
-        self, function: Callable[[Singles], tuple[float, Singles]], x: Singles, memory: int
+        self, function: Callable[[Singles], tuple[float, Singles]], x: Singles, history: int
     ) -> None:
-        self.function, self.x, self.direction = function, x, np.empty_like(x)
-        self.moves, self.changes = np.empty((2, memory, len(x)), np.float32)
-        self.pairs: list[tuple[int, float, float]] = []
-        #: The share of the full step that is tried first.
+        self.function = function
+        self.x = x
+        self.history = history
+        self.value, self.gradient = function(x)
+        #: The newest comes first.
+        self.pairs: list[_Pair] = []
+        #: The inverse of the curvature in directions that no pair knows.
+        self.length = _FIRST_MOVE / max(float(np.abs(self.gradient).max()), 1e-9)
         self.trust = 1.0
-        self.refresh()
-        self.length, self.trials = _FIRST_MOVE / max(np.abs(self.gradient).max(), 1e-9), 0
-
-    def refresh(self) -> None:
-        """Evaluate again at the same point."""
-        self.value, self.gradient = self.function(self.x)
-        self.trials = 0
+        self.failures = 0
+        self.move = np.empty(0, np.float32)
 
     def step(self) -> None:
         """Evaluate once: try a step, or a shorter one if the last was too long."""
-        direction = self.direction
-        if self.trials == _TRIALS:  # The value was too low, from vectors that had not converged.
-            self.pairs, self.length = [], self.length / 10
-            return self.refresh()
-        if self.trials:
-            direction *= 0.3
-            self.trust *= 0.6
-        elif self.pairs:
-            _direction(self.gradient, self.moves, self.changes, np.array(self.pairs), direction)
-            self.trust = min(self.trust * 1.1, 1)
-            direction *= np.float32(self.trust)
+        if self.failures == _MOST_TRIALS:
+            # The present value was too low, as eigenvectors that lag behind make it.
+            self.value, self.gradient = self.function(self.x)
+            self.pairs = []
+            self.length /= 10
+            self.failures = 0
+            return
+        if self.failures:
+            self.move *= _BACKTRACK
+            self.trust *= _DISTRUST
         else:
-            np.multiply(self.gradient, -np.float32(self.length), out=direction)
-        value, gradient = self.function(self.x + direction)
-        self.trials += 1
-        if value <= self.value + 1e-4 * float(self.gradient @ direction):
-            self.x += direction
-            self._remember(gradient)
-            self.value, self.gradient, self.trials = value, gradient, 0
+            self.trust = min(self.trust * _RECOVERY, 1)
+            self.move = self._direction()
+            longest = max(self.move.max(), -self.move.min())
+            if longest > _LONGEST_MOVE:
+                self.move *= _LONGEST_MOVE / longest
 
-    def _remember(self, gradient: Singles) -> None:
-        self.pairs = self.pairs[: len(self.moves) - 1]
-        slot = min({*range(len(self.moves))} - {pair[0] for pair in self.pairs})
-        self.moves[slot] = self.direction
-        change = np.subtract(gradient, self.gradient, out=self.changes[slot])
-        if (curvature := float(self.direction @ change)) > 1e-12:
-            self.pairs.insert(0, (slot, curvature, float(change @ change)))
-            self.length = curvature / self.pairs[0][2]
+        value, gradient = self.function(self.x + self.move)
+        if not value <= self.value + _SUFFICIENT_FALL * float(self.gradient @ self.move):
+            self.failures += 1
+            return
+        self.x += self.move
+        self._remember(gradient - self.gradient)
+        self.value = value
+        self.gradient = gradient
+        self.failures = 0
+
+    def _direction(self) -> Singles:
+        """Return the next step, by the two-loop recursion."""
+        if not self.pairs:
+            return self.gradient * np.float32(-self.length)
+        direction = self.gradient * np.float32(-self.trust)
+        # Each update of the direction waits for the next product, with which it shares a pass.
+        factor = 0.0
+        added = self.gradient
+        alphas = []
+        for pair in self.pairs:
+            alphas.append(_add_and_project(direction, factor, added, pair.move) / pair.curvature)
+            factor = -alphas[-1]
+            added = pair.change
+        _add_and_project(direction, factor, added, added)
+
+        direction *= np.float32(self.length)
+        factor = 0.0
+        for pair, alpha in zip(self.pairs[::-1], alphas[::-1], strict=True):
+            beta = _add_and_project(direction, factor, added, pair.change) / pair.curvature
+            factor = alpha - beta
+            added = pair.move
+        _add_and_project(direction, factor, added, added)
+        return direction
+
+    def _remember(self, change: Singles) -> None:
+        curvature = float(self.move @ change)
+        if curvature > 1e-12:
+            self.pairs = [_Pair(self.move, change, curvature), *self.pairs[: self.history - 1]]
+            self.length = curvature / float(change @ change)

@@ -1,141 +1,170 @@
-"""Tuning: the smooth ceiling as a function of one flat vector, in single precision.
+"""The smooth ceiling for one size of the largest cluster, as a function of one flat vector.
 
 Its gradient is by how much the points and Z, choosing softly, break each fact about a clustering.
+Values and gradients are times the number of rows, so that a row's variables have a scale near 1.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 
 from ..._core.engine.workers import Workers
-from ..._core.types import Singles
-from ..proof.family import Family
-from .options import Options
-from .smooth_points import SmoothPoints
-from .smooth_spectrum import soft_largest, top_eigenpairs
-from .variables import Variables
+from ..._core.types import Floats, Singles
+from ..proof.family import Intervals
+from . import points
+from .options import options_of
+from .points import Memory, Prices
+from .relaxation import THOROUGH, Job, Relaxation, Start, by_rows, smoothing_at
+from .spectrum import soft_largest
+from .variables import ANY_SIZE, Layout, Variables, slope_follows_gamma
 
-_SINGLE = np.float32
-#: The eigenvectors that are tracked beyond one for each cluster.
-_SPARE = 20
-_ROWS = 384
-
-
-class Start(NamedTuple):
-    """Variables to go on from, with their top eigenvectors if those are known."""
-
-    variables: Variables
-    #: The size of the largest cluster that they were first guessed for.
-    origin: int
-    vectors: Singles | None = None
-
-
-class Job(NamedTuple):
-    #: The size of the largest cluster, or 0 for any.
-    largest: int
-    start: Start
-    #: The width of the smoothing, in units of the ASW.
-    heat: float
-    steps: int
-    #: The sizes of a good clustering, near which points will look for a loophole.
-    natural: tuple[int, ...]
+#: A side that is so many temperatures behind has no chance to speak of.
+_OUT_OF_THE_RUNNING = 10
 
 
 class Objective:
-    """n times the ceiling for one size of the largest cluster, or with `largest` at 0 for any."""
+    """The function that a job minimises. `x` is the vector of its start."""
 
-    def __init__(self, D: Singles, family: Family, job: Job, workers: Workers) -> None:
-        largest, start, heat = job.largest, job.start, job.heat
-        self.D, self.family, self.largest = D.astype(_SINGLE), family, largest
-        self.heat, self.workers, self.vectors, self.rounds = heat, workers, start.vectors, 6
-        self.origin = start.origin
-        options = Options(D, family, largest, job.natural)
-        self.points = SmoothPoints(self.D, options, largest, heat, self._by_rows)
-        # Convergence hangs on these scales. One of 0 holds its variables at 0.
-        n, most, outside = family.n, family.most, family.n - largest
-        typical = max(min(outside, largest or n, 1.5 * n / most), 3) / 3
-        by_N = (largest > 0) / outside
-        self.scales = Variables(
-            1,
-            by_N,
-            typical / (10 if most > 2 else 1),
-            2.5 * (most > 2),
-            (1.2 if most > 2 else 2) * typical**0.5,
-            by_N * (outside / 6) ** 0.5,
-            (most > 2) * 15 / n**0.5,
+    def __init__(self, relaxation: Relaxation, job: Job, workers: Workers) -> None:
+        self.relaxation = relaxation
+        self.family, self.summary, _ = relaxation.subject
+        self.job = job
+        self.by_rows = partial(by_rows, workers, self.summary.n)
+        self.smoothing = smoothing_at(job.temperature)
+        self.options = options_of(relaxation, job.largest, job.temperature)
+        self.layout = Layout(relaxation.subject, job.largest, job.start.variables)
+        self.x = self.layout.vector(job.start.variables)
+
+        # Thresholds and eigenvectors are carried from step to step, and need little correction.
+        n_rows, n_sizes = self.options.lows.shape
+        n_options = points.BELOW + len(self.options.knots)
+        self.memory = Memory(
+            values=np.zeros((n_rows, n_sizes, n_options), np.float32),
+            thresholds=np.zeros((n_rows, n_sizes, n_options + 1), np.float32),
+            waits=np.zeros((n_rows, n_sizes, n_options), np.int8),
+            bests=np.zeros((n_rows, 2), np.float32),
         )
-        self.shapes = [part.shape for part in start.variables]
-        self.x = self._flat(start.variables, -1)
+        self.vectors = job.start.vectors
+        self.rounds = THOROUGH
 
     def reached(self) -> Start:
-        return Start(self._variables(self.x), self.origin, self.vectors)
+        """Return where `x` is now."""
+        return Start(self.layout.variables(self.x), self.job.start.origin, self.vectors)
 
-    def _flat(self, variables: Variables, power: int) -> Singles:
-        used = [(part, scale) for part, scale in zip(variables, self.scales, strict=True) if scale]
-        flat, end = np.empty(sum(part.size for part, _ in used), _SINGLE), 0
-        for part, scale in used:
-            view, end = flat[end : end + part.size].reshape(part.shape), end + part.size
-            np.multiply(part, _SINGLE(scale**power), out=view)
-            if part.ndim == 2:
-                np.fill_diagonal(view, 0)
-        return flat
+    def __call__(self, x: Singles) -> tuple[float, Singles]:
+        """Return the value and its gradient."""
+        variables = self.layout.variables(x)
+        prices = self.relaxation.prices(variables)
+        gradient = Prices(*(np.empty_like(part) for part in prices))
+        value = self._points(prices, gradient)
+        value += self._spectrum(prices, gradient)
 
-    def _variables(self, flat: Singles) -> Variables:
-        parts, end = [], 0
-        for shape, scale in zip(self.shapes, self.scales, strict=True):
-            if scale:
-                start, end = end, end + int(np.prod(shape))
-                parts.append(flat[start:end].reshape(shape) * _SINGLE(scale))
-            else:
-                parts.append(np.zeros(shape, _SINGLE))
-        return Variables(*parts)
+        # The chain rule, from the prices back to the variables.
+        if slope_follows_gamma(self.relaxation.subject):
+            gradient.gamma[:] += gradient.curves[..., 0].sum(axis=1)
+        if self.family.most > 2:
+            gradient.U[:] *= 2 * variables.root_U
+        return self.summary.n * value, self.layout.gradient(Variables(*gradient))
 
-    def _by_rows(self, task: Callable[..., Any], *arguments: Any) -> None:
-        n = self.family.n
-        spans = [(top, min(top + _ROWS, n)) for top in range(0, n, _ROWS)]
-        self.workers.map(lambda _, span: task(span, *arguments), None, spans)
+    def _points(self, prices: Prices, gradient: Prices) -> float:
+        """Return the mean of the points' terms, and set the gradient to theirs."""
+        n = self.summary.n
+        shares = self.summary.rows.shares
+        arguments = self.relaxation.cells, prices, self.options, self.smoothing, self.memory
+        tops = np.empty((n, 2))
+        self.by_rows(points.choose, *arguments, tops)
 
-    def __call__(self, flat: Singles) -> tuple[float, Singles]:
-        variables = self._variables(flat)
-        U = variables.root**2
-        points, gradient = self.points(variables, U)
-        spectral, vectors, weighted = self._spectrum(variables, U)
-        Z, images = weighted @ vectors.T, self.D @ weighted
+        if self.job.largest == ANY_SIZE:
+            value = float(shares @ tops[:, 1])
+            inside = np.zeros(n)
+            lags = np.zeros((n, 2))
+        else:
+            value, inside, lags = self._choose_sides(prices, tops)
+        chances = np.column_stack([inside, 1 - inside])
+        gradient.curves[:] = 0
+        self.by_rows(points.differentiate, *arguments, tops, chances, lags, gradient)
+        if self.job.largest != ANY_SIZE:
+            self._differentiate_columns(1 - inside, gradient)
+
+        if not self.summary.rows.distances.weights.is_plain:
+            for part in gradient:
+                part.T[:] *= (n * shares).astype(np.float32)
+        return value
+
+    def _choose_sides(self, prices: Prices, tops: Floats) -> tuple[float, Floats, Floats]:
+        """Return the mean term, each point's chance of being inside, and each side's lag."""
+        summary = self.summary
+        roots = self.relaxation.roots[:, 0]
+        # A point inside pays for its row of N, and one outside is paid for its column.
+        own = summary.rows.own_shares * prices.F[np.arange(summary.n), summary.cells]
+        row_sums = prices.F @ summary.cell_shares.astype(np.float32) - own
+        row_sums += prices.omega * (summary.farthest > 0)
+        column_sums = (roots**2 @ prices.F)[summary.cells] - own
+        column_sums += self.relaxation.matrix.transposed_times(roots * prices.omega) / roots
+        without = tops[:, 1] + column_sums
+        gains = tops[:, 0] - row_sums - without
+
+        # The fewer are outside, the more hangs on each of them.
+        share = self.job.largest / self.family.total
+        temperature = self.job.temperature * max(1 / (3 * (1 - share)), 1)
+        gain, inside, level = soft_largest(gains, summary.rows.shares, share, temperature)
+        lags = np.column_stack([level - gains, gains - level]) - _OUT_OF_THE_RUNNING * temperature
+        return summary.rows.shares @ without + gain, inside, np.maximum(lags, 0)
+
+    def _differentiate_columns(self, outside: Floats, gradient: Prices) -> None:
+        """Add the gradient of the columns of N, for these chances of being outside."""
+        summary = self.summary
+        roots = self.relaxation.roots[:, 0]
+        vector = roots * outside.astype(np.float32)
+        gradient.F[:] += self.relaxation.cell_sums @ vector
+        gradient.F[np.arange(summary.n), summary.cells] -= summary.rows.own_shares * outside
+        gradient.omega[:] += self.relaxation.matrix.times(vector) / roots
+
+    def _spectrum(self, prices: Prices, gradient: Prices) -> float:
+        """Return the term in Z, and add its gradient."""
+        relaxation = self.relaxation
+        roots = relaxation.roots
+        n = self.summary.n
+        values, self.vectors = relaxation.eigenpairs(prices, self.vectors, self.rounds)
+        self.rounds = 1
+        total, chances, by_sigma = self._soft_eigenvalues(values, prices.sigma)
+        constant = (roots * relaxation.times_M(prices)(roots)).sum(dtype=np.float64)
+
+        # Z is the sum of the vectors' projectors, each times its chance.
+        vectors = np.hstack([roots, self.vectors])
+        weighted = vectors * (n * np.append(1, chances)).astype(np.float32)
+        images = relaxation.matrix.times(weighted)
+        by_cell = relaxation.cell_sums @ vectors
         u = np.einsum("ij,ij->i", images, vectors)
-        by_gamma, _, by_sigma, _, by_V, _, by_U = gradient
-        by_gamma -= u
-        by_sigma -= Z.diagonal()
-        by_V -= Z
-        if self.scales.root:
-            by_U += np.matmul(images, vectors.T, out=Z)
-            by_U -= u[:, None]
-            by_U *= variables.root
-            by_U *= 2
-        return points + spectral, self._flat(gradient, 1)
+        gradient.gamma[:] -= u
+        gradient.sigma[:] -= np.einsum("ij,ij->i", weighted, vectors) + n * by_sigma
+        gradient.P[:] -= (roots * weighted) @ by_cell.T
+        if self.family.most > 2:
+            # The first column of `by_cell` holds the cells' shares.
+            to_clusters = roots * images
+            to_clusters[:, 0] -= u
+            gradient.U[:] += to_clusters @ by_cell.T
+        return float(total + constant)
 
-    def _spectrum(self, variables: Variables, U: Singles) -> tuple[float, Singles, Singles]:
-        """Return the term in Z, and two factors of the Z that reaches it."""
-        D, (n, fewest, most, _) = self.D, self.family
-        if self.largest:
-            fewest, most = self.family.counts(self.largest)
-        B = (variables.gamma + U.sum(axis=1))[:, None] * D
-        B += variables.plain
-        np.fill_diagonal(B, variables.sigma)
-        if self.scales.root:
-            self._by_rows(_subtract_product, B, U, D)
-        M = B + B.T
-        M *= -0.5
-        if self.vectors is None:
-            guess = np.random.default_rng(0).normal(size=(n, min(self.family.most + _SPARE, n - 1)))
-            self.vectors = np.linalg.qr(guess - guess.mean(axis=0))[0].astype(_SINGLE)
-        values, self.vectors = top_eigenpairs(M, self.vectors, self.rounds)
-        self.rounds, heat = 1, self.heat * min(n / most, 4 * (n - self.largest)) / 2
-        total, shares = soft_largest(np.append(values, np.zeros(most - fewest)), most - 1, heat)
-        vectors = np.column_stack([np.full(n, n**-0.5, _SINGLE), self.vectors])
-        weighted = vectors * np.append(1, shares[: len(values)]).astype(_SINGLE)
-        return total + M.sum(axis=1).sum(dtype=float) / n, vectors, weighted
+    def _soft_eigenvalues(self, values: Singles, sigma: Singles) -> tuple[float, Floats, Floats]:
+        """Return the smooth sum, the chance of each eigenvalue, and that of each row's copies."""
+        fewest = self.family.fewest
+        most = self.family.most
+        if self.job.largest != ANY_SIZE:
+            size = np.array([self.job.largest])
+            [fewest], [most] = np.maximum(self.family.counts(Intervals(size, size)), 2)
 
+        # The differences between a row's copies have the eigenvalue -sigma. Where the number of
+        # clusters is open, an eigenvalue of 0 stands for one cluster fewer.
+        copies = np.minimum(self.summary.rows.distances.weights.copies, most - 1)
+        repeated = np.flatnonzero(copies)
+        candidates = np.concatenate([values, -sigma[repeated], [0]])
+        repeats = np.concatenate([np.ones(len(values)), copies[repeated], [max(most - fewest, 0)]])
+        # The eigenvalues share the temperature. That of a small cluster moves the mean little.
+        outside = 1 - self.job.largest / self.family.total
+        temperature = self.job.temperature * min(1 / most, 4 * outside) / 2
+        total, chances, _ = soft_largest(candidates, repeats, most - 1, temperature)
 
-def _subtract_product(span: tuple[int, int], B: Singles, U: Singles, D: Singles) -> None:
-    B[slice(*span)] -= U[:, slice(*span)].T @ D
+        of_copies = np.zeros(self.summary.n)
+        of_copies[repeated] = copies[repeated] * chances[len(values) : -1]
+        return total, chances[: len(values)], of_copies

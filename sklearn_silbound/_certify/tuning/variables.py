@@ -1,97 +1,141 @@
-"""Tuning: the variables that the multipliers are made of.
+"""The variables that the multipliers are made of, their first guess, and their scales.
 
-V is `plain` + gamma D with sigma on its diagonal, N is `free` + w D, and U is `root` squared. The
-parts in D add nothing to the proof, but are the optimiser's most useful directions. With two
-clusters, nu cancels them in the choice of mates. With more, nu is the slope of the silhouette's
-chord in u, with the part of w and a curve in delta, `bends`.
+L-BFGS converges well only if a step of 1 bends the ceiling about equally in every variable. So it
+sees one flat vector, in which each variable is divided by its scale.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from ..._core.types import Floats, Ints, Singles
-from ..proof.ceiling import Multipliers
-from ..proof.family import Family
-from ..proof.point_terms import Grid, limits_of_u
+from ..._core.types import Singles
+from ..proof.ceiling import Subject
+from ..proof.multipliers import Multipliers
+from .points import N_CURVES
 
-#: The knots of the proof, and the distance between its sizes in log odds.
-_KNOTS, _SPACING = 20, 0.4
+#: The size of the largest cluster, for multipliers that are to serve every size.
+ANY_SIZE = 0.0
+#: About how fast a typical silhouette falls with a, and rises with b, for rows with a mean of 1.
+_TYPICAL_SLOPE = 0.7
+#: The part of that rise which U takes at first.
+_FIRST_U = 0.3
+#: Rows and cells under these shares of the mean weight get the scale of that weight.
+_LIGHTEST_ROW = 1e-4
+_LIGHTEST_CELL = 0.2
 
 
 class Variables(NamedTuple):
+    """The proof's multipliers, with U as a square so that it stays at 0 or more."""
+
     gamma: Singles
-    w: Singles
     sigma: Singles
-    #: By point, side (inside, then outside the largest cluster) and power.
-    bends: Singles
-    plain: Singles
-    free: Singles
-    root: Singles
+    omega: Singles
+    #: By row, side and curve: the weights of the curves in delta that make up the slope.
+    curves: Singles
+    P: Singles
+    root_U: Singles
+    F: Singles
+
+    def multipliers(self) -> Multipliers:
+        # A constant in a row of N changes nothing at any one size. Within an interval of sizes,
+        # least is lost if the row's mean is near 0.
+        F = self.F - self.omega[:, None]
+        return Multipliers(self.gamma, self.sigma, self.omega, self.P, self.root_U**2, F)
 
 
-def first_variables(family: Family, largest: int) -> Variables:
-    """Guess from the silhouette's tangent at a typical point, for rows with a mean of 1."""
-    n = family.n
-    w = 0.7 * max(2 * largest - n, 0) / max(largest, 1)
-    gamma = 0.7 * (n / largest if family.most == 2 and largest else 1) + w
-    return constant_variables(n, gamma, w / (n - largest), (0.3 / n) ** 0.5 * (family.most > 2))
+def slope_follows_gamma(subject: Subject) -> bool:
+    """Tell whether the slope starts as gamma less the chord, which makes both corners equal.
+
+    Otherwise it starts at 0, since cells of several points pay for a slope by their spread.
+    """
+    return subject.family.most > 2 and subject.summary.n_cells == subject.summary.n
 
 
-def constant_variables(n: int, gamma: float, w: float, root: float) -> Variables:
-    values, shapes = (gamma, w, 0, 0, 0, 0, root), [(n,)] * 3 + [(n, 2, 3)] + [(n, n)] * 3
-    return Variables(*map(np.broadcast_to, np.array(values, np.float32), shapes))
+def first_variables(subject: Subject, largest: float) -> Variables:
+    """Guess from the tangent of the silhouette at a typical point."""
+    family, summary, _ = subject
+    share = largest / family.total
+    slope = _TYPICAL_SLOPE
+    if family.most == 2 and largest != ANY_SIZE:
+        slope /= share  # b falls as u rises.
+    # The more points are inside the largest cluster, the more N takes care of their b.
+    tilt = _TYPICAL_SLOPE * (2 - 1 / share) if share > 0.5 else 0.0
+    curves = np.zeros(N_CURVES)
+    if slope_follows_gamma(subject):
+        curves[-1] = -1
+
+    def filled(value: Singles, *shape: int) -> Singles:
+        return np.broadcast_to(np.float32(value), (summary.n, *shape))
+
+    return Variables(
+        gamma=filled(slope + tilt),
+        sigma=filled(0),
+        omega=filled(tilt / (1 - share)),
+        curves=filled(curves, 2, N_CURVES),
+        P=filled(0, summary.n_cells),
+        root_U=filled(_FIRST_U**0.5 if family.most > 2 else 0, summary.n_cells),
+        F=filled(0, summary.n_cells),
+    )
 
 
-def knot_shares(count: int) -> Floats:
-    """Return the knots of delta, as shares of the most that it can be."""
-    return np.linspace(0, 1, count) ** 1.2
+def _scales_of(subject: Subject, largest: float) -> dict[str, Singles]:
+    """Return the scales of the variables that move, for a row of the mean weight.
+
+    The powers follow from how the curvature grows. The factors were found by trial.
+    """
+    family, summary, _ = subject
+    outside = 1 - largest / family.total
+    # The share of a typical small cluster, which is no less than that of a few points.
+    typical = min(outside, largest / family.total or 1, 1.5 / family.most)
+    typical = max(typical, 3 * summary.rows.own_shares.mean())
+    by_cell = np.maximum(summary.cell_shares, _LIGHTEST_CELL / summary.n_cells) ** -0.5
+
+    scales = {"gamma": 1.0, "sigma": typical / 3, "P": 1.15 * typical**0.5 * by_cell}
+    if family.most > 2:
+        scales["sigma"] = typical / 30
+        scales["P"] = 0.7 * typical**0.5 * by_cell
+        scales["root_U"] = 0.9 * by_cell
+        scales["curves"] = 2.5
+    if largest != ANY_SIZE:
+        scales["omega"] = 1 / outside
+        scales["F"] = 0.4 * by_cell / outside**0.5
+    return scales
 
 
-def powers(knots: Floats) -> Floats:
-    """Return the three curves that `bends` weighs, at these knots."""
-    return np.array([knots**0, knots, knots**4])
+class Layout:
+    """Turns the variables that move into one scaled vector, and back."""
 
+    def __init__(self, subject: Subject, largest: float, start: Variables) -> None:
+        # A heavy row bends the ceiling more, so its variables take shorter steps.
+        weights = subject.summary.n * subject.summary.rows.shares
+        by_row = np.maximum(weights, _LIGHTEST_ROW).astype(np.float32) ** -0.5
+        self.start = start
+        #: Where each variable that moves lies in the vector.
+        self.spans: dict[str, slice] = {}
+        parts = []
+        end = 0
+        for name, scale in _scales_of(subject, largest).items():
+            spread = np.broadcast_to(np.float32(scale), getattr(start, name).shape)
+            parts.append((spread.T * by_row).T.ravel())
+            self.spans[name] = slice(end, end + spread.size)
+            end += spread.size
+        self.scales = np.concatenate(parts)
 
-def largest_deltas(n: int, sizes: Ints, lows: Floats, totals: Floats) -> Floats:
-    return np.maximum((totals[:, None] - n * lows) / (n - sizes), 0)
+    def vector(self, variables: Variables) -> Singles:
+        return self._joined(variables) / self.scales
 
+    def gradient(self, by_variables: Variables) -> Singles:
+        joined = self._joined(by_variables)
+        joined *= self.scales
+        return joined
 
-def chord_slopes(n: int, sizes: Ints, lows: Floats, totals: Floats, deltas: Floats) -> Floats:
-    """Return the nu at which both ends of u are worth the same, for deltas by knot, point, size."""
-    right = np.maximum((totals[:, None] - (n - sizes) * deltas) / n, lows)
-    return sizes / (sizes - 1) * deltas / ((lows + deltas) * (right + deltas) + 1e-6)
+    def variables(self, vector: Singles) -> Variables:
+        scaled = vector * self.scales
+        moving = {
+            name: scaled[span].reshape(getattr(self.start, name).shape)
+            for name, span in self.spans.items()
+        }
+        return self.start._replace(**moving)
 
-
-def multipliers_of(
-    variables: Variables,
-    D: Floats,
-    family: Family,
-    largest: Ints,
-    tuned: int = 0,
-    knots: int = _KNOTS,
-) -> Multipliers:
-    """Return the multipliers for these sizes of the largest cluster, finest around `tuned`."""
-    (gamma, w, sigma, bends, plain, free, root), n = variables, family.n
-    V = plain + gamma[:, None] * D
-    np.fill_diagonal(V, sigma)
-    (lows, highs), grids, two = family.other_sizes(largest), [], family.most == 2
-    # The proof moves the last knot outwards. With two clusters, no mate depends on delta.
-    shares = np.append(knot_shares(1 if two else knots), 1)
-    for side, ends in enumerate([(largest.min(), largest.max()), (lows.min(), highs.max())]):
-        first, last = (np.log(max(size, 2) / (n - max(size, 2))) for size in ends)
-        spacing = _SPACING / 10 if two and tuned else _SPACING
-        places = np.linspace(first, last, 2 + int((last - first) / spacing))
-        if tuned and (two or not side):
-            around = np.log(tuned / (n - tuned)) * (1 - 2 * side) + np.array([-0.12, 0, 0.12])
-            places = np.append(places, around.clip(first, last))
-        sizes = np.unique((n * expit(places)).round()).astype(np.intp)
-        least, _, totals = limits_of_u(D, sizes)
-        deltas = largest_deltas(n, sizes, least, totals) * shares[:, None, None]
-        slopes = (bends[:, side] @ powers(shares)).T[..., None] + w[:, None] * (
-            -sizes if side else sizes
-        )
-        slopes += gamma[:, None] if two else chord_slopes(n, sizes, least, totals, deltas)
-        grids.append(Grid(sizes, *(np.moveaxis(part, 0, 2) for part in (deltas, slopes))))
-    return Multipliers(V, root**2, free + w[:, None] * D, *grids)
+    def _joined(self, variables: Variables) -> Singles:
+        return np.concatenate([getattr(variables, name).ravel() for name in self.spans])

@@ -1,0 +1,130 @@
+"""The hints for a proof: grids with their thresholds, and the top eigenvectors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..._core.engine.workers import Workers
+from ..._core.types import Floats, Singles
+from ..proof.family import Family, Intervals
+from ..proof.multipliers import Grid, Hints
+from . import points
+from .options import knot_parts
+from .points import Prices, Smoothing
+from .relaxation import Job, Relaxation, by_rows, smoothing_at
+from .settings import SETTINGS, cooling_so_far
+from .variables import ANY_SIZE
+
+#: The proof's maxima are exact, so its thresholds come from this share of the temperature.
+_SHARPER = 1 / 3
+#: With two clusters, gaps close to a fraction of a percent and a size needs only two knots. So the
+#: grid's sizes are this much denser.
+_DENSER_FOR_TWO = 6
+#: The knots beyond the greatest delta of a typical size.
+_FAR_KNOTS = 5
+#: The weights at which the worth of the other points outside the largest cluster is bounded.
+_OTHER_WEIGHTS = 24
+
+
+@dataclass
+class HintMaker:
+    """Makes the hints for the multipliers that a job starts from."""
+
+    relaxation: Relaxation
+    job: Job
+    workers: Workers
+
+    def hints_for(self, largest: Intervals) -> Hints:
+        """Return the hints for these intervals of the largest cluster's size."""
+        family = self.relaxation.subject.family
+        inside = self._grid(0, largest)
+        outside = self._grid(1, _outside_intervals(family, largest))
+        return Hints(inside, outside, *self._others(largest), *self._eigenvectors())
+
+    @cached_property
+    def _prices(self) -> Prices:
+        variables = self.job.start.variables
+        return self.relaxation.prices(variables)._replace(F=variables.multipliers().F)
+
+    @property
+    def _smoothing(self) -> Smoothing:
+        return smoothing_at(_SHARPER * self.job.temperature)
+
+    @property
+    def _refinement(self) -> float:
+        wanted = cooling_so_far(self.job.temperature) ** SETTINGS.grid_refinement
+        return min(wanted, self.relaxation.plan.refinement)
+
+    def _grid(self, side: int, intervals: Intervals) -> Grid:
+        family, summary, _ = self.relaxation.subject
+        sizes = self._grid_sizes(side, intervals)
+        shares = sizes / family.total
+        lows = summary.limits_of_u(slice(None), Intervals(sizes, sizes))[0]
+        knots = self._knots((1 - lows) / (1 - shares))
+        slopes = np.empty((summary.n, len(sizes), knots.shape[1]), np.float32)
+        thresholds = np.empty_like(slopes)
+        given = self.relaxation.cells, self._prices, self._smoothing
+        where = side, shares, np.ascontiguousarray(lows, np.float32), knots
+        by_rows(self.workers, summary.n, points.fit_grid, *given, *where, slopes, thresholds)
+        return Grid(intervals, sizes, knots, slopes, thresholds)
+
+    def _grid_sizes(self, side: int, intervals: Intervals) -> Floats:
+        """Return sizes at the starts of some intervals, and at the end of the last."""
+        family = self.relaxation.subject.family
+        places = family.log_odds(intervals.lows)
+        places -= places[0]
+        spacing = SETTINGS.grid_spacing
+        if family.most == 2:
+            spacing /= _DENSER_FOR_TWO
+        elif side == 0 and self.job.largest != ANY_SIZE:
+            spacing /= 2
+        spacing = max(spacing, places[-1] / SETTINGS.grid_sizes) / self._refinement
+        regular = np.unique(places // spacing, return_index=True)[1]
+        # Thresholds jump at the sizes of real clusters, and the tuned size matters most.
+        special = np.append(self.relaxation.natural_sizes, self.job.largest)
+        chosen = np.union1d(regular, np.searchsorted(intervals.highs[:-1], special))
+        return np.append(intervals.lows[chosen], intervals.highs[-1])
+
+    def _knots(self, reaches: Floats) -> Singles:
+        """Return each row's knots, from the greatest delta that it can have at each size."""
+        family, summary, _ = self.relaxation.subject
+        farthest = summary.farthest[:, None]
+        if family.most == 2:
+            return np.hstack([0 * farthest, farthest]).astype(np.float32)
+        typical = np.maximum(np.median(reaches, axis=1, keepdims=True), 1e-9)
+        near = typical * knot_parts(round(SETTINGS.grid_knots * self._refinement))
+        # Intervals reach a little farther than the sizes at their ends.
+        greatest = np.maximum(1.05 * reaches.max(axis=1, keepdims=True), typical)
+        far = typical * (greatest / typical) ** knot_parts(_FAR_KNOTS + 1)[1:]
+        return np.minimum(np.hstack([near, far, farthest]), farthest).astype(np.float32)
+
+    def _others(self, largest: Intervals) -> tuple[Floats, Singles]:
+        family, summary, _ = self.relaxation.subject
+        least = family.min_size
+        most = max(family.total - largest.lows[0] - least, least)
+        weights = least + (most - least) * np.linspace(0, 1, _OTHER_WEIGHTS) ** 1.5
+        weights = np.unique(weights.round() if family.whole else weights)
+        thresholds = np.zeros((summary.n, len(weights)), np.float32)
+        # Otherwise there are no others, or N is 0.
+        if family.most > 2 and self.job.largest != ANY_SIZE:
+            given = self.relaxation.cells, self._prices, self._smoothing
+            shares = weights / family.total
+            by_rows(self.workers, summary.n, points.fit_others, *given, shares, thresholds)
+        return weights, thresholds
+
+    def _eigenvectors(self) -> tuple[float, Singles]:
+        family, summary, matrix = self.relaxation.subject
+        if matrix.right is None:  # The proof finds the eigenvalues itself.
+            return 0.0, np.empty((summary.n, 0))
+        values, vectors = self.relaxation.eigenpairs(self._prices, self.job.start.vectors)
+        counted = slice(1 - family.most, None)
+        level = float(values[counted][0])
+        return level, vectors[:, counted] * np.sqrt(values[counted] - level)
+
+
+def _outside_intervals(family: Family, largest: Intervals) -> Intervals:
+    others = family.other_sizes(largest)
+    if family.most == 2 and family.whole:  # Each interval has its mirror image.
+        return others.take(slice(None, None, -1))
+    return family.cut(others.lows.min(), others.highs.max(), 2 * SETTINGS.intervals)

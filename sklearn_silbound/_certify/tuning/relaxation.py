@@ -1,0 +1,151 @@
+"""What the tunings of all sizes share: the data in single precision, and the matrix M."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._core.engine.workers import Workers
+from ..._core.types import Floats, Singles
+from ..proof.ceiling import Subject
+from ..proof.matrix import Matrix
+from .plan import Plan
+from .points import Cells, Prices, Smoothing
+from .settings import SETTINGS
+from .spectrum import improve_eigenpairs, orthonormal
+from .variables import Variables, slope_follows_gamma
+
+#: The rounds that the eigenvectors get when they are new, or when the proof needs them.
+THOROUGH = 5
+#: The most sizes of a good clustering that get an option of their own.
+_MOST_NATURAL = 8
+#: An option is expected to catch up by no more than two temperatures and this in a step.
+_LEAST_DRIFT = 0.002
+
+
+class Start(NamedTuple):
+    """Variables to go on from, with their top eigenvectors if those are known."""
+
+    variables: Variables
+    #: The size of the largest cluster that they were first guessed for.
+    origin: float
+    vectors: Singles | None = None
+
+
+class Job(NamedTuple):
+    """One round's work on one size of the largest cluster."""
+
+    #: That size, or `ANY_SIZE`.
+    largest: float
+    start: Start
+    temperature: float
+    steps: int
+
+
+@dataclass
+class Relaxation:
+    """The subject of the proof, in the forms that a step needs."""
+
+    subject: Subject
+    plan: Plan
+    #: The sizes of the clusters of a good clustering.
+    good_sizes: Floats
+
+    @property
+    def natural_sizes(self) -> Floats:
+        return self.good_sizes[:_MOST_NATURAL]
+
+    @cached_property
+    def cells(self) -> Cells:
+        summary = self.subject.summary
+        return Cells(
+            masses=summary.masses(slice(None)).astype(np.float32),
+            means=summary.means.astype(np.float32),
+            variances=(summary.spreads**2).astype(np.float32),
+            own_cells=summary.cells,
+            own_shares=summary.rows.own_shares,
+        )
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        left, right, _ = self.subject.matrix
+        return Matrix(left.astype(np.float32), None if right is None else right.astype(np.float32))
+
+    @cached_property
+    def roots(self) -> Singles:
+        """The constant vector of length 1, as a column."""
+        return self.subject.summary.roots.astype(np.float32)[:, None]
+
+    @cached_property
+    def cell_sums(self) -> Any:
+        """The sparse matrix that takes a vector to its weighted sum in each cell."""
+        return self.subject.summary.indicators.T.astype(np.float32).tocsr()
+
+    def prices(self, variables: Variables) -> Prices:
+        """Return the variables as the kernels take them."""
+        curves = np.array(variables.curves)
+        if slope_follows_gamma(self.subject):
+            curves[..., 0] += variables.gamma[:, None]
+        parts = variables._replace(curves=curves, root_U=variables.root_U**2)
+        return Prices(*(np.require(part, requirements=["C", "W"]) for part in parts))
+
+    def times_M(self, prices: Prices) -> Callable[[Singles], Singles]:
+        """Return the product with M = -(B + B.T) / 2, which is never formed."""
+        family, summary, _ = self.subject
+        scales = prices.gamma + prices.U @ summary.cell_shares.astype(np.float32)
+
+        def product(vectors: Singles) -> Singles:
+            by_cell = self.cell_sums @ vectors
+            images = self.matrix.times(vectors)
+            # B.T takes `scaled` through the distances, and B spreads `to_cells` over the rows.
+            scaled = scales[:, None] * vectors
+            to_cells = prices.P.T @ (self.roots * vectors)
+            if family.most > 2:
+                scaled -= self.roots * (prices.U @ by_cell)
+                to_cells -= prices.U.T @ (self.roots * images)
+            both = self.roots * (prices.P @ by_cell + to_cells[summary.cells])
+            both += scales[:, None] * images
+            both += self.matrix.transposed_times(scaled)
+            return both / -2 - prices.sigma[:, None] * vectors
+
+        return product
+
+    def eigenpairs(
+        self, prices: Prices, guess: Singles | None, rounds: int = THOROUGH
+    ) -> tuple[Singles, Singles]:
+        """Return M's largest eigenvalues beside the constant vector, rising, and their vectors."""
+        if guess is None:
+            n = len(self.roots)
+            width = min(self.subject.family.most + SETTINGS.spare_vectors, n - 1)
+            drawn = np.random.default_rng(0).normal(size=(n, width))
+            guess = np.linalg.qr(np.hstack([self.roots, drawn]))[0][:, 1:].astype(np.float32)
+        elif rounds > 1:  # Rounding errors add up from step to step.
+            guess = orthonormal(guess, self.roots)
+        product = self.times_M(prices)
+        for _ in range(rounds):
+            values, guess = improve_eigenpairs(product, self.roots, guess)
+        return values, guess
+
+
+def smoothing_at(temperature: float) -> Smoothing:
+    """Return the smoothing of the points' terms. Options and mates share the temperature."""
+    return Smoothing(
+        temperature=temperature / 2,
+        width=SETTINGS.mate_smoothing * temperature,
+        margin=SETTINGS.margin * temperature,
+        drift=2 * temperature + _LEAST_DRIFT,
+        longest_wait=SETTINGS.longest_wait,
+        precision=SETTINGS.precision,
+    )
+
+
+def by_rows(workers: Workers, n: int, kernel: Callable[..., None], *arguments: Any) -> None:
+    """Run a kernel on spans of rows. Each row's result is its own, so none depends on the spans."""
+    if workers.n_jobs == 1:
+        kernel(0, n, *arguments)
+        return
+    edges = np.linspace(0, n, workers.n_jobs + 1).astype(int).tolist()
+    workers.map(lambda _, span: kernel(*span, *arguments), None, list(pairwise(edges)))

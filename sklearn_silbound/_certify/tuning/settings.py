@@ -1,0 +1,105 @@
+"""The numbers that steer the tuning. None of them can make a ceiling wrong.
+
+They were chosen on the data of benchmarks/certify.py, by the ceiling that a given time reaches.
+Temperatures are in units of the ASW. Distances between sizes are in log odds of a size's share.
+Tests lower the first group, to send a few points down the paths for many, so read a setting when it
+is needed.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Settings:
+    """Each setting, with what it does."""
+
+    # Where the paths for large data begin.
+
+    #: The pairs of a row and a cell. Up to its root, each row is a cell of its own, which closes
+    #: the last percent of a gap. Beyond it, more steps gain more than more cells do.
+    entries: int = 400_000
+    #: The cells of large data, if the memory allows. Half as many save a quarter of a step's time,
+    #: and lose a tenth of its gain.
+    least_cells: int = 128
+    #: Up to so many rows, the matrix of distances is kept whole. Its eigenvalues take cubic time.
+    whole_matrix: int = 2000
+    #: The rank that stands for a larger matrix. The ceiling pays for the rest: half of this rank
+    #: costs twice as much.
+    rank: int = 256
+    #: The tangents that bound u, for each row. There are as many as cells, but no fewer than this.
+    least_tangents: int = 96
+    #: The intervals of the largest cluster's size that have a ceiling of their own.
+    leaves: int = 2000
+    #: The intervals into which one proof merges them. There are twice as many for other clusters.
+    intervals: int = 60
+    #: From so many rows, a job that has several threads shares its rows among them.
+    shared_rows: int = 500
+
+    # The smoothing, and how it shrinks.
+
+    #: Lower first temperatures make the first steps too short.
+    first_temperature: float = 0.015
+    #: The temperature falls by this factor after a round that has settled: one whose second half
+    #: gained less than the share `settled` of the temperature.
+    cooling: float = 2.2
+    settled: float = 0.4
+    #: The steps of a size's first round, how many more each later round takes, and the most.
+    first_steps: int = 30
+    more_steps: int = 20
+    most_steps: int = 130
+    #: The smoothing of the choice of mates adds up to so many temperatures to a point's term.
+    mate_smoothing: float = 1.2
+    #: The error in the weight of the mates at which Newton's method makes its last correction.
+    precision: float = 0.1
+
+    # A point's options. With too few, the multipliers learn to leave the gaps between them open.
+
+    #: The sizes from the least to the greatest possible, and the knots of delta, at first.
+    sizes: int = 16
+    knots: int = 7
+    #: Their numbers grow as this power of the cooling so far.
+    refinement: float = 0.25
+    #: An option that is more than so many temperatures behind sits out up to so many steps. That
+    #: saves about a third of the time at low temperatures.
+    margin: float = 6.0
+    longest_wait: int = 8
+
+    # The eigenvalues.
+
+    #: The vectors that are tracked beyond one for each cluster. Near the optimum, many eigenvalues
+    #: tie with the last that counts.
+    spare_vectors: int = 16
+    #: The products with the matrix in a step. A third one gains no more than its time would.
+    krylov_depth: int = 2
+
+    # The proof's grid at the first temperature, which is finer than the options.
+
+    grid_spacing: float = 0.25
+    grid_sizes: int = 20
+    grid_knots: int = 12
+    #: It grows finer as this power of the cooling so far.
+    grid_refinement: float = 0.4
+
+    # The branching on the size of the largest cluster.
+
+    #: The root goes on while a round closes this share of the gap, for so many rounds at most.
+    root_gain: float = 0.08
+    root_rounds: int = 4
+    #: Up to this share of the largest cluster, the root's multipliers are a size's first start.
+    root_reach: float = 0.75
+    #: How far from the tuned size its multipliers are proved. Farther off they are of no use.
+    window: float = 0.45
+    #: How far from the size of their first guess they serve as a start.
+    warm: float = 0.5
+    #: How far apart two sizes that are tuned in one round must be.
+    apart: float = 0.12
+    #: A size has stalled after so many cool rounds without a gain.
+    patience: int = 3
+
+
+SETTINGS = Settings()
+
+
+def cooling_so_far(temperature: float) -> float:
+    """Return the factor by which this temperature is under the first."""
+    return SETTINGS.first_temperature / temperature

@@ -86,6 +86,12 @@ def profile_between(
             _histogram(bins[n_first:n_members], cloud.weights[second.members]),
         ]
     )
+    if layout.scouts is not None and len(from_afar):
+        # A valley without scouts may hold what one of them stands for.
+        unseen = (layout.scouts.stride - 1) * cloud.weights[from_afar].mean()
+        histograms[0, BINS : 2 * BINS] += unseen / BINS
+        histograms[1, BINS : 2 * BINS] += unseen**2 / BINS
+
     blur = _blur_of(cloud, axis) / length * BINS
     if blur > _LEAST_BLUR:
         histograms = gaussian_filter1d(histograms, min(blur, BINS), mode="constant")

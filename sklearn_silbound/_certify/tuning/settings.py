@@ -40,9 +40,9 @@ class Settings:
     #: Lower first temperatures make the first steps too short.
     first_temperature: float = 0.015
     #: The temperature falls by this factor after a round that has settled: one whose second half
-    #: gained less than the share `settled` of the temperature.
+    #: gained less than `settled` temperatures. Slower cooling leaves higher ceilings.
     cooling: float = 2.2
-    settled: float = 0.4
+    settled: float = 2.0
     #: The steps of a size's first round, how many more each later round takes, and the most.
     first_steps: int = 30
     more_steps: int = 20
@@ -83,7 +83,7 @@ class Settings:
     # The branching on the size of the largest cluster.
 
     #: The root goes on while a round closes this share of the gap, for so many rounds at most.
-    root_gain: float = 0.08
+    root_gain: float = 0.04
     root_rounds: int = 4
     #: Up to this share of the largest cluster, the root's multipliers are a size's first start.
     root_reach: float = 0.75

@@ -132,6 +132,7 @@ class Branching:
 
         # An interval of two clusters costs little, since it has no knots and no other sizes.
         count = SETTINGS.intervals * (2 if self.family.most == 2 else 1)
+        count = round(count * self.relaxation.grid_refinement(job.temperature))
         groups = window
         if len(window) > count:
             groups = np.floor(count * offsets[window] / (offsets[last] - offsets[first]))

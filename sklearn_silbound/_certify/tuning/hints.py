@@ -13,7 +13,7 @@ from . import points
 from .options import knot_parts
 from .points import Prices, Smoothing
 from .relaxation import Job, Relaxation, by_rows, smoothing_at
-from .settings import SETTINGS, cooling_so_far
+from .settings import SETTINGS
 from .variables import ANY_SIZE
 
 #: The proof's maxima are exact, so its thresholds come from this share of the temperature.
@@ -39,7 +39,7 @@ class HintMaker:
         """Return the hints for these intervals of the largest cluster's size."""
         family = self.relaxation.subject.family
         inside = self._grid(0, largest)
-        outside = self._grid(1, _outside_intervals(family, largest))
+        outside = self._grid(1, _outside_intervals(family, largest, self._refinement))
         return Hints(inside, outside, *self._others(largest), *self._eigenvectors())
 
     @cached_property
@@ -53,8 +53,7 @@ class HintMaker:
 
     @property
     def _refinement(self) -> float:
-        wanted = cooling_so_far(self.job.temperature) ** SETTINGS.grid_refinement
-        return min(wanted, self.relaxation.plan.refinement)
+        return self.relaxation.grid_refinement(self.job.temperature)
 
     def _grid(self, side: int, intervals: Intervals) -> Grid:
         family, summary, _ = self.relaxation.subject
@@ -123,8 +122,9 @@ class HintMaker:
         return level, vectors[:, counted] * np.sqrt(values[counted] - level)
 
 
-def _outside_intervals(family: Family, largest: Intervals) -> Intervals:
+def _outside_intervals(family: Family, largest: Intervals, refinement: float) -> Intervals:
     others = family.other_sizes(largest)
     if family.most == 2 and family.whole:  # Each interval has its mirror image.
         return others.take(slice(None, None, -1))
-    return family.cut(others.lows.min(), others.highs.max(), 2 * SETTINGS.intervals)
+    count = round(2 * refinement * SETTINGS.intervals)
+    return family.cut(others.lows.min(), others.highs.max(), count)

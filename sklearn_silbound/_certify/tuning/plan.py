@@ -78,7 +78,7 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
 
     # A job tunes first, and then proves.
     tuning: float = (12 + 2 * plan.history) * variables + 60 * vectors
-    proving: float = 10 * variables + 64 * SETTINGS.intervals
+    proving: float = 10 * variables + 64 * SETTINGS.intervals * plan.refinement
     if many:
         tuning += 1500 * plan.refinement**1.5
         proving += 5000 * plan.refinement**2

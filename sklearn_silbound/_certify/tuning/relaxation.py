@@ -14,7 +14,7 @@ from ..proof.ceiling import Subject
 from ..proof.matrix import Matrix
 from .plan import Plan
 from .points import Cells, Prices, Smoothing
-from .settings import SETTINGS
+from .settings import SETTINGS, cooling_so_far
 from .spectrum import improve_eigenpairs, orthonormal
 from .variables import Variables, slope_follows_gamma
 
@@ -83,6 +83,11 @@ class Relaxation:
     def cell_sums(self) -> Any:
         """The sparse matrix that takes a vector to its weighted sum in each cell."""
         return self.subject.summary.indicators.T.astype(np.float32).tocsr()
+
+    def grid_refinement(self, temperature: float) -> float:
+        """Return how much finer than at first the proof is at this temperature."""
+        wanted = cooling_so_far(temperature) ** SETTINGS.grid_refinement
+        return min(wanted, self.plan.refinement)
 
     def prices(self, variables: Variables) -> Prices:
         """Return the variables as the kernels take them."""

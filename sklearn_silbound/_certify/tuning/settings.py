@@ -30,7 +30,7 @@ class Settings:
     least_tangents: int = 96
     #: The intervals of the largest cluster's size that have a ceiling of their own.
     leaves: int = 2000
-    #: The intervals into which one proof merges them. There are twice as many for other clusters.
+    #: The intervals into which a first proof merges them. Other clusters get twice as many.
     intervals: int = 60
     #: From so many rows, a job that has several threads shares its rows among them.
     shared_rows: int = 500
@@ -77,7 +77,7 @@ class Settings:
     grid_spacing: float = 0.25
     grid_sizes: int = 20
     grid_knots: int = 12
-    #: It grows finer as this power of the cooling so far.
+    #: It and the intervals grow finer as this power of the cooling so far.
     grid_refinement: float = 0.4
 
     # The branching on the size of the largest cluster.

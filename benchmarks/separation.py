@@ -5,6 +5,7 @@ line between their centres.
 """
 
 import argparse
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -190,6 +191,7 @@ def print_speed() -> None:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "A cluster ended at the automatic minimum")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="holds shapes.npz and pbmc.npz")
     parser.add_argument("--repeats", type=int, default=40, help="sets for each kind of cloud")

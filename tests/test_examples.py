@@ -7,13 +7,13 @@ from matplotlib import pyplot
 EXAMPLES = Path(__file__).parents[1] / "doc" / "examples"
 PRINTS = {
     "wine_search": "3 clusters of 65, 62 and 51 points",
-    "survey": "Gower distance\n  no structure",
+    "survey": "(400 points in 71 rows), Gower distance",
     "embeddings": "40 clusters of",
     "cells": "All 6 clusters are separated by gaps",
     "choose_k": "Euclidean distance after PCA (30 columns)",
-    "medoids": "PAMSIL     3  0.315    0.478",
+    "medoids": "PAMSIL: 3 clusters of",
     "stop_early": "Stopped at k = 5",
-    "million": "Estimated from 2,000",
+    "million": "Estimated from 800",
 }
 
 

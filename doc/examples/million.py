@@ -9,7 +9,7 @@ from sklearn_silbound import estimate_silhouette
 X, _ = make_blobs(1_000_000, 8, centers=6, cluster_std=2, random_state=0)
 labels = MiniBatchKMeans(6, n_init=3, random_state=0).fit_predict(X)
 
-sizes = [100, 300, 1000, 2000]
+sizes = [50, 200, 800]
 runs = [estimate_silhouette(X, labels, sample_size=s, random_state=0, n_jobs=-1) for s in sizes]
 print(runs[-1])
 

@@ -62,10 +62,8 @@ def _ceilings_by_k(all_scores: list[Scores]) -> Floats | None:
 
 def _count_groups(problem: Problem, context: Context, distances: Distances) -> int:
     """Return the number of groups that `cluster_separation` finds with the same seed."""
-    stage = replace(context, problem=problem, workers=context.workers.quiet)
+    stage = replace(context, problem=problem, workers=context.workers.quiet, with_noise=distances)
     stage.seed = context.seed
-    if problem.used.n == distances.n:
-        stage.distances = distances
     return separate(stage, hidden_gaps=False).n_groups
 
 

@@ -20,10 +20,14 @@ class Context:
     workers: Workers
     budget: Budget
     random_state: Any = None
+    #: The distances between the noise rows too, where the runs of a comparison share them.
+    with_noise: Distances | None = None
 
     @cached_property
     def distances(self) -> Distances:
         """The distances between the problem's members."""
+        if self.with_noise is not None:
+            return self.with_noise.among(self.problem.members)
         return prepare(self.problem.used)
 
     @cached_property

@@ -26,7 +26,7 @@ def _also_read_only(locator: Any) -> type:
 
 
 class _Files(CompileResultCacheImpl):
-    _locator_classes = tuple(map(_also_read_only, CompileResultCacheImpl._locator_classes))
+    _locator_classes: Any = tuple(map(_also_read_only, CompileResultCacheImpl._locator_classes))
 
 
 class _Cache(FunctionCache):

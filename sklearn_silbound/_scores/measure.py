@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from .._bounds import CeilingReducer, Ceilings, compute_ceilings
 from .._bounds.cache import cache_entry
 from .._core.context import Context
@@ -16,7 +14,6 @@ from .._core.engine.reducers import Together
 from .._core.engine.shortcuts import sweep_once
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
-from .._core.types import Ints
 from .._core.validation import Problem
 from .widths import RowWidths, Widths, compute_widths, mean_width
 
@@ -113,7 +110,7 @@ def measure_all(
     scores = {}
     for positions in by_members.values():
         group = [problems[position] for position in positions]
-        part = _among(distances, group[0].members)
+        part = distances.among(group[0].members)
         clusterings = [problem.clustering for problem in group]
         smallest_sizes = tuple({clustering.smallest for clustering in clusterings})
         both = Together(
@@ -126,12 +123,3 @@ def measure_all(
         for position, widths in zip(positions, all_widths, strict=True):
             scores[position] = Scores(problems[position], widths, distances.scale, ceilings)
     return [scores[position] for position in range(len(problems))]
-
-
-def _among(distances: Distances, rows: Ints | None) -> Distances:
-    """Return the distances among these rows of X, which they must cover. None stands for all."""
-    if rows is None or len(rows) == distances.n:
-        return distances
-    if distances.index is None:
-        return distances.take(rows)
-    return distances.take(np.searchsorted(distances.index, rows))

@@ -89,6 +89,13 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
     workers.run(_place_members, (distances, positions[landmarks], mapping), chunks, store, True)
 
     for part in _parts(np.arange(len(members), len(rows)), height):
+        known = context.with_noise
+        if known is not None:
+            block = known.between(
+                known.positions_of(rows[landmarks]), known.positions_of(rows[part])
+            )
+            places[part] = mapping.place(block)
+            continue
         block = _to_noise(context.problem.data, rows[landmarks], rows[part])
         [unit] = distances.scale.to_data_units(np.array([mapping.unit]))
         places[part] = mapping._replace(unit=unit).place(block)

@@ -119,6 +119,16 @@ class Distances:
             index=self._callers_row(rows),
         )
 
+    def positions_of(self, rows: Ints) -> Ints:
+        """Return where these rows of X are among the points, which must be in the order of X."""
+        return rows if self.index is None else np.searchsorted(self.index, rows)
+
+    def among(self, rows: Ints | None) -> "Distances":
+        """Return the distances among these rows of X. None stands for all."""
+        if rows is None or len(rows) == self.n:
+            return self
+        return self.take(self.positions_of(rows))
+
     def against(self, targets: Matrix) -> "Distances":
         """Return the distances from these points to other prepared points."""
         return replace(self, targets=targets, symmetric=False)

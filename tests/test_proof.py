@@ -12,9 +12,9 @@ import oracle
 import pytest
 from certificate_cases import WORKERS, Case, draw_case, shaken
 
-from sklearn_silbound._certify.proof.ceiling import prove
+from sklearn_silbound._certify.proof.ceiling import _both_sides, _pairs_of, prove
 from sklearn_silbound._certify.proof.family import Family, Intervals
-from sklearn_silbound._certify.proof.multipliers import Multipliers
+from sklearn_silbound._certify.proof.multipliers import Grid, Multipliers
 from sklearn_silbound._certify.proof.point_terms import INSIDE, OUTSIDE, point_terms
 from sklearn_silbound._certify.proof.spectral import largest_eigenvalues, spectral_terms
 from sklearn_silbound._certify.tuning.branching import Branching
@@ -131,6 +131,60 @@ def test_an_interval_bounds_every_choice_of_mates_inside_it(number, monkeypatch)
                 assert (terms[points.rows[i], holds] >= term).all()
 
 
+def terms_of(case, multipliers, grid):
+    return point_terms(case.subject.summary, case.family, slice(None), multipliers, grid, INSIDE)
+
+
+def test_an_interval_bounds_every_size_inside_it(rng):
+    """Thresholds that change fast make the term bulge between the ends."""
+    case = Case(oracle.D, np.full(6, 10.0), Family(60.0, 2, 3, 5.0), n_cells=3)
+    multipliers, _ = guessed(case, rng, 0.1, case.family.largest_sizes(9))
+    ends = np.array([5.0, 40.0])
+    knots = np.linspace(0, 3, 4) * np.ones((6, 1))
+    for _ in range(20):
+        thresholds = rng.normal(size=(6, 2, 1)) * [100, 100, 100, 100]
+        grid = Grid(Intervals(ends[:1], ends[1:]), ends, knots, 0 * thresholds, thresholds)
+        each = grid._replace(intervals=case.family.cut(5, 40, 99))
+        whole = terms_of(case, multipliers, grid)[:, 0]
+        assert (whole >= terms_of(case, multipliers, each).max(axis=1) - 1e-9).all()
+
+
+def test_two_knots_bound_every_delta_between_them(rng):
+    """No mate reaches these thresholds, so more knots only follow the same function closer."""
+    case = six_points(oracle.euclidean(rng.normal(size=(6, 3))), most=3)
+    multipliers, _ = guessed(case, rng, 0, case.family.largest_sizes(9))
+    sizes = np.array([2.0, 2.0])
+    farthest = case.subject.summary.farthest[:, None]
+
+    def terms(slopes, count):
+        parts = np.linspace(0, 1, count)
+        between = (slopes[:, :1] + np.diff(slopes) * parts)[:, None].repeat(2, axis=1)
+        grid = Grid(Intervals(sizes, sizes), sizes, farthest * parts, between, 0 * between + 999)
+        # U draws the best delta away from the ends.
+        return terms_of(case, multipliers._replace(U=multipliers.U + pull), grid)
+
+    for _ in range(60):
+        slopes = 30 * rng.normal(size=(6, 2))
+        pull = rng.uniform(0, 9)
+        assert (terms(slopes, 2) >= terms(slopes, 200) - 1e-3).all()
+
+
+def test_a_point_outside_gets_the_best_of_the_other_points(rng):
+    case = Case(oracle.euclidean(rng.normal(size=(7, 2))), np.ones(7), Family(7.0, 3, 3, 2.0), 1)
+    largest = case.family.largest_sizes(9)
+    assert largest.lows.tolist() == [3]
+    guess = first_variables(case.subject, 3.0)
+    start = Start(guess._replace(omega=guess.omega + 20), 3.0)
+    hints = HintMaker(case.relaxation, Job(3.0, start, 1e-3, 0), WORKERS).hints_for(largest)
+    multipliers = Multipliers(*(part.astype(float) for part in start.variables.multipliers()))
+    pairs = _pairs_of(case.family, hints)
+    without = _both_sides(case.subject, multipliers, hints, pairs, slice(None))[1, 0]
+    points = case.points(multipliers)
+    for i in range(7):
+        own = max(term for size, term in points.terms_by_size(i, OUTSIDE, 2) if size == 2)
+        assert without[i] >= own - np.sort(np.delete(points.N[i], i))[:2].sum() / 7
+
+
 @pytest.mark.parametrize("number", range(CASES))
 def test_the_term_in_z_against_a_dense_solver(number):
     rng, case = draw_case(number)
@@ -192,6 +246,8 @@ def test_the_allowance_covers_multipliers_that_drown_the_silhouettes(size, rng):
         drowned = multipliers._replace(P=multipliers.P + constant)
         shifted = hints._replace(inside=grids[0], outside=grids[1])
         assert (prove(case.subject, drowned, shifted, WORKERS) >= best).all()
+        plain = terms_of(case, multipliers, hints.inside)
+        assert (terms_of(case, drowned, shifted.inside) - constant >= plain).all()
 
 
 @pytest.mark.parametrize("tiny", [0, 5e-324, 1e-323, 1e-310, 1e-170, 1e-101])

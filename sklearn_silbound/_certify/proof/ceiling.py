@@ -93,7 +93,7 @@ def _both_sides(
 
     # A point outside also picks the other points outside, for the least sum of N.
     thresholds = np.pad(hints.other_thresholds[rows].astype(np.float64), ((0, 0), (0, 1)))
-    excesses = summary.rounding * 16 * np.abs(thresholds)
+    excesses = summary.allowance * np.abs(thresholds)
     variances = (own.omega[:, None] * summary.spreads[rows]) ** 2
     for index in np.unique(pairs.threshold[pairs.threshold < len(hints.other_weights)]):
         excess = -mean_N - thresholds[:, index, None]
@@ -164,7 +164,7 @@ def _allowance_for_N(subject: Subject, multipliers: Multipliers, largest: Interv
     if matrix.right is not None:
         norms *= np.linalg.norm(matrix.right)
     size = np.abs(multipliers.F).max() + np.abs(multipliers.omega).max() + length * norms
-    return matrix.error * length * np.sqrt(outside) + 16 * summary.rounding * size
+    return matrix.error * length * np.sqrt(outside) + summary.allowance * size
 
 
 def _best_choice(

@@ -123,7 +123,7 @@ def _allowances(
     steady = 1 + np.abs(own.F).max(axis=1) + times_distance * farthest
     sizes = np.abs(thresholds) + np.abs(slopes) * farthest[:, None, None]
     sizes += (steady[:, None] + over_x[:, None] / shares)[..., None]
-    return 16 * summary.rounding * sizes
+    return summary.allowance * sizes
 
 
 def _ends_of(grid: Grid, family: Family) -> _Ends:

@@ -54,12 +54,13 @@ def spectral_terms(
     values = np.append(values, of_copies[highest].repeat(repeats[highest]))
     sums = np.cumsum(np.append(constant, -np.sort(-values)[:count]))
 
+    # Rounding moves each eigenvalue by a multiple of the norms of B's parts.
     size = np.abs(multipliers.gamma).max() + 2 * multipliers.U.max() + 1
     size *= np.linalg.norm(matrix.left) + summary.to_copies.max()
     size += np.linalg.norm(P) + np.abs(multipliers.sigma).max()
     if matrix.right is not None:
         size *= 1 + np.linalg.norm(matrix.right)
-    allowance = 16 * summary.rounding * family.most * size
+    allowance = summary.allowance * family.most * size
     return sums + allowance + matrix.error * _leverage(summary, family, scales, U)
 
 
@@ -71,6 +72,7 @@ def _leverage(summary: Summary, family: Family, scales: Floats, U: Floats) -> fl
     shares = np.diff(np.minimum(summary.rows.shares[order].cumsum(), heaviest), prepend=0)
     squares = shares @ scales[order] ** 2 * family.total / family.min_size
     by_U = np.sqrt((U**2).sum(axis=0) @ summary.cell_shares)
+    # One percent is far more than any of this can round.
     return float(1.01 * np.sqrt(family.most) * (np.sqrt(squares) + by_U))
 
 
@@ -102,7 +104,7 @@ def _from_factors(
     # Part the constant vector from the others, and move its eigenvalue under the level.
     right[:, -1] = 2 * image - (constant + hints.level - 1) * roots
     excess = np.asarray(hints.excess, np.float64)
-    values = largest_eigenvalues(-sigma, left, right, hints.level, excess, count, summary.rounding)
+    values = largest_eigenvalues(-sigma, left, right, hints.level, excess, count, summary.allowance)
     return constant, values
 
 
@@ -113,12 +115,13 @@ def largest_eigenvalues(
     level: float,
     excess: Floats,
     count: int,
-    rounding: float,
+    allowance: float,
 ) -> Floats:
     """Bound the eigenvalues of M = diag(diagonal) + the symmetric part of left @ right.T.
 
     Return `count` falling values. The sum of the first k is at least that of M's k largest
     eigenvalues, for each k. The bound is tight if M's part above `level` is excess @ excess.T.
+    `allowance` is more than the relative error of LAPACK's results.
     """
     # Without the hint, M - level is S (R - I) S, for a positive diagonal S and an R of low rank.
     gaps = np.maximum(level - diagonal, _LEAST_GAP)
@@ -140,7 +143,7 @@ def largest_eigenvalues(
     # Where the diagonal itself is above the level, it was lowered.
     lowered = np.pad(-np.sort(level - diagonal - gaps), (0, count))[:count]
     size = 1 + np.linalg.norm(left_part) * np.linalg.norm(right_part)
-    return level + above + lowered + 16 * rounding * (size * gaps.max() + abs(level))
+    return level + above + lowered + allowance * (size * gaps.max() + abs(level))
 
 
 def _triangle_of(parts: list[Floats], divisors: Floats) -> Floats:

@@ -53,6 +53,11 @@ class Summary:
         """More than the relative error of a sum of one term for each row."""
         return 4 * (self.n + 16) * EPSILON
 
+    @property
+    def allowance(self) -> float:
+        """The same for a result that is made of several such sums."""
+        return 16 * self.rounding
+
     @cached_property
     def cell_shares(self) -> Floats:
         return np.asarray(np.bincount(self.cells, self.rows.shares, self.n_cells), np.float64)

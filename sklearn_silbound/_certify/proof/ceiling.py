@@ -61,8 +61,13 @@ def prove(subject: Subject, multipliers: Multipliers, hints: Hints, workers: Wor
 
     blocks = [slice(top, top + _BLOCK_ROWS) for top in range(0, summary.n, _BLOCK_ROWS)]
     task = partial(_both_sides, subject, multipliers, hints)
-    terms = workers.map(task, _pairs_of(family, hints), blocks)
-    within, without = np.concatenate(terms, axis=2)
+    terms = np.empty((2, len(largest.lows), summary.n))
+
+    def store(rows: slice, part: Floats) -> None:
+        terms[:, :, rows] = part
+
+    workers.run(task, _pairs_of(family, hints), blocks, store)
+    within, without = terms
     without += _column_sums(subject, multipliers)
     points = [
         _best_choice(inside, outside, summary, low / family.total, high / family.total)

@@ -17,7 +17,7 @@ from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 
 #: The distances in a block. No block depends on the number of workers, so no sum does.
-_BLOCK_ENTRIES = 2**21
+_BLOCK_ENTRIES = 2**20
 #: A block and what is made of it take up to this many bytes for each distance.
 _BYTES_PER_ENTRY = 48
 #: The blocks of so many workers fit into the working memory, whatever its size.

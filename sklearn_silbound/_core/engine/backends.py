@@ -38,6 +38,8 @@ class _Call:
     settings: dict[str, Any] = field(default_factory=sklearn.get_config)
 
     def __call__(self, job: Any, position: int, chunk: Any) -> tuple[int, Any]:
+        if sklearn.get_config() == self.settings:  # As usual. Setting them holds the GIL longer.
+            return position, self.task(job, chunk)
         with sklearn.config_context(**self.settings):
             return position, self.task(job, chunk)
 

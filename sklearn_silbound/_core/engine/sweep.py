@@ -25,7 +25,7 @@ NANOSECOND = 1e-9
 #: All pairs of more points would take days.
 _MOST_POINTS = 10_000_000
 #: Handing out a shorter task takes too much of its time.
-_SHORTEST_TASK_SECONDS = 0.002
+_SHORTEST_TASK_SECONDS = 0.005
 #: Longer tasks would stall a progress bar.
 _LONGEST_TASK_SECONDS = 0.5
 #: So many tasks for each worker even out the workers' speeds.

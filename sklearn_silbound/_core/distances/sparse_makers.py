@@ -47,6 +47,8 @@ class _SparseMaker(BlockMaker):
         shares_of_rows = np.bincount(points.indices) / n
         mean_shared_features = float((shares_of_rows**2).sum())
         self.cost = 1.5 + mean_shared_features
+        if formula.term in (RELATIVE, UNEQUAL):  # Their terms take a division or a branch.
+            self.cost = 5 + 2 * mean_shared_features
         self.tile = (_TILE_ROWS, n)
 
     def arrange(self, targets: Matrix) -> _Targets:

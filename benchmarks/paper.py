@@ -105,14 +105,6 @@ def print_runs(data: DataSet) -> None:
                 line += f"error {1 - report.asw / value:.2f} "
                 line += f"[{1 - published['asw'] / theirs:.2f}] " if theirs else " " * 7
         print(f"{line}m = {report.min_cluster_size}", flush=True)
-    if len(data.X) <= MOST_FOR_PAMSIL:
-        found = sb.certify_silhouette(
-            data.X, range(2, data.k + 1), metric=data.metric, max_time=20, n_jobs=-1
-        )
-        print(
-            f"  2 to k clusters: found {found.asw:.4f}, certified {found.bound:.4f}, "
-            f"gap {found.gap:.1%}"
-        )
 
 
 def print_differences(folder: Path) -> None:

@@ -125,6 +125,8 @@ def read_column(name: Any, values: NDArray[Any]) -> Column:
     if values.dtype.kind != "O":
         missing = values != values
         return Column(name, values[~missing], missing)
+    if set(map(type, values)) == {str}:  # The usual case needs no look at each value.
+        return Column(name, values, np.zeros(len(values), bool))
     missing = np.fromiter(map(is_missing, values), bool, len(values))
     return Column(name, _narrow(values[~missing]), missing)
 

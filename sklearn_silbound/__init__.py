@@ -22,7 +22,7 @@ from ._sklearn.splitter import WholeData
 from ._sklearn.transformer import SilhouetteBound
 from ._stored import publish
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Assessment",

@@ -5,7 +5,7 @@ Format Release What sets it apart
 ====== ======= =================================================================================
 1      0.1.0   Estimators keep no weights, and reports know nothing of their clustered points.
 2      0.2.0   Like format 1, it names each class by the private module that defined it.
-3      next    It names each class as ``sklearn_silbound.Name``, and records its number.
+3      0.3.0   It names each class as ``sklearn_silbound.Name``, and records its number.
 ====== ======= =================================================================================
 
 A pickle holds public classes and plain values only. To change what a class stores, add a function

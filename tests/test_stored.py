@@ -50,7 +50,7 @@ def load(name):
         return pickle.loads(content)
 
 
-@pytest.fixture(params=["format_1.pickle", "format_2.pickle.gz"])
+@pytest.fixture(params=["format_1.pickle", "format_2.pickle.gz", "format_3.pickle.gz"])
 def stored(request):
     """The objects of any format."""
     return load(request.param)
@@ -65,7 +65,7 @@ def second():
 def test_everything_prints_and_pickles_again(stored):
     for name, value in stored.items():
         again = pickle.loads(pickle.dumps(value))
-        if name not in ("display", "curve", "assessment display"):
+        if "display" not in name and name != "curve":
             assert str(again) == str(value)
             assert repr(again) == repr(value)
 
@@ -226,3 +226,37 @@ def test_an_old_pickle_is_all_that_a_new_process_needs():
         assert pickle.loads(reference) is getattr(sb, name)
     script = f"import pickle; print(pickle.loads({reference!r}).__name__)"
     assert subprocess.check_output([sys.executable, "-c", script]).strip().decode() == name
+
+
+@pytest.fixture
+def third():
+    return load("format_3.pickle.gz")
+
+
+BLOBS = np.sin(np.arange(240.0) ** 2).reshape(120, 2) + 9 * (np.arange(120) % 3)[:, None]
+
+
+def test_format_3_holds_every_public_class(third):
+    classes = {getattr(sb, name) for name in sb.__all__ if name[0].isupper()}
+    assert classes <= {type(value) for value in third.values()}
+
+
+def test_a_separation_and_a_verdict_with_advice(third):
+    separation, verdict = third["separation"], third["assessment, advice"]
+    assert (separation.n_groups, separation.splits) == (2, ("joined",))
+    assert "separated" in separation.pairs().status.tolist()
+    third["separation display"].plot(ax=Figure().subplots())
+    assert verdict.changes().reason.tolist() == ["merged", "split"]
+    assert sb.silhouette_score(BLOBS, verdict.labels) == pytest.approx(verdict.certificate.asw)
+    assert len(verdict.plot(Figure().subplots()).bands_) == 3
+    assert len(third["assessment, sampled"].report.clusters()) == 2
+    assert third["estimate"].clusters()["size"].tolist() == [3, 3]
+
+
+def test_the_estimators_of_format_3(third):
+    for name in ("feature weights", "clustering, refined"):
+        assert third[name].predict(BLOBS + 0.01).tolist() == third[name].labels_.tolist()
+        assert clone(third[name]).fit(BLOBS).labels_.tolist() == third[name].labels_.tolist()
+    asymmetric = third["bound, asymmetric"]
+    assert_allclose(asymmetric.score_samples(np.column_stack([P, L])), asymmetric.sample_bounds_)
+    assert "after StandardScaler" in str(third["report, no bounds"])

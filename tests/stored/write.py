@@ -17,6 +17,7 @@ from sklearn import config_context
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import sklearn_silbound as sb
 
@@ -56,13 +57,15 @@ table = pd.DataFrame(
     },
     index=list("abcdef"),
 )
-gower = {"metric": "gower", "metric_params": {"weights": {"id": 0}}}
+gower = {"metric": "gower", "metric_params": {"weights": {"id": 0}, "categorical": ["town"]}}
 # Two clouds that overlap, made without random numbers.
 cloud = np.sin(np.arange(1800.0) ** 2).reshape(900, 2) + (np.arange(900) % 2)[:, None]
 repeatable = {"max_time": None, "max_iter": 2}
 certificate = sb.certify_silhouette(P, range(2, 4), **repeatable)
 with config_context(working_memory=2):
     large_certificate = sb.certify_silhouette(cloud, 2, min_cluster_size=0.2, **repeatable)
+with config_context(enable_metadata_routing=True):
+    requesting = sb.SilhouetteScorer("asw").set_score_request(sample_weight="w")
 assessment = sb.assess_clustering(P, KMeans(2, n_init=3, random_state=0), max_time=None)
 many = (np.arange(26_000) % 7 + 20 * (np.arange(26_000) % 2))[:, None]
 objects |= {
@@ -74,7 +77,7 @@ objects |= {
     "clustering, counts": sb.SilhouetteClustering(2, random_state=0).fit(P, sample_weight=counts),
     "clustering, table": sb.SilhouetteClustering(2, random_state=0, **gower).fit(table),
     "scorer, certified": sb.SilhouetteScorer(certificate=certificate),
-    "scorer, request": sb.SilhouetteScorer("asw").set_score_request(sample_weight="w"),
+    "scorer, request": requesting,
     "splitter": sb.WholeData(),
     "interval": sb.Interval(0.5, 0.4, 0.6),
     "certificate": certificate,
@@ -94,6 +97,21 @@ objects |= {
 objects["report, table"] = objects["bound, table"].evaluate(L)
 objects["report, counts"] = objects["bound, counts"].evaluate(L)
 objects["report, fractions"] = objects["bound, fractions"].evaluate(L)
+
+blobs = np.sin(np.arange(240.0) ** 2).reshape(120, 2) + 9 * (np.arange(120) % 3)[:, None]
+miscut = np.where(np.arange(120) % 3, "joined", np.where(blobs[:, 0] < 0, "left", "right"))
+scaled = make_pipeline(StandardScaler(), KMeans(3, n_init=3, random_state=0))
+separation = sb.cluster_separation(blobs, miscut)
+asymmetric = {"metric": "gower", "metric_params": {"asymmetric": [1]}}
+objects |= {
+    "separation": separation,
+    "separation display": sb.SeparationDisplay(separation),
+    "assessment, advice": sb.assess_clustering(blobs, miscut, max_time=1),
+    "report, no bounds": sb.silhouette_report(blobs, scaled, bounds=False),
+    "clustering, refined": sb.SilhouetteClustering(init=scaled, random_state=0).fit(blobs),
+    "bound, asymmetric": sb.SilhouetteBound(**asymmetric).fit(np.column_stack([P, L])),
+    "feature weights": sb.FeatureWeightedKMeans(3, random_state=0).fit(blobs),
+}
 
 if __name__ == "__main__":
     Path(sys.argv[1]).write_bytes(gzip.compress(pickle.dumps(objects, protocol=4)))

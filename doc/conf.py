@@ -12,7 +12,9 @@ extensions = [
     "numpydoc",
     "matplotlib.sphinxext.plot_directive",
 ]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "_templates"]
+# Each docstring lists its own attributes, so the template of a class adds no table of them.
+templates_path = ["_templates"]
 default_role = "literal"
 
 # scikit-learn generates that method, with links into its own manual.

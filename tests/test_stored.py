@@ -233,7 +233,8 @@ def third():
     return load("format_3.pickle.gz")
 
 
-BLOBS = np.sin(np.arange(240.0) ** 2).reshape(120, 2) + 9 * (np.arange(120) % 3)[:, None]
+BELL = np.sin(np.arange(2400.0) ** 2).reshape(300, 2, 4).mean(axis=2)
+BLOBS = BELL + 9 * (np.arange(300) % 3)[:, None]
 
 
 def test_format_3_holds_every_public_class(third):

@@ -98,8 +98,9 @@ objects["report, table"] = objects["bound, table"].evaluate(L)
 objects["report, counts"] = objects["bound, counts"].evaluate(L)
 objects["report, fractions"] = objects["bound, fractions"].evaluate(L)
 
-blobs = np.sin(np.arange(240.0) ** 2).reshape(120, 2) + 9 * (np.arange(120) % 3)[:, None]
-miscut = np.where(np.arange(120) % 3, "joined", np.where(blobs[:, 0] < 0, "left", "right"))
+bell = np.sin(np.arange(2400.0) ** 2).reshape(300, 2, 4).mean(axis=2)
+blobs = bell + 9 * (np.arange(300) % 3)[:, None]
+miscut = np.where(np.arange(300) % 3, "joined", np.where(blobs[:, 0] < 0, "left", "right"))
 scaled = make_pipeline(StandardScaler(), KMeans(3, n_init=3, random_state=0))
 separation = sb.cluster_separation(blobs, miscut)
 asymmetric = {"metric": "gower", "metric_params": {"asymmetric": [1]}}

@@ -40,6 +40,8 @@ _TIE_SLACK_OF_TYPICAL = 1e-7
 
 def same_partition(first: Any, second: Any) -> bool:
     """Tell whether two labellings have the same clusters and noise, under whatever names."""
+    if np.array_equal(first, second):  # The usual case. Encoding is 8% of a small score.
+        return True
     one = check_labels(first)
     other = check_labels(second)
     if not np.array_equal(is_noise(one.labels), is_noise(other.labels)):

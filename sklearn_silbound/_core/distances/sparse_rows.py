@@ -74,7 +74,8 @@ def _overlap(term: int, a: float, b: float) -> float:
         return a * b
     if term == ABSOLUTE:
         return min(abs(a), abs(b)) * ((a > 0) == (b > 0))
-    return (_term(term, a, 0.0) + _term(term, b, 0.0) - _term(term, a, b)) / 2
+    alone = int(a != 0) + int(b != 0)  # Against zero, either of the other terms is 1.
+    return (alone - _term(term, a, b)) / 2
 
 
 @helper
@@ -112,13 +113,15 @@ def sum_overlaps(
 
     `index` is the inverted index of all targets.
     """
-    # The common terms get a loop of their own, in which the term is a constant.
+    # Each term gets a loop of its own, in which it is a constant.
     if formula.term == SQUARE:
         _walk(SQUARE, formula.weights, points, rows, index, start, out)
     elif formula.term == ABSOLUTE:
         _walk(ABSOLUTE, formula.weights, points, rows, index, start, out)
+    elif formula.term == RELATIVE:
+        _walk(RELATIVE, formula.weights, points, rows, index, start, out)
     else:
-        _walk(formula.term, formula.weights, points, rows, index, start, out)
+        _walk(UNEQUAL, formula.weights, points, rows, index, start, out)
 
 
 @inlined

@@ -43,7 +43,7 @@ def sample_sizes(context: Context) -> SampleSizes | None:
     if n <= most_whole:
         return None
     search = math.ceil(most_whole / 2)
-    affordable = _SCORING_SHARE * seconds / (context.distances.maker.cost * 1e-9 * n)
+    affordable = _SCORING_SHARE * seconds / context.distances.maker.seconds_for(n)
     report = int(min(max(affordable, _FEWEST_SCORED), search))
     advice = min(math.ceil(_ADVICE_SHARE * report), _MOST_FOR_ADVICE)
     return SampleSizes(report, advice, search)

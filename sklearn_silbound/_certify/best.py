@@ -50,7 +50,7 @@ def probe_clustering(weights: Weights) -> Clustering:
 def seconds_of_a_pass(context: Context) -> float:
     """Estimate the time that all distances take to compute."""
     distances = context.distances
-    return distances.n**2 * distances.maker.cost * 1e-9
+    return distances.maker.seconds_for(distances.n**2)
 
 
 def search_family(

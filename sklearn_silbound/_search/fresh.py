@@ -68,7 +68,7 @@ class FreshSearch:
 
     def sketch(self, ks: list[int]) -> list[Ints]:
         """Return the best labels of a small sample, extended to all points, if there are any."""
-        seconds_per_column = self.space.n * self.space.distances.maker.cost * 1e-9
+        seconds_per_column = self.space.distances.maker.seconds_for(self.space.n)
         affordable = max(self.effort.budget.left / seconds_per_column, _SMALLEST_SKETCH)
         sample = self._sample(int(min(SIZES.small, affordable)), ks, self.seed)
         for best, *_ in self._search_small(sample.space, ks):

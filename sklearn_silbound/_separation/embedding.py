@@ -78,7 +78,7 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
         places[chunk[0]] = placed
 
     row_bytes = 32 * len(landmarks)
-    seconds = distances.maker.cost * len(rows) * len(landmarks) * 1e-9
+    seconds = distances.maker.seconds_for(len(rows) * len(landmarks))
     workers = context.workers.for_job(seconds, row_bytes, uses_blas=True)
     height = max(1, min(_CHUNK, workers.share // row_bytes, len(rows) // workers.n_jobs))
 

@@ -92,7 +92,7 @@ class Rows:
         entries = min(_BLOCK_ENTRIES, memory / _BYTES_PER_ENTRY / _LEAST_WORKERS)
         height = max(int(entries / self.n), 1)
         chunks = np.array_split(np.arange(self.n), math.ceil(self.n / height))
-        seconds = self.n**2 * self.distances.maker.cost * 1e-9
+        seconds = self.distances.maker.seconds_for(self.n**2)
         workers = self.workers.for_job(seconds, _BYTES_PER_ENTRY * height * self.n, uses_blas=True)
         self.distances.arranged()  # Once, before the threads would each do so.
         workers.run(partial(_in_time, self.budget), task, chunks, collect, uses_blas=True)

@@ -11,6 +11,8 @@ from ..validation import Weights
 from .scaling import Scale
 from .screening import Screen
 
+#: Makers and reducers state their costs in this unit.
+NANOSECOND = 1e-9
 #: Points are measured against themselves in squares of this side, whose diagonals are kept.
 _SQUARE = 32
 _DATA_UNITS = Scale()
@@ -34,6 +36,10 @@ class BlockMaker(ABC):
     screen: Screen | None = None
     #: The name of a plain metric of the prepared points that it equals, if there is one.
     plain: str | None = None
+
+    def seconds_for(self, n_pairs: float) -> float:
+        """Estimate the time that one core takes for so many distances."""
+        return self.cost * n_pairs * NANOSECOND
 
     def arrange(self, targets: Matrix) -> Any:
         """Lay out prepared points as `fill` wants its targets."""

@@ -17,7 +17,7 @@ from ..stopping import checkpoint
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
 from .reducers import MergingReducer, Reducer
-from .sweep import NANOSECOND, sweep_rows
+from .sweep import sweep_rows
 from .workers import Workers
 
 #: Merging takes time of its own, so it must leave at most this share of the rows that break even.
@@ -61,7 +61,7 @@ def _sweep_stored_if_slow(distances: Distances, reducer: Reducer, workers: Worke
     n = distances.n
     maker = distances.maker
     distances.arranged()  # Once, before the threads would each do so.
-    seconds = maker.cost * n * n / 2 * NANOSECOND
+    seconds = maker.seconds_for(n * n / 2)
     band_workers = workers.for_job(seconds, 1, maker.uses_blas)
     width = THRESHOLDS.triangle_band
     columns = [range(left, min(left + width, n)) for left in range(0, n, width)]

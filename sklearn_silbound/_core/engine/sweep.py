@@ -14,13 +14,11 @@ from typing import Any
 import numpy as np
 
 from ..distances import Distances
+from ..distances.blocks import NANOSECOND
 from ..stopping import checkpoint
 from ..types import Ints
 from .reducers import Block, Reducer
 from .workers import Workers
-
-#: Makers and reducers state their costs in this unit.
-NANOSECOND = 1e-9
 
 #: All pairs of more points would take days.
 _MOST_POINTS = 10_000_000

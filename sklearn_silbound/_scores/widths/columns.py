@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.distances import Distances
-from ..._core.engine.sweep import NANOSECOND
+from ..._core.distances.blocks import NANOSECOND
 from ..._core.engine.workers import Workers
 from ..._core.jit import summing_kernel
 from ..._core.stopping import checkpoint

@@ -17,8 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.distances import Distances
+from ...._core.distances.blocks import NANOSECOND
 from ...._core.engine.progress import progress
-from ...._core.engine.sweep import CACHED_DISTANCES, NANOSECOND, count_tasks, tile_shape
+from ...._core.engine.sweep import CACHED_DISTANCES, count_tasks, tile_shape
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
 from ...._core.stopping import checkpoint

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.distances import Distances
-from ...._core.engine.sweep import NANOSECOND
+from ...._core.distances.blocks import NANOSECOND
 from ...._core.engine.workers import Workers
 from ...._core.thresholds import THRESHOLDS
 from ...._core.types import Ints

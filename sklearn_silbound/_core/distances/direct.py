@@ -1,16 +1,18 @@
 """Distances by direct differences, which cannot cancel.
 
-This is what SciPy's `cdist` computes, one pair at a time. Here the targets are transposed, so that
-the innermost loop runs over many targets and vectorises, however few the features are.
+This is what SciPy's `cdist` computes, one pair at a time. Here a few points meet a *panel* of eight
+targets at once, one target in each lane, and their totals stay in registers while the features
+pass. Each pair sums its features in their order, so its place in a block does not change it.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
+from .. import lanes
 from ..blas import product
-from ..jit import inlined, summing_helper, summing_kernel
+from ..jit import helper, inlined, kernel
+from ..lanes import N_LANES, Lanes
 from ..types import Floats, Ints, Singles
 from ..validation import Data
 from .blocks import BlockMaker, Distances
@@ -23,87 +25,115 @@ _SQUARE = 0
 _ABSOLUTE = 1
 _LARGEST = 2
 _SQUARE_PRESENT = 3
-#: The totals of this many targets stay in the fastest cache while the features pass.
-_WIDTH = 512
-#: The kernel takes this many features in one step. Zeros fill up the last step.
-_FEATURES_AT_ONCE = 4
+#: So many points go together. Fewer would wait for their own sums, and the totals of more would
+#: not fit the registers of AVX2.
+_POINTS_AT_ONCE = 6
+#: Panels with this many coordinates stay in the cache while all points of a block pass.
+_CACHED_COORDINATES = 2**14
 
 
-@summing_helper
-def _fold(kind: int, total: float, difference: float) -> float:
+@kernel
+def _as_panels(targets: Floats) -> Floats:
+    """Return a row for each panel, with its targets' first features, then their second, and so on.
+
+    Zeros fill up the last panel.
+    """
+    n, n_features = targets.shape
+    panels = np.zeros((-(-n // N_LANES), n_features * N_LANES))
+    for j in range(n):
+        panel, lane = divmod(j, N_LANES)
+        for f in range(n_features):
+            panels[panel, np.uint64(f * N_LANES + lane)] = targets[j, f]
+    return panels
+
+
+@helper
+def _fold(kind: int, totals: Lanes, targets: Lanes, value: float) -> Lanes:
+    """Fold in the differences between one feature of a panel and a point's value of it."""
+    differences = lanes.subtract(targets, lanes.spread(value))
     if kind == _ABSOLUTE:
-        return total + abs(difference)
+        return lanes.add(totals, lanes.absolute(differences))
     if kind == _LARGEST:
-        return total if total > abs(difference) else abs(difference)
-    if kind == _SQUARE_PRESENT and math.isnan(difference):
-        difference = 0.0
-    return total + difference * difference
+        return lanes.maximum(totals, lanes.absolute(differences))
+    if kind == _SQUARE_PRESENT:
+        differences = lanes.nan_to_zero(differences)
+    return lanes.multiply_add(differences, differences, totals)
 
 
 @inlined
-def _fill(kind: int, points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
-    """Set out[r, j] to the folded differences between points[r] and columns[:, start + j].
+def _fill(kind: int, points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    """Set out[r, j] to the folded differences between points[r] and target start + j.
 
-    `kind` is the way to fold them, and `root` asks for the square root of the total. Two points
-    and four features go together, so that each load serves several operations.
+    `kind` is the way to fold them, and `root` asks for the square root of the total.
     """
-    first_totals = np.empty(_WIDTH)
-    second_totals = np.empty(_WIDTH)
-    for left in range(0, out.shape[1], _WIDTH):
-        width = min(_WIDTH, out.shape[1] - left)
-        # With unsigned indices, Numba leaves out the check that would stop the vectorising.
-        base = np.uint64(start + left)
-        for first in range(0, len(points), 2):
-            second = min(first + 1, len(points) - 1)  # An odd last point is paired with itself.
-            for j in range(width):
-                first_totals[j] = 0.0
-                second_totals[j] = 0.0
-            for f in range(0, points.shape[1], _FEATURES_AT_ONCE):
-                a0, a1, a2, a3 = _four(points, first, f)
-                b0, b1, b2, b3 = _four(points, second, f)
-                for j in range(width):
-                    column = base + np.uint64(j)
-                    t0 = columns[f, column]
-                    t1 = columns[f + 1, column]
-                    t2 = columns[f + 2, column]
-                    t3 = columns[f + 3, column]
-                    a = _fold(kind, _fold(kind, first_totals[j], a0 - t0), a1 - t1)
-                    b = _fold(kind, _fold(kind, second_totals[j], b0 - t0), b1 - t1)
-                    first_totals[j] = _fold(kind, _fold(kind, a, a2 - t2), a3 - t3)
-                    second_totals[j] = _fold(kind, _fold(kind, b, b2 - t2), b3 - t3)
-            for row, totals in ((first, first_totals), (second, second_totals)):
-                results = out[row, left:]
-                for j in range(width):
-                    results[j] = math.sqrt(totals[j]) if root else totals[j]
+    n_features = points.shape[1]
+    width = out.shape[1]
+    first_panel = start // N_LANES
+    end_panel = -(-(start + width) // N_LANES)
+    n_cached = 1 + _CACHED_COORDINATES // panels.shape[1]
+    spare = np.empty((1, N_LANES))
+    for first_cached in range(first_panel, end_panel, n_cached):
+        for top in range(0, len(points), _POINTS_AT_ONCE):
+            rows = _rows_from(top, len(points))
+            for panel in range(first_cached, min(first_cached + n_cached, end_panel)):
+                a = b = c = d = e = f = lanes.spread(0.0)
+                for feature in range(n_features):
+                    targets = lanes.load(panels, panel, feature * N_LANES)
+                    a = _fold(kind, a, targets, points[rows[0], feature])
+                    b = _fold(kind, b, targets, points[rows[1], feature])
+                    c = _fold(kind, c, targets, points[rows[2], feature])
+                    d = _fold(kind, d, targets, points[rows[3], feature])
+                    e = _fold(kind, e, targets, points[rows[4], feature])
+                    f = _fold(kind, f, targets, points[rows[5], feature])
+
+                left = panel * N_LANES - start
+                for position, totals in enumerate((a, b, c, d, e, f)):
+                    results = lanes.sqrt(totals) if root else totals
+                    if 0 <= left <= width - N_LANES:
+                        lanes.store(out, rows[position], left, results)
+                        continue
+                    # This panel juts out of the block.
+                    lanes.store(spare, 0, 0, results)
+                    for j in range(max(left, 0), min(left + N_LANES, width)):
+                        out[rows[position], j] = spare[0, j - left]
 
 
-@summing_helper
-def _four(points: Floats, row: int, f: int) -> tuple[float, float, float, float]:
-    return points[row, f], points[row, f + 1], points[row, f + 2], points[row, f + 3]
+@helper
+def _rows_from(top: int, n_rows: int) -> tuple[np.uint64, ...]:
+    """Return the rows that go together. The last row stands in for those that do not exist."""
+    last = n_rows - 1
+    return (
+        np.uint64(top),
+        np.uint64(min(top + 1, last)),
+        np.uint64(min(top + 2, last)),
+        np.uint64(min(top + 3, last)),
+        np.uint64(min(top + 4, last)),
+        np.uint64(min(top + 5, last)),
+    )
 
 
 # Each way to fold has its own kernel, with the arguments of `_fill`, so that the loop has no branch
 # and a call compiles only the one that it needs.
 
 
-@summing_kernel
-def _squares(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE, points, columns, start, root, out)
+@kernel
+def _squares(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_SQUARE, points, panels, start, root, out)
 
 
-@summing_kernel
-def _absolutes(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_ABSOLUTE, points, columns, start, False, out)
+@kernel
+def _absolutes(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_ABSOLUTE, points, panels, start, False, out)
 
 
-@summing_kernel
-def _largest(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_LARGEST, points, columns, start, False, out)
+@kernel
+def _largest(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_LARGEST, points, panels, start, False, out)
 
 
-@summing_kernel
-def _present_squares(points: Floats, columns: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE_PRESENT, points, columns, start, False, out)
+@kernel
+def _present_squares(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_SQUARE_PRESENT, points, panels, start, False, out)
 
 
 _KERNELS = {
@@ -123,16 +153,11 @@ class Direct(BlockMaker):
         self.cost = 0.7 + n_features / 10
 
     def arrange(self, targets: Floats) -> Any:
-        n, n_features = targets.shape
-        n_padding = -n_features % _FEATURES_AT_ONCE
-        columns = np.zeros((n_features + n_padding, n))
-        columns[:n_features] = targets.T
-        return columns
+        return _as_panels(targets)
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        padded = np.zeros((len(rows), len(targets)))
-        padded[:, : points.shape[1]] = points[rows]
-        _KERNELS[self.metric](padded, targets, start, self.metric == "euclidean", out)
+        root = self.metric == "euclidean"
+        _KERNELS[self.metric](points.take(rows, axis=0), targets, start, root, out)
 
 
 class _NanEuclidean(Direct):
@@ -154,8 +179,8 @@ class _NanEuclidean(Direct):
         return super().arrange(targets), _present(targets)
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        columns, present = targets
-        super().fill(points, rows, columns, start, out)
+        panels, present = targets
+        super().fill(points, rows, panels, start, out)
         n_shared: Singles = np.empty(out.shape, np.float32)
         product(_present(points[rows]), present[start : start + out.shape[1]], n_shared)
         with np.errstate(invalid="ignore"):  # The screen refuses a pair that shares no feature.

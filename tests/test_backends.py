@@ -38,7 +38,7 @@ class Counting(ThreadingBackend):
 
 
 def threads_of_tasks(n_jobs=None):
-    workers = get_workers(n_jobs).for_job(seconds=1, least_bytes=1, uses_blas=True)
+    workers = get_workers(n_jobs).for_job(seconds=1, least_bytes=1, threaded=True)
     return set(workers.map(lambda *_: threading.get_ident(), None, range(50), uses_blas=True))
 
 
@@ -88,7 +88,7 @@ def test_joblib_is_never_asked_for_a_result_too_early(monkeypatch):
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_an_error_in_a_task_reaches_the_caller(n_jobs):
     with threadpool_limits(2, user_api="blas"), pytest.raises(ZeroDivisionError):
-        get_workers(n_jobs).for_job(1, 1, uses_blas=True).map(
+        get_workers(n_jobs).for_job(1, 1, threaded=True).map(
             lambda _, x: 1 / x, None, range(-5, 5)
         )
 

@@ -57,7 +57,7 @@ def tighten(
     except OutOfTimeError:
         return "limit"
     relaxation = Relaxation(subject, plan, goal.sizes)
-    threads = workers.for_job(rows.n * _ROUND_SECONDS_PER_ROW, 1, uses_blas=True)
+    threads = workers.for_job(rows.n * _ROUND_SECONDS_PER_ROW, 1, threaded=True)
     branching = Branching(relaxation, goal.quick, threads)
 
     rounds = 0

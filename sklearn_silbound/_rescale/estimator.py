@@ -157,7 +157,7 @@ class FeatureWeightedKMeans(Stored, ClusterMixin, BaseEstimator):
             )
 
         seconds = _SECONDS * points.size * n_clusters * len(seeds)
-        workers = get_workers(None).here.for_job(seconds, least_bytes=1, uses_blas=True)
+        workers = get_workers(None).here.for_job(seconds, least_bytes=1, threaded=True)
         found = workers.map(start, None, seeds, uses_blas=True)
         # Starts often end in the same clusters under other numbers. Rounding may not pick one.
         least = min(one.cost for one in found)

@@ -79,7 +79,7 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
 
     row_bytes = 32 * len(landmarks)
     seconds = distances.maker.seconds_for(len(rows) * len(landmarks))
-    workers = context.workers.for_job(seconds, row_bytes, uses_blas=True)
+    workers = context.workers.for_job(seconds, row_bytes, threaded=True)
     height = max(1, min(_CHUNK, workers.share // row_bytes, len(rows) // workers.n_jobs))
 
     # In the order of X, in which a matrix on disk is read fastest.

@@ -93,7 +93,7 @@ class Rows:
         height = max(int(entries / self.n), 1)
         chunks = np.array_split(np.arange(self.n), math.ceil(self.n / height))
         seconds = self.distances.maker.seconds_for(self.n**2)
-        workers = self.workers.for_job(seconds, _BYTES_PER_ENTRY * height * self.n, uses_blas=True)
+        workers = self.workers.for_job(seconds, _BYTES_PER_ENTRY * height * self.n, threaded=True)
         self.distances.arranged()  # Once, before the threads would each do so.
         workers.run(partial(_in_time, self.budget), task, chunks, collect, uses_blas=True)
 

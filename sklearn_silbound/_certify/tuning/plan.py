@@ -106,5 +106,5 @@ def _first_round_seconds(plan: Plan, context: Context, family: Family) -> float:
     microseconds_per_row = 6 + 0.05 * plan.n_cells + 0.25 * vectors + 0.003 * vectors**2
     seconds = 1e-9 * nanoseconds_per_pair * n**2 + proof_seconds(plan, n)
     seconds += 1e-6 * microseconds_per_row * n * _LEAST_STEPS
-    threads = context.workers.here.for_job(seconds, 1, uses_blas=True).n_jobs
+    threads = context.workers.here.for_job(seconds, 1, threaded=True).n_jobs
     return seconds / min(threads, _SPEED_UP)

@@ -61,13 +61,16 @@ class Workers:
         """The workers for tasks that must share this process's memory."""
         return self if self.local else replace(self.serial, verbose=self.verbose)
 
-    def for_job(self, seconds: float, least_bytes: int, uses_blas: bool = False) -> "Workers":
-        """Settle the number of threads for a job this long, of which each needs this memory."""
+    def for_job(self, seconds: float, least_bytes: int, threaded: bool = False) -> "Workers":
+        """Settle the number of threads for a job this long, of which each needs this memory.
+
+        A `threaded` job gets several threads even in a default call.
+        """
         if not self.local:
             return self
         if seconds < _INLINE_SECONDS and not self.named_backend:
             wanted = 1
-        elif self.requested is None and uses_blas:
+        elif self.requested is None and threaded:
             # Our threads take the place of BLAS's, which spin while they wait for each other.
             wanted = blas_threads()
         else:

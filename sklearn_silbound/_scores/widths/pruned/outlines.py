@@ -196,7 +196,7 @@ def with_shapes(
             if is_large[cluster]:
                 shapes[places[cluster]] = shape
 
-    workers = workers.here.quiet.for_job(seconds, 1, uses_blas=True)
+    workers = workers.here.quiet.for_job(seconds, 1, threaded=True)
     chunks = np.array_split(np.arange(n_clusters), count_tasks(seconds, workers))
     workers.map(measure, None, chunks, uses_blas=True)
     return replace(outlines, breadths=breadths, shapes=shapes, shape_places=places)

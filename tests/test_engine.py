@@ -181,8 +181,9 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
     assert subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"7"]
 
 
-def test_a_default_call_leaves_the_process_as_it_found_it():
-    script = """
+@pytest.mark.parametrize("d", [3, 40])
+def test_a_default_call_leaves_the_process_as_it_found_it(d):
+    script = f"""
 import multiprocessing, multiprocessing.synchronize, sys, threading
 import numpy as np, sklearn_silbound as sb
 from threadpoolctl import threadpool_limits
@@ -192,7 +193,7 @@ multiprocessing.synchronize.SemLock.__init__ = no_semaphores
 threadpool_limits(2, user_api="blas")
 started = set()
 threading.setprofile(lambda *_: started.add(threading.get_ident()))
-sb.silhouette_score(np.random.default_rng(0).random((4000, 32)), np.arange(4000) % 3)
+sb.silhouette_score(np.random.default_rng(0).random((6000, {d})), np.arange(6000) % 3)
 multiprocessing.set_start_method("spawn")
 print(len(started), threading.active_count(), "matplotlib" in sys.modules)
 """

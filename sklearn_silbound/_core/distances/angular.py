@@ -48,6 +48,7 @@ class WithZeroRows(BlockMaker):
         self.plain = chords.plain
         self.cost = chords.cost
         self.uses_blas = chords.uses_blas
+        self.threaded = chords.threaded
         self.block_rows = chords.block_rows
         self.tile = chords.tile
 

@@ -28,6 +28,9 @@ class BlockMaker(ABC):
     #: The best shape for a block of any width.
     tile = (256, 2048)
     uses_blas = False
+    #: Whether a default call runs it on as many threads as BLAS would take. That holds wherever
+    #: scikit-learn makes the metric by a matrix product.
+    threaded = False
     #: Whether a call that needs the distances twice should store them.
     worth_keeping = False
     #: Whether it is sure to put a point at distance 0 from itself.

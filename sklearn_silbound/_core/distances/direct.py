@@ -150,6 +150,7 @@ class Direct(BlockMaker):
 
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
+        self.threaded = metric.endswith("euclidean")
         self.cost = 0.7 + n_features / 10
 
     def arrange(self, targets: Floats) -> Any:

@@ -121,6 +121,7 @@ class DenseProducts(BlockMaker):
     """
 
     uses_blas = True
+    threaded = True
 
     def __init__(self, centre: Floats, root: bool, factor: Floats | None = None) -> None:
         self.centre = centre

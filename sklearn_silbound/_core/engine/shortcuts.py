@@ -62,7 +62,7 @@ def _sweep_stored_if_slow(distances: Distances, reducer: Reducer, workers: Worke
     maker = distances.maker
     distances.arranged()  # Once, before the threads would each do so.
     seconds = maker.seconds_for(n * n / 2)
-    band_workers = workers.for_job(seconds, 1, maker.uses_blas)
+    band_workers = workers.for_job(seconds, 1, maker.threaded)
     width = THRESHOLDS.triangle_band
     columns = [range(left, min(left + width, n)) for left in range(0, n, width)]
     bands = band_workers.map(_make_band, distances, columns, maker.uses_blas)

@@ -66,7 +66,7 @@ def sweep_rows(
     row_seconds = (maker.cost + reducer.cost) * width * NANOSECOND
     row_bytes = int(8 * reducer.copies * width)
     seconds = row_seconds * len(rows)
-    workers = workers.for_job(seconds, row_bytes, maker.uses_blas)
+    workers = workers.for_job(seconds, row_bytes, maker.threaded)
 
     cached_height = min(CACHED_DISTANCES // width, _MOST_BLOCK_ROWS)
     fastest_height = max(maker.block_rows, cached_height)
@@ -91,7 +91,7 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
     maker = distances.maker
     check_sweepable(n)
     seconds = (maker.cost + reducer.cost) * n * n / 2 * NANOSECOND
-    workers = workers.for_job(seconds, _BAND_BYTES * n, maker.uses_blas)
+    workers = workers.for_job(seconds, _BAND_BYTES * n, maker.threaded)
     height, width = tile_shape(distances, workers)
     if workers.local:
         n_bands = count_tasks(seconds, workers)

@@ -1,7 +1,7 @@
 """Who runs the chunks of a call, within the cores and the memory that it may use.
 
 A call with `n_jobs`, or inside `joblib.parallel_config`, hands its chunks to joblib. A default call
-runs them itself. It takes one thread, or for matrix products as many as BLAS would take.
+runs them itself. It takes one thread, or as many as BLAS would take where other libraries use BLAS.
 """
 
 from collections.abc import Callable, Sequence

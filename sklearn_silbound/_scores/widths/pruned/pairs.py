@@ -127,7 +127,7 @@ def _run_visits(
     maker = distances.maker
     n_pairs = sum(_count_pairs(visit, members) for visit in visits)
     seconds = n_pairs * (maker.cost + SUM_COST) * NANOSECOND
-    workers = workers.for_job(seconds, 8 * distances.n, maker.uses_blas)
+    workers = workers.for_job(seconds, 8 * distances.n, maker.threaded)
     tasks = _pack(visits, members, n_pairs / count_tasks(seconds, workers))
 
     def collect(task: list[_Visit], results: list[_Sums]) -> None:

@@ -42,7 +42,7 @@ def agree(X, matrix, labels, tolerance=1e-9, **settings):
 
 
 @pytest.mark.usefixtures("always_parallel")
-@pytest.mark.parametrize("d", [3, 13])
+@pytest.mark.parametrize("d", [3, 33])
 @pytest.mark.parametrize("metric", NUMERIC + BOOLEAN + DENSE_ONLY)
 def test_every_metric(rng, metric, d):
     X = rng.normal(size=(45, d)).round(1) * (rng.random((45, d)) < 0.8)
@@ -139,7 +139,7 @@ HARD = ["offset", "two far groups", "duplicates", "near duplicates", "outlier", 
 
 @pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
-@pytest.mark.parametrize("d", [2, 20])
+@pytest.mark.parametrize("d", [2, 40])
 @pytest.mark.parametrize("kind", [*HARD, "float32"])
 def test_hard_numbers(rng, kind, d, metric, wrap):
     X = hard_features(kind, rng, 320, d)
@@ -163,7 +163,7 @@ def test_hard_numbers_with_weights(rng, kind, metric):
 @pytest.mark.parametrize("n", [30, 400])
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
 def test_zero_rows_under_cosine(rng, n, wrap, scale):
-    X, labels = rng.random((n, 12)), rng.integers(3, size=n)
+    X, labels = rng.random((n, 36)), rng.integers(3, size=n)
     X[::7] = 0
     agree(wrap(X * scale), pairwise_distances(X, metric="cosine"), labels, metric="cosine")
 

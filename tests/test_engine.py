@@ -52,7 +52,7 @@ def data():
 @pytest.mark.parametrize("n_jobs", [None, 1, 2])
 def test_ctrl_c_leaves_nothing_behind(rng, n_jobs):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    X = rng.random((400_000, 12))  # Minutes of work, if the signal were lost.
+    X = rng.random((400_000, 40))  # Minutes of work, if the signal were lost.
     sb.silhouette_bound(X[:99])
     threads, blas = set(threading.enumerate()), blas_threads()
     timer = threading.Timer(0.7, signal.raise_signal, [signal.SIGINT])
@@ -207,13 +207,13 @@ def test_a_child_that_is_forked_during_a_call_can_make_its_own():
 import os, threading, numpy as np, sklearn_silbound as sb
 from threadpoolctl import threadpool_info, threadpool_limits
 threadpool_limits(2, user_api="blas")
-X, before = np.random.default_rng(0).random((3000, 20)), threadpool_info()
+X, before = np.random.default_rng(0).random((3000, 40)), threadpool_info()
 def work():
     return [sb.SilhouetteBound(n_jobs=2).fit(X + i).upper_bound_ for i in range(5)]
 expected, stop = work(), threading.Event()
 def keep_busy():
     while not stop.is_set():
-        sb.SilhouetteBound(n_jobs=2).fit(np.random.default_rng().random((3000, 20)))
+        sb.SilhouetteBound(n_jobs=2).fit(np.random.default_rng().random((3000, 40)))
 threading.Thread(target=keep_busy).start()
 for _ in range(4):
     stop.wait(0.05)
@@ -267,7 +267,7 @@ def test_a_call_beside_other_threads_does_not_touch_the_limit():
 
 @pytest.mark.parametrize("scores_in_thread", [True, False])
 def test_fits_in_another_thread_find_blas_as_it_was(rng, scores_in_thread):
-    X, labels, before = rng.random((4000, 32)), np.arange(4000) % 3, blas_threads()
+    X, labels, before = rng.random((4000, 40)), np.arange(4000) % 3, blas_threads()
 
     def score():
         return [sb.silhouette_score(X, labels) for _ in range(4)]

@@ -48,7 +48,7 @@ def draw_data(kind, rng):
         X = rng.choice([0.0, 1, 2, 3, 20, 21], 4, replace=False)[with_copies, None]
         return X, "euclidean", oracle.euclidean(X)
     if kind == "groups":
-        X = rng.normal(size=(N_ROWS, 9)) + 30 * rng.integers(2, size=(N_ROWS, 1))
+        X = rng.normal(size=(N_ROWS, 40)) + 30 * rng.integers(2, size=(N_ROWS, 1))
         return X, "euclidean", oracle.euclidean(X)
     if kind == "russellrao":
         X = (rng.random((4, 5)) < 0.7)[with_copies]

@@ -44,7 +44,7 @@ def disguise(rng, clean):
 def test_every_input_gives_the_clean_result_or_names_its_flaw(seed):
     rng = np.random.default_rng(seed)
     for _ in range(60):
-        n, d = rng.integers(12, 20), rng.choice([1, 3, 11])
+        n, d = rng.integers(12, 20), rng.choice([1, 3, 33])
         clean, labels = rng.integers(9, size=(n, d)), rng.permutation(n) % 3
         X, metric, wrap = disguise(rng, clean), str(rng.choice(METRICS)), rng.choice(CONTAINERS)
         flaw = rng.choice([None, None, np.nan, np.inf]) if X.dtype.kind == "f" else None

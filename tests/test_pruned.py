@@ -123,7 +123,7 @@ def test_whitened_metrics_are_pruned(whitening, kind, rng):
 
 @pytest.mark.usefixtures("always_pruned")
 @pytest.mark.parametrize("offset", [0, 1e15])
-@pytest.mark.parametrize("d", [1, 12])
+@pytest.mark.parametrize("d", [1, 40])
 def test_the_first_of_equally_near_clusters_is_the_neighbour(d, offset, rng):
     """On a line, both bounds are met. The middle of every cluster has two nearest clusters."""
     places = (20 * np.arange(9)[:, None] + [-3, -1, 0, 1, 3]).ravel()
@@ -236,7 +236,7 @@ def test_memory_does_not_grow_with_the_number_of_candidates(rng):
     assert peak < 4e6
 
 
-@pytest.mark.parametrize("d", [3, 9])
+@pytest.mark.parametrize("d", [3, 40])
 def test_rounding_does_not_pick_among_tied_neighbours(d, rng, monkeypatch):
     """Clusters that mirror each other are equally near to the points on the mirror."""
     half = rng.integers(3, size=(100, d)) + np.eye(d)[0]

@@ -211,5 +211,5 @@ def _for_each(context: Context, layout: Layout, test: Callable, items: Sequence[
     seconds = 0.0
     if entries >= _LEAST_SHARED_ENTRIES:
         seconds = entries * len(items) * _SECONDS_PER_ENTRY
-    workers = context.workers.here.for_job(seconds, _BYTES_PER_ROW * points.shape[0], True)
+    workers = context.workers.here.for_job(seconds, _BYTES_PER_ROW * points.shape[0], threaded=True)
     return workers.map(test, layout, items)

@@ -148,10 +148,14 @@ _KERNELS = {
 class Direct(BlockMaker):
     """One of the metrics in `_KERNELS`, on dense points."""
 
+    # Both heights are multiples of `_POINTS_AT_ONCE`.
+    block_rows = 24
+    tile = (240, 2048)
+
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
         self.threaded = metric.endswith("euclidean")
-        self.cost = 0.7 + n_features / 10
+        self.cost = 0.25 + n_features / 40
 
     def arrange(self, targets: Floats) -> Any:
         return _as_panels(targets)
@@ -174,7 +178,7 @@ class _NanEuclidean(Direct):
     def __init__(self, n_features: int, root: bool) -> None:
         super().__init__("nan_euclidean", n_features)
         self.root = root
-        self.cost *= 3
+        self.cost = 2 + n_features / 15
 
     def arrange(self, targets: Floats) -> Any:
         return super().arrange(targets), _present(targets)

@@ -102,6 +102,8 @@ def _screen(
     found : gets the candidates
     """
     offset = np.empty(points.shape[1])
+    is_near = np.empty(len(centres), np.int64)
+    near = np.empty(len(centres), np.uint64)
     count = 0
     for r in range(len(rows)):
         point = rows[r]
@@ -117,11 +119,19 @@ def _screen(
         # The point's own coordinates may have rounded too, and they enter both bounds.
         reach = least_upper * (1 + TOLERANCE) + 2 * allowances[own]
 
+        # The least breadths rule out nearly all. These two loops have no branch to mispredict.
         for cluster in range(len(centres)):
+            limit = (reach + allowances[cluster]) ** 2
+            is_near[cluster] = squares[r, cluster] + breadths[cluster] ** 2 <= limit
+        n_near = np.uint64(0)
+        for cluster in range(len(centres)):
+            near[n_near] = cluster
+            n_near += np.uint64(is_near[cluster])
+
+        for position in range(n_near):
+            cluster = near[position]
             square = squares[r, cluster]
             limit = (reach + allowances[cluster]) ** 2
-            if square + breadths[cluster] ** 2 > limit:
-                continue
             place = shape_places[cluster]
             # No breadth is above the radius, so the shape can only help if the radius would.
             if place >= 0 and square + radii[cluster] ** 2 > limit:

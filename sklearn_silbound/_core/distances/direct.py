@@ -155,7 +155,7 @@ class Direct(BlockMaker):
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
         self.threaded = metric.endswith("euclidean")
-        self.cost = 0.25 + n_features / 40
+        self.cost = 0.15 + n_features / 50
 
     def arrange(self, targets: Floats) -> Any:
         return _as_panels(targets)

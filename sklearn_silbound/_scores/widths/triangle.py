@@ -53,7 +53,7 @@ class _Band:
 class TriangleSums(Reducer):
     """Gives the `ClusterSums` of points that are ordered by cluster."""
 
-    cost = 0.5
+    cost = 0.1
 
     def __init__(self, codes: Ints, sizes: Floats, weights: Floats | None) -> None:
         self.sizes = sizes

@@ -23,7 +23,7 @@ from ...._core.types import Floats, Ints
 from .outlines import TOLERANCE, Outlines
 
 #: Rough nanoseconds to bound one mean distance, once the distance to the centre is known.
-BOUND_COST = 3.0
+BOUND_COST = 1.0
 
 #: A row for each candidate: the point, and the cluster.
 Candidates = NDArray[np.int32]

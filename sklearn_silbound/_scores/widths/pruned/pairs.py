@@ -171,7 +171,7 @@ def _make_visits(job: _Job, visits: list[_Visit]) -> list[_Sums]:
 def _make_visit(job: _Job, visit: _Visit, buffer: Floats) -> _Sums:
     """Compute a visit's pairs block by block, in the buffer."""
     members = job.members.of(visit.cluster)
-    to_members = job.distances.against(job.distances.points[members])
+    to_members = job.distances.against(job.distances.points.take(members, axis=0))
     weights = job.distances.weights.take(members).given
 
     def blocks(rows: Ints, first: int) -> Iterator[tuple[int, Floats]]:

@@ -42,7 +42,7 @@ _N_PROBES = 96
 _STEP_SHARE = 0.05
 
 #: To add up one distance.
-SUM_COST = 0.5
+SUM_COST = 0.1
 #: For one multiplication in a matrix product.
 _PRODUCT_COST = 0.05
 #: To outline, or to pick out and lay out, one coordinate of a point.

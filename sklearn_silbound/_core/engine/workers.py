@@ -22,7 +22,7 @@ _MEBIBYTE = 2**20
 #: Larger blocks are no faster, whatever `working_memory` allows.
 _MOST_MEMORY = 256 * _MEBIBYTE
 #: Starting threads takes too much of a job that is shorter than this.
-_INLINE_SECONDS = 0.003
+_INLINE_SECONDS = 0.005
 
 
 @dataclass(frozen=True)

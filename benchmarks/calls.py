@@ -1,0 +1,73 @@
+"""Time every public call on data that no path was tuned to, in units of scikit-learn's score."""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.cluster import KMeans
+
+import sklearn_silbound as sb
+
+from .timing import Call, best_times, describe_machine
+
+#: Rows, columns and clusters.
+SHAPES = [(150, 7, 4), (3000, 50, 12), (30_000, 5, 60), (30_000, 100, 8)]
+#: A verdict and a certificate use all the time that they get, so they get none beyond their least.
+NO_TIME = 0
+
+
+def uneven_groups(n: int, d: int, k: int) -> Any:
+    """Return stretched groups with heavy tails, of which some are far larger than others."""
+    rng = np.random.default_rng(n + d)
+    groups = rng.choice(k, n, p=rng.dirichlet(np.full(k, 2)))
+    stretches = rng.lognormal(sigma=0.5, size=(k, d))
+    centres = rng.normal(scale=3, size=(k, d))
+    return centres[groups] + stretches[groups] * rng.standard_t(5, size=(n, d))
+
+
+def calls(X: Any, k: int) -> Iterator[tuple[str, Call]]:
+    """Yield each public call, with default settings where it has no time limit."""
+    model = KMeans(k, random_state=0).fit(X)
+    labels = model.labels_
+    runs = {n: KMeans(n, random_state=0).fit_predict(X) for n in (k - 1, k, k + 1)}
+    for function in (
+        sb.silhouette_score,
+        sb.silhouette_report,
+        sb.estimate_silhouette,
+        sb.cluster_separation,
+    ):
+        yield function.__name__, partial(function, X, labels)
+    yield "silhouette_bound", partial(sb.silhouette_bound, X)
+    yield "SilhouetteBound", partial(sb.SilhouetteBound().fit_transform, X)
+    yield "asw_scorer", partial(sb.asw_scorer, model, X)
+    yield "ratio_scorer", partial(sb.ratio_scorer, model, X)
+    yield "compare_clusterings, 3 runs", partial(sb.compare_clusterings, X, runs)
+    yield "silhouette_baseline", partial(sb.silhouette_baseline, X, model)
+    yield "SilhouetteClustering", partial(sb.SilhouetteClustering(k, random_state=0).fit, X)
+    yield "FeatureWeightedKMeans", partial(sb.FeatureWeightedKMeans(k, random_state=0).fit, X)
+    yield "certify_silhouette", partial(sb.certify_silhouette, X, k, max_time=NO_TIME)
+    yield "assess_clustering", partial(sb.assess_clustering, X, labels, max_time=NO_TIME)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--only", default="", help="run the calls whose names hold this text")
+    args = parser.parse_args()
+    print(describe_machine())
+    for n, d, k in SHAPES:
+        X = uneven_groups(n, d, k)
+        peer = partial(metrics.silhouette_score, X, KMeans(k, random_state=0).fit_predict(X))
+        [unit] = best_times([peer], args.rounds)
+        print(f"\n{f'{n:,} x {d}, {k} clusters':<32}{'ms':>10}{'scores':>10}")
+        for name, call in calls(X, k):
+            if args.only in name:
+                [taken] = best_times([call], args.rounds)
+                print(f"{name:<32}{1e3 * taken:10.1f}{taken / unit:10.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

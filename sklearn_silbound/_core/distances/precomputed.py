@@ -71,8 +71,9 @@ class Stored(BlockMaker):
         elif len(columns) < _NARROW:
             out[:] = self.D[rows[:, None], columns]
         else:
+            wanted = slice(columns[0], columns[-1] + 1) if targets.is_run else columns
             for r, i in enumerate(rows):
-                out[r] = self.D[i][columns]
+                out[r] = self.D[i][wanted]
 
     def _fill_from_condensed(self, rows: Ints, columns: Ints, out: Floats) -> None:
         n = count_points(self.D)

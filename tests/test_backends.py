@@ -88,9 +88,7 @@ def test_joblib_is_never_asked_for_a_result_too_early(monkeypatch):
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_an_error_in_a_task_reaches_the_caller(n_jobs):
     with threadpool_limits(2, user_api="blas"), pytest.raises(ZeroDivisionError):
-        get_workers(n_jobs).for_job(1, 1, threaded=True).map(
-            lambda _, x: 1 / x, None, range(-5, 5)
-        )
+        get_workers(n_jobs).for_job(1, 1, threaded=True).map(lambda _, x: 1 / x, None, range(-5, 5))
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])

@@ -9,7 +9,7 @@ the climb keeps what it knows about each point, and does not wait for the best m
    two slopes for each point, and two dot products of the slopes with a point's distances estimate
    what its move would do to all other points. What it does to the point itself is known exactly.
 3. The moves that promise a gain are made together, as a batch, and scored exactly. A batch that
-   does not gain is undone and halved.
+   does not gain is undone and halved. Scoring reads only the sums of the clusters that changed.
 4. When no batch gains, the most promising moves are scored one by one.
 
 The kernels call each other, so they share this file. They use plain loops where NumPy has a
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, inlined, kernel, summing_helper, summing_kernel
+from .._core.jit import helper, inlined, kernel, summing_helper
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
 
@@ -37,6 +37,8 @@ _GAIN_STEP = 2.0**-28
 _SHORTLIST_FACTOR = 3
 #: A shorter list would save nothing beside the cost of scoring a batch.
 _SHORTEST_LIST = 24
+#: The scores of so many points stay in the fastest cache while all clusters pass.
+_CACHED_POINTS = 512
 
 
 class Masses(NamedTuple):
@@ -78,6 +80,18 @@ class Rules(NamedTuple):
     n_singles: int
     #: Whether a point tries all clusters, and not only its two nearest.
     every_target: bool
+
+
+class _Scores(NamedTuple):
+    """The silhouettes of a state, and what it takes to update them once some clusters change."""
+
+    widths: Widths
+    #: Each point's sum of distances to its own cluster.
+    own_sums: Floats
+    #: No cluster but a point's own and its neighbour is nearer to it than this.
+    runner_up: Floats
+    #: For each cluster: whether it has changed since the last scoring.
+    is_stale: Ints
 
 
 class _Slopes(NamedTuple):
@@ -133,42 +147,95 @@ def _width(a: float, b: float) -> float:
 
 
 @helper
-def _empty_widths(n: int) -> Widths:
-    return Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
+def _stale_scores(n: int, n_clusters: int) -> _Scores:
+    widths = Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
+    is_stale = np.empty(n_clusters, np.intp)
+    for c in range(n_clusters):
+        is_stale[c] = True
+    return _Scores(widths, np.empty(n), np.empty(n), is_stale)
 
 
-@summing_kernel
-def total_width(state: State, widths: Widths) -> float:
-    """Return the weighted sum of the silhouettes of `state`, and write each one into `widths`."""
-    sums, sizes, labels, masses = state
-    weights, selves, copy_sums = masses
-    a, b, neighbor, width = widths
-    n = len(labels)
-
-    # These loops select and never branch, so that they vectorise. Until the last of them, `a`
-    # holds the sum to the point's own cluster, and `width` that cluster's size.
-    for i in range(n):
+@helper
+def _read_all_clusters(state: State, scores: _Scores, start: int, stop: int) -> None:
+    """Find the own sums, the neighbours and the runners-up of the points from `start` to `stop`."""
+    sums, sizes, labels, _ = state
+    (_, b, neighbor, _), own_sums, runner_up, _ = scores
+    # To vectorise, these loops have unsigned indices, and read each value before they select.
+    points = range(np.uint64(start), np.uint64(stop))
+    for i in points:
         b[i] = np.inf
+        runner_up[i] = np.inf
     for c in range(len(sums)):
-        row = sums[c]
-        size = sizes[c]
-        inverse_size = 1 / size
-        for i in range(n):
-            mean = row[i] * inverse_size
-            is_nearer = (mean < b[i] * (1 - _TIE)) & (labels[i] != c)
-            b[i] = mean if is_nearer else b[i]
+        inverse_size = 1 / sizes[c]
+        for i in points:
+            total = sums[c, i]
+            least = b[i]
+            is_own = labels[i] == c
+            mean = np.inf if is_own else total * inverse_size
+            is_nearer = mean < least * (1 - _TIE)
+            runner_up[i] = min(runner_up[i], least if is_nearer else mean)
+            b[i] = mean if is_nearer else least
             neighbor[i] = c if is_nearer else neighbor[i]
-            a[i] = row[i] if labels[i] == c else a[i]
-            width[i] = size if labels[i] == c else width[i]
+            own_sums[i] = total if is_own else own_sums[i]
+
+
+@helper
+def _read_stale_clusters(state: State, scores: _Scores) -> None:
+    """Do as `_read_all_clusters` for all points, from the clusters that changed."""
+    sums, sizes, labels, _ = state
+    (_, b, neighbor, _), own_sums, runner_up, is_stale = scores
+    for c in range(len(sums)):
+        if not is_stale[c]:
+            continue
+        inverse_size = 1 / sizes[c]
+        for i in range(len(labels)):
+            total = sums[c, i]
+            mean = total * inverse_size
+            is_own = labels[i] == c
+            is_neighbor = neighbor[i] == c
+            runner_up[i] = min(runner_up[i], np.inf if is_own | is_neighbor else mean)
+            b[i] = mean if is_neighbor else b[i]
+            own_sums[i] = total if is_own else own_sums[i]
+
+    # A few points have joined their neighbour, or may have got another.
+    for i in range(len(labels)):
+        if neighbor[i] == labels[i] or b[i] >= runner_up[i] * (1 - 2 * _TIE):
+            _read_all_clusters(state, scores, i, i + 1)
+
+
+@summing_helper
+def _rescore(state: State, scores: _Scores) -> float:
+    """Bring `scores` up to date with `state`, and return the weighted sum of the silhouettes."""
+    _, sizes, labels, (weights, selves, copy_sums) = state
+    (a, b, _, width), own_sums, _, is_stale = scores
+    n = len(labels)
+    n_stale = 0
+    for c in range(len(sizes)):
+        n_stale += is_stale[c]
+    if 2 * n_stale >= len(sizes):
+        for start in range(0, n, _CACHED_POINTS):
+            _read_all_clusters(state, scores, start, min(start + _CACHED_POINTS, n))
+    elif n_stale:
+        _read_stale_clusters(state, scores)
+    for c in range(len(sizes)):
+        is_stale[c] = False
 
     total = 0.0
     for i in range(n):
-        mates = width[i] - selves[i]
+        size = sizes[np.uint64(labels[i])]
+        mates = size - selves[i]
         # A point without mates scores 0, which a = b gives it.
-        a[i] = (a[i] + copy_sums[i]) / mates if mates > _TIE * width[i] else b[i]
+        a[i] = (own_sums[i] + copy_sums[i]) / mates if mates > _TIE * size else b[i]
         width[i] = _width(a[i], b[i])
         total += weights[i] * width[i]
     return total
+
+
+@kernel
+def total_width(state: State) -> tuple[float, Widths]:
+    """Return the weighted sum of the silhouettes of `state`, and each point's."""
+    scores = _stale_scores(len(state.labels), len(state.sizes))
+    return _rescore(state, scores), scores.widths
 
 
 # Estimating
@@ -388,6 +455,12 @@ def _copy_clusters(
                 to_sums[c, i] = sums[c, i]
 
 
+@helper
+def _mark_stale(is_touched: Ints, scores: _Scores) -> None:
+    for c in range(len(is_touched)):
+        scores.is_stale[c] |= is_touched[c]
+
+
 @inlined
 def _make_moves(batch: _Batch, count: int, movers: Movers, state: State, undo: _Undo) -> bool:
     """Make the first `count` moves of the `batch` in `state`, and note their clusters in `undo`.
@@ -425,23 +498,25 @@ def _attempt(
     movers: Movers,
     state: State,
     undo: _Undo,
-    widths: Widths,
+    scores: _Scores,
     goal: float,
 ) -> tuple[float, bool]:
     """Make the first `count` moves of the `batch`, and halve that until the total passes `goal`.
 
-    `undo` agrees with `state` before and after, and `widths` is overwritten. Return the new total,
+    `undo` agrees with `state` before and after, and `scores` keeps track. Return the new total,
     or -inf if all was undone, and whether the digits of a sum have cancelled.
     """
     while count:
         cancelled = _make_moves(batch, count, movers, state, undo)
-        total = total_width(state, widths)
+        _mark_stale(undo.is_touched, scores)
+        total = _rescore(state, scores)
         if total > goal:
             _copy_clusters(undo.is_touched, state.sums, state.sizes, undo.sums, undo.sizes)
             return total, cancelled
 
         # Copying back, unlike moving back, leaves no rounding behind.
         _copy_clusters(undo.is_touched, undo.sums, undo.sizes, state.sums, state.sizes)
+        _mark_stale(undo.is_touched, scores)
         for move in range(count):
             state.labels[movers.points[batch.movers[move]]] = batch.sources[move]
         count //= 2
@@ -462,7 +537,8 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     least = rules.least
     n_movers = len(points)
     undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
-    widths = _empty_widths(n)
+    scores = _stale_scores(n, n_clusters)
+    widths = scores.widths
     slopes = _Slopes(np.empty((n_clusters, n)), np.empty(n_clusters))
     gains = np.empty((n_movers, n_clusters))
     targets = np.empty(n_movers, np.intp)
@@ -481,7 +557,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     n_batches = 0
     while n_batches < rules.most_batches:
         shortlist = ranking[:n_listed]
-        total = total_width(state, widths)
+        total = _rescore(state, scores)
         _find_slopes(state, widths, slopes)
         _estimate_moves(shortlist, movers, state, widths, slopes, rules, estimates)
         _sort_falling(shortlist, promises)
@@ -493,7 +569,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
         wishes = shortlist[:n_gaining]
         count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, least, batch)
         goal = total + margin
-        total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
+        total, cancelled = _attempt(batch, count, movers, state, undo, scores, goal)
         has_gained = total > goal
 
         # An estimate can have the wrong sign, so the best moves get a chance whatever they promise.
@@ -512,7 +588,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
                 count = _plan(
                     wishes, targets, -np.inf, shortlist, gains, points, state, least, batch
                 )
-                total, cancelled = _attempt(batch, count, movers, state, undo, widths, goal)
+                total, cancelled = _attempt(batch, count, movers, state, undo, scores, goal)
                 if total > goal:
                     goal = total + margin
                     has_gained = True

@@ -33,9 +33,8 @@ _PASSES_PER_BATCH = 20
 
 def scored(state: State) -> tuple[float, Widths]:
     """Return the ASW of a state, and its silhouettes."""
-    n = len(state.labels)
-    widths = Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
-    return total_width(state, widths) / state.sizes.sum(), widths
+    total, widths = total_width(state)
+    return total / state.sizes.sum(), widths
 
 
 class Partition:

@@ -48,7 +48,7 @@ def probe_clustering(weights: Weights) -> Clustering:
 
 
 def seconds_of_a_pass(context: Context) -> float:
-    """Estimate the time that all distances take to compute."""
+    """Estimate the time that a pass over all distances takes."""
     distances = context.distances
     return distances.maker.seconds_for(distances.n**2)
 

@@ -20,7 +20,7 @@ _SEARCH_SHARE = 0.3
 #: The exact pass cannot be left out, so it is charged for no more than this share.
 _PASS_SHARE = 0.1
 #: From so many nanoseconds for a pair, as on wide data, no distance is computed twice.
-_DEAR = 50
+_DEAR = 32
 
 
 class Request(NamedTuple):

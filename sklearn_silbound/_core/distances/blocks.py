@@ -13,6 +13,8 @@ from .screening import Screen
 
 #: Makers and reducers state their costs in this unit.
 NANOSECOND = 1e-9
+#: A pass spends at least this on what it does with a distance.
+_USE_COST = 0.6
 #: Points are measured against themselves in squares of this side, whose diagonals are kept.
 _SQUARE = 32
 _DATA_UNITS = Scale()
@@ -41,8 +43,8 @@ class BlockMaker(ABC):
     plain: str | None = None
 
     def seconds_for(self, n_pairs: float) -> float:
-        """Estimate the time that one core takes for so many distances."""
-        return self.cost * n_pairs * NANOSECOND
+        """Estimate the time that one core takes to make and use so many distances."""
+        return (self.cost + _USE_COST) * n_pairs * NANOSECOND
 
     def arrange(self, targets: Matrix) -> Any:
         """Lay out prepared points as `fill` wants its targets."""

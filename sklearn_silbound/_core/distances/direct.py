@@ -154,8 +154,9 @@ class Direct(BlockMaker):
 
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
-        self.threaded = metric.endswith("euclidean")
-        self.cost = 0.15 + n_features / 50
+        is_squared = metric.endswith("euclidean")
+        self.threaded = is_squared
+        self.cost = 0.15 + n_features / (50 if is_squared else 32)
 
     def arrange(self, targets: Floats) -> Any:
         return _as_panels(targets)

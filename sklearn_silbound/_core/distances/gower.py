@@ -93,7 +93,7 @@ class _Gower(BlockMaker):
     def __init__(self, features: _Features, names: list[Any]) -> None:
         self.features = features
         self.names = names
-        self.cost = 1 + len(names) / 5
+        self.cost = 0.5 + len(names) / 9
 
     def arrange(self, targets: Floats) -> _Targets:
         has_gaps: Any = np.isnan(targets).any(axis=0) | self.features.asymmetric

@@ -132,7 +132,7 @@ class DenseProducts(BlockMaker):
             self.factor_rows = np.ones((1, n_features))
         else:
             self.factor_rows = np.atleast_2d(factor.T).copy()
-        self.cost = 1 + n_features / 20
+        self.cost = 0.6 + n_features / 32
         # A product reads all targets once for each block, so wider points need taller blocks.
         self.block_rows = min(max(n_features, 64), 256)
 

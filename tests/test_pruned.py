@@ -195,6 +195,22 @@ def test_many_clusters_take_a_small_part_of_the_pairs(metric, pairs):
     assert sum(pairs) < 0.08 * 8000**2
 
 
+def test_wide_clusters_get_their_shapes_where_those_pay(pairs):
+    """From the centres alone, each point would keep most of these clusters."""
+    X, labels = make_blobs(6000, 300, centers=30, cluster_std=4, random_state=0)
+    sb.silhouette_score(X, labels, n_jobs=1)
+    assert sum(pairs) < 0.1 * 6000**2
+
+
+def test_more_workers_need_a_larger_saving():
+    """They share the pairs, but not the calls for each cluster."""
+    X, labels = make_blobs(12_000, 16, centers=100, random_state=0)
+    for n_jobs, is_pruned in ((1, True), (64, False)):
+        context = make_context(X, labels, metric="euclidean", n_jobs=n_jobs)
+        plan = plan_pruning(context.distances, context.problem.clustering, context.workers)
+        assert (plan is not None) == is_pruned
+
+
 def test_selected_rows_take_a_small_part_of_the_pairs(pairs):
     X, labels = make_blobs(20_000, 6, centers=40, random_state=0)
     context = make_context(X, labels, metric="euclidean")

@@ -35,6 +35,9 @@ _WHITENING_ROUNDING = 2.0**-48
 _MEMBERS_PER_FEATURE = 8
 #: The largest eigenvalue of S is bounded by the norm of S squared this many times.
 _SQUARINGS = 2
+#: A guess at the shapes looks at so many clusters, and at so many members of each.
+_SAMPLED_CLUSTERS = 4
+_SAMPLED_MEMBERS = 64
 
 
 class ByCluster(NamedTuple):
@@ -200,6 +203,22 @@ def with_shapes(
     chunks = np.array_split(np.arange(n_clusters), count_tasks(seconds, workers))
     workers.map(measure, None, chunks, uses_blas=True)
     return replace(outlines, breadths=breadths, shapes=shapes, shape_places=places)
+
+
+def guess_largest_share(outlines: Outlines, members: ByCluster) -> float:
+    """Return the largest share of a radius along one direction, in a sample of a few clusters.
+
+    A sample has fewer directions than its cluster, so the guess tends to be too high.
+    """
+    # Clusters are picked by their points, since the large ones hold most of the pairs.
+    places = (np.arange(_SAMPLED_CLUSTERS) + 0.5) * len(members.order) / _SAMPLED_CLUSTERS
+    shares = []
+    for cluster in np.searchsorted(members.bounds, places, side="right") - 1:
+        rows = members.of(cluster)
+        sample = rows[:: math.ceil(len(rows) / _SAMPLED_MEMBERS)].copy()
+        shape = _shape_or_gram(outlines, cluster, sample)
+        shares.append(_bound_largest_eigenvalue(shape / (shape.trace() or 1)))
+    return float(np.mean(shares))
 
 
 def _shape_or_gram(outlines: Outlines, cluster: int, rows: Ints) -> Floats:

@@ -16,7 +16,7 @@ import numpy as np
 from ..distances import Distances
 from ..distances.blocks import NANOSECOND
 from ..stopping import checkpoint
-from ..types import Ints
+from ..types import Floats, Ints
 from .reducers import Block, Reducer
 from .workers import Workers
 
@@ -126,17 +126,24 @@ def _band_edges(bounds: Ints, n_bands: int) -> list[int]:
     n = int(bounds[-1])
     if n_bands == 1:
         return [0, n]
-    area_below = 1 - np.arange(1, n_bands) / n_bands
-    cuts = (n * (1 - np.sqrt(area_below))).astype(np.intp)
+    cuts = _first_row_of(np.arange(1, n_bands) / n_bands, n).clip(max=n - 1)
 
-    # A cut moves up to the start of its group. Only a group with more area than a band is cut
-    # through, and then its parts get bands of their own.
-    groups = np.searchsorted(bounds, cuts, side="right") - 1
-    starts = bounds[groups]
-    ends = bounds[groups + 1]
-    is_large = (ends - starts) * (n - starts) > n * n / (2 * n_bands)
-    edges = np.concatenate([starts, cuts[is_large], ends[is_large]])
-    return sorted({0, n, *edges.tolist()})
+    # A cut moves up to the start of its group. A group with the area of some bands is cut into
+    # that many equal parts, since a sliver would read all targets for a few rows.
+    edges = {0, n}
+    for group in np.unique(np.searchsorted(bounds, cuts, side="right") - 1):
+        start, stop = bounds[group : group + 2].tolist()
+        areas_from_on = (np.array([n - start, n - stop]) / n) ** 2
+        n_parts = round((areas_from_on[0] - areas_from_on[1]) * n_bands)
+        edges.add(start)
+        if n_parts:
+            edges.update(_first_row_of(np.linspace(*areas_from_on, n_parts + 1), n).tolist())
+    return sorted(edges)
+
+
+def _first_row_of(areas: Floats, n: int) -> Ints:
+    """Return the rows from which on the triangle has these shares of its area."""
+    return np.rint(n * (1 - np.sqrt(areas))).astype(np.intp)
 
 
 @dataclass(frozen=True)

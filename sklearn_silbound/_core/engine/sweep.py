@@ -133,11 +133,12 @@ def _band_edges(bounds: Ints, n_bands: int) -> list[int]:
     edges = {0, n}
     for group in np.unique(np.searchsorted(bounds, cuts, side="right") - 1):
         start, stop = bounds[group : group + 2].tolist()
-        areas_from_on = (np.array([n - start, n - stop]) / n) ** 2
-        n_parts = round((areas_from_on[0] - areas_from_on[1]) * n_bands)
+        from_start = (1 - start / n) ** 2
+        from_stop = (1 - stop / n) ** 2
+        n_parts = round((from_start - from_stop) * n_bands)
         edges.add(start)
         if n_parts:
-            edges.update(_first_row_of(np.linspace(*areas_from_on, n_parts + 1), n).tolist())
+            edges.update(_first_row_of(np.linspace(from_start, from_stop, n_parts + 1), n).tolist())
     return sorted(edges)
 
 

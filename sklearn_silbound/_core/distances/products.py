@@ -75,33 +75,55 @@ def cancelled_pairs(
 
 @summing_kernel
 def _redo(
-    points: Floats, targets: Floats, factor: Floats, root: bool, pairs: Pairs, out: Floats
+    points: Floats,
+    rows: Ints,
+    targets: Floats,
+    factor: Floats,
+    root: bool,
+    pairs: Pairs,
+    out: Floats,
 ) -> None:
-    """For each (r, j) in `pairs`, set out[r, j] to |F (points[r] - targets[j])|^2, or its root.
+    """For each (r, j) in `pairs`, set out[r, j] to |F (points[rows[r]] - targets[j])|^2.
 
-    `factor` is F. If it has one row, that is the diagonal of F.
+    `root` asks for its root. `factor` is F. If it has one row, that is the diagonal of F.
     """
     n_features = points.shape[1]
     for pair in range(len(pairs)):
         # With unsigned indices, Numba leaves out its check for negative ones.
         r = np.uint64(pairs[pair, 0])
         j = np.uint64(pairs[pair, 1])
+        i = np.uint64(rows[r])
         total = 0.0
         if len(factor) == 1:
             for f in range(n_features):
-                total += (factor[0, f] * (points[r, f] - targets[j, f])) ** 2
+                total += (factor[0, f] * (points[i, f] - targets[j, f])) ** 2
         else:
             # Most such pairs are a point with itself or its twin, and need no product.
             apart = 0.0
             for f in range(n_features):
-                apart += abs(points[r, f] - targets[j, f])
+                apart += abs(points[i, f] - targets[j, f])
             if apart:
                 for axis in range(len(factor)):
                     along_axis = 0.0
                     for f in range(n_features):
-                        along_axis += factor[axis, f] * (points[r, f] - targets[j, f])
+                        along_axis += factor[axis, f] * (points[i, f] - targets[j, f])
                     total += along_axis * along_axis
         out[r, j] = math.sqrt(total) if root else total
+
+
+@summing_kernel
+def _centre(points: Floats, rows: Ints, centre: Floats, stretches: Floats, out: Floats) -> Floats:
+    """Set out[r] to (points[rows[r]] - centre) * stretches, and return the squared norms."""
+    squared_norms = np.empty(len(rows))
+    for r in range(len(rows)):
+        point = points[rows[r]]
+        total = 0.0
+        for f in range(len(point)):
+            value = (point[f] - centre[f]) * stretches[f]
+            out[r, f] = value
+            total += value * value
+        squared_norms[r] = total
+    return squared_norms
 
 
 class _Layout(NamedTuple):
@@ -137,20 +159,23 @@ class DenseProducts(BlockMaker):
         self.block_rows = min(max(n_features, 64), 256)
 
     def arrange(self, targets: Floats) -> _Layout:
-        centred = targets - self.centre
-        if self.factor is not None and self.factor.ndim == 1:
-            centred *= self.factor
-        elif self.factor is not None:
-            unmixed = centred
-            centred = np.empty((len(targets), len(self.factor_rows)))
-            product(unmixed, self.factor_rows, centred)
-        return _Layout(targets, centred, np.einsum("ij,ij->i", centred, centred))
+        return _Layout(targets, *self._centred(targets, np.arange(len(targets))))
 
     def fill(self, points: Floats, rows: Ints, targets: _Layout, start: int, out: Floats) -> None:
-        own = self.arrange(points[rows])
+        centred, squared_norms = self._centred(points, rows)
         columns = slice(start, start + out.shape[1])
-        product(own.centred, targets.centred[columns], out)
+        product(centred, targets.centred[columns], out)
         originals = targets.original[columns]
         norms = targets.squared_norms[columns]
-        for part, pairs in cancelled_pairs(out, own.squared_norms, norms, self.root):
-            _redo(own.original[part], originals, self.factor_rows, self.root, pairs, out[part])
+        for part, pairs in cancelled_pairs(out, squared_norms, norms, self.root):
+            _redo(points, rows[part], originals, self.factor_rows, self.root, pairs, out[part])
+
+    def _centred(self, points: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        """Return some points less the centre and times the factor, and their squared norms."""
+        centred = np.empty((len(rows), len(self.centre)))
+        if self.factor is None or self.factor.ndim == 1:
+            return centred, _centre(points, rows, self.centre, self.factor_rows[0], centred)
+        _centre(points, rows, self.centre, np.ones(len(self.centre)), centred)
+        mixed = np.empty((len(rows), len(self.factor_rows)))
+        product(centred, self.factor_rows, mixed)
+        return mixed, np.einsum("ij,ij->i", mixed, mixed)

@@ -1,4 +1,5 @@
 import os
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_silbound._bounds import CeilingReducer
 from sklearn_silbound._bounds import cache as _cache
+from sklearn_silbound._core.thresholds import THRESHOLDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -51,6 +53,13 @@ def blobs():
 def always_parallel(monkeypatch):
     """Send even tiny jobs to the threads."""
     monkeypatch.setattr("sklearn_silbound._core.engine.workers._INLINE_SECONDS", 0)
+
+
+@pytest.fixture(scope="module")
+def sort_free():
+    """Search even short rows for their ceilings. The oracles sort them."""
+    with patch.object(THRESHOLDS, "sort_free", 0):
+        yield
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.thresholds import THRESHOLDS
 from sklearn_silbound._core.validation import Constraints, Weights
 
+pytestmark = pytest.mark.usefixtures("sort_free")
+
 
 def small_matrix(kind, rng, n):
     matrix = rng.random((n, n))

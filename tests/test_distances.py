@@ -16,6 +16,8 @@ from sklearn_silbound._core.engine.memory import full_matrix
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 
+pytestmark = pytest.mark.usefixtures("sort_free")
+
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]
 NUMERIC += ["chebyshev", "correlation", "hamming", "matching", "minkowski", "sqeuclidean"]

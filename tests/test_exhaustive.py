@@ -147,13 +147,14 @@ def minimum_sizes(case):
 
 # --------------------------------------------------------------------------------------- the paths
 
+SEARCHED = {"sort_free": 0}
 MERGED = {"merge_copies": 0, "cost_of_weights": 0}
 STORED = {"store_triangle": 0, "slow_distance": 0, "triangle_band": 4}
 #: For each path: its thresholds, the function that marks it, and the weights that can take it.
 PATHS = {
-    "sort-free": ({}, "search_ceilings", COUNTS),
-    "sort-free with splits": ({"short_interval": 1}, "search_ceilings", COUNTS),
-    "sort-free gives up": ({"short_interval": 1, "most_passes": 0}, "gave up", COUNTS),
+    "sort-free": (SEARCHED, "search_ceilings", COUNTS),
+    "sort-free with splits": (SEARCHED | {"short_interval": 1}, "search_ceilings", COUNTS),
+    "sort-free gives up": (SEARCHED | {"short_interval": 1, "most_passes": 0}, "gave up", COUNTS),
     "sorted": ({"sorted_min_sizes": 0}, "plain_gains", ["none"]),
     "weighted": ({"sorted_min_sizes": 0}, "weighted_gains", list(WEIGHTS)[1:]),
     "uneven counts": ({"buckets": 0}, "weighted_gains", ["huge counts"]),

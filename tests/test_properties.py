@@ -1,12 +1,15 @@
 """What must hold for any data and any labels."""
 
 import numpy as np
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
 import sklearn_silbound as sb
+
+pytestmark = pytest.mark.usefixtures("sort_free")
 
 
 @st.composite

@@ -131,7 +131,8 @@ class CeilingReducer(MergingReducer):
         if len(self.spans) >= THRESHOLDS.sorted_min_sizes:
             return Method.SORT
         if not self.with_table:
-            return Method.SEARCH
+            is_short = self.points.weights.is_plain and self.points.total < THRESHOLDS.sort_free
+            return Method.SORT if is_short else Method.SEARCH
         if self.points.total >= THRESHOLDS.buckets:
             return Method.SEARCH_AND_BUCKETS
         return Method.SORT

@@ -25,6 +25,8 @@ class Thresholds:
 
     #: The ceiling for at most K clusters comes from buckets, not from sorted rows. In points.
     buckets: int = 5000
+    #: Rows without weights are searched from this length on. Shorter ones are faster to sort.
+    sort_free: int = 400
     #: For this many minimum cluster sizes at once, one sort is faster than a search for each.
     sorted_min_sizes: int = 4
     #: The sort-free search sorts an interval of up to this many distances, and splits a longer one.

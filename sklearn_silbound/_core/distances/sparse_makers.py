@@ -1,12 +1,13 @@
 """The block makers for sparse points. `sparse_rows` has their method and their kernels."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..types import Floats, Ints, Matrix
 from .blocks import BlockMaker
+from .boolean import finish_boolean
+from .bray_curtis import BrayCurtis
 from .products import cancelled_pairs
 from .screening import Screen
 from .sparse_rows import (
@@ -26,8 +27,6 @@ from .sparse_rows import (
 _TILE_ROWS = 32
 #: A boolean metric makes several arrays of a block's size, which should stay in the cache.
 _BOOLEAN_TILE_ROWS = 8
-#: In place of a divisor of 0, where SciPy gives the distance 0.
-_TINY = 1e-300
 
 
 class _Targets(NamedTuple):
@@ -109,44 +108,8 @@ class _Hamming(SparseSums):
             out /= self.total
 
 
-class _BrayCurtis(BlockMaker):
-    """The cityblock distance to a row, over that to its negative."""
-
-    zero_diagonal = False
-    screen = Screen()
-
-    def __init__(self, points: Matrix, weights: Floats) -> None:
-        self.cityblock = SparseSums(points, Formula(ABSOLUTE, weights))
-        self.cost = 2 * self.cityblock.cost
-        self.tile = self.cityblock.tile
-
-    def arrange(self, targets: Matrix) -> tuple[_Targets, _Targets]:
-        return self.cityblock.arrange(targets), self.cityblock.arrange(-targets)
-
-    def fill(self, points: Matrix, rows: Ints, targets: tuple, start: int, out: Floats) -> None:
-        as_they_are, negated = targets
-        sums = np.empty_like(out)
-        self.cityblock.fill(points, rows, as_they_are, start, out)
-        self.cityblock.fill(points, rows, negated, start, sums)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            out /= sums
-
-
-#: From the weight of the features in both rows, in only the first or the second, and of all.
-_BOOLEAN: dict[str, Callable[[Floats, Floats, Floats, float], Floats]] = {
-    "dice": lambda both, a, b, total: (a + b) / (2 * both + a + b),
-    "jaccard": lambda both, a, b, total: (a + b) / np.maximum(both + a + b, _TINY),
-    "rogerstanimoto": lambda both, a, b, total: 2 * (a + b) / (total + a + b),
-    "russellrao": lambda both, a, b, total: (total - both) / total,
-    "sokalsneath": lambda both, a, b, total: 2 * (a + b) / (both + 2 * (a + b)),
-    "yule": lambda both, a, b, total: (
-        2 * a * b / np.maximum(both * (total - both - a - b) + a * b, _TINY)
-    ),
-}
-
-
 class _Boolean(_SparseMaker):
-    """A metric of `_BOOLEAN`, between rows of ones. Their overlap is the weight that they share."""
+    """A boolean metric, between rows of ones. Their overlap is the weight that they share."""
 
     zero_diagonal = False
     screen = Screen()
@@ -163,10 +126,9 @@ class _Boolean(_SparseMaker):
         by_row = Compressed.of(points)
         sum_overlaps(self.formula, by_row, rows, targets.by_feature, start, out)
         # Norms and overlaps are summed in the same order, so equal rows are exactly 0 apart.
-        only_first = norms_of(self.formula, by_row, rows)[:, None] - out
-        only_second = targets.norms[start : start + out.shape[1]] - out
-        with np.errstate(invalid="ignore"):
-            out[:] = _BOOLEAN[self.metric](out, only_first, only_second, self.total)
+        sizes = norms_of(self.formula, by_row, rows)
+        target_sizes = targets.norms[start : start + out.shape[1]]
+        finish_boolean(self.metric, out, sizes, target_sizes, self.total)
 
 
 def sparse_minkowski_maker(points: Matrix, metric: str, p: float = 2) -> BlockMaker:
@@ -185,7 +147,7 @@ def sparse_named_maker(points: Matrix, metric: str, weights: Floats, total: floa
     `weights` are those of the points' columns. `total` also counts the columns that were dropped.
     """
     if metric == "braycurtis":  # It is a ratio, so the weights may be scaled to a safe size.
-        return _BrayCurtis(points, weights / (weights.max() or 1))
+        return BrayCurtis(SparseSums(points, Formula(ABSOLUTE, weights / (weights.max() or 1))))
     if metric == "canberra":
         return SparseSums(points, Formula(RELATIVE, weights))
     if metric == "hamming":

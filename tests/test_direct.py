@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from sklearn_silbound._core.distances.direct import Direct
 
-METRICS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev"]
+METRICS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "canberra", "hamming"]
 MARGIN = 16
 
 
@@ -27,7 +27,7 @@ def block_of(metric, X, rows, start, width):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("d", [1, 5, 3000])
 def test_a_block_is_exactly_its_part_of_the_matrix(metric, d, rng):
-    X = rng.normal(size=(27, d))
+    X = rng.normal(size=(27, d)).round(1)  # With ties, and zeros.
     matrix = block_of(metric, X, np.arange(27), 0, 27)
     assert_allclose(matrix, cdist(X, X, metric), rtol=1e-13)
     assert_array_equal(matrix, matrix.T)

@@ -68,6 +68,11 @@ def subtract(_: Any, x: Lanes, y: Lanes) -> _Definition:
 
 
 @_operation
+def divide(_: Any, x: Lanes, y: Lanes) -> _Definition:
+    return _lanewise(2, ir.IRBuilder.fdiv)
+
+
+@_operation
 def multiply_add(_: Any, x: Lanes, y: Lanes, z: Lanes) -> _Definition:
     """Return x * y + z."""
     return _lanewise(3, lambda builder, *values: _call(builder, "fmuladd", *values))
@@ -97,6 +102,17 @@ def nan_to_zero(_: Any, x: Lanes) -> _Definition:
         return builder.select(builder.fcmp_ordered("==", x, x), x, _VECTOR(None))
 
     return _lanewise(1, emit)
+
+
+@_operation
+def unequal(_: Any, x: Lanes, y: Lanes) -> _Definition:
+    """Return 1 where the two differ, and 0 elsewhere."""
+
+    def emit(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+        ones = _VECTOR([1.0] * N_LANES)
+        return builder.select(builder.fcmp_unordered("!=", x, y), ones, _VECTOR(None))
+
+    return _lanewise(2, emit)
 
 
 @_operation

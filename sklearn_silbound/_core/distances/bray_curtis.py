@@ -16,6 +16,7 @@ class BrayCurtis(BlockMaker):
     def __init__(self, cityblock: BlockMaker) -> None:
         self.cityblock = cityblock
         self.cost = 2 * cityblock.cost
+        self.block_rows = cityblock.block_rows
         self.tile = cityblock.tile
 
     def arrange(self, targets: Matrix) -> tuple:

@@ -20,11 +20,15 @@ from .points import as_floats, selected
 from .scaling import to_safe_scale
 from .screening import Screen
 
-# The ways to fold a difference into a total. The last one skips those that are NaN.
+# The ways to fold a difference into a total.
 _SQUARE = 0
 _ABSOLUTE = 1
 _LARGEST = 2
+#: Skips those that are NaN.
 _SQUARE_PRESENT = 3
+#: Canberra's |a - b| / (|a| + |b|), and Hamming's a != b.
+_RELATIVE = 4
+_UNEQUAL = 5
 #: So many points go together. Fewer would wait for their own sums, and the totals of more would
 #: not fit the registers of AVX2.
 _POINTS_AT_ONCE = 6
@@ -50,7 +54,14 @@ def _as_panels(targets: Floats) -> Floats:
 @helper
 def _fold(kind: int, totals: Lanes, targets: Lanes, value: float) -> Lanes:
     """Fold in the differences between one feature of a panel and a point's value of it."""
-    differences = lanes.subtract(targets, lanes.spread(value))
+    values = lanes.spread(value)
+    if kind == _UNEQUAL:
+        return lanes.add(totals, lanes.unequal(targets, values))
+    differences = lanes.subtract(targets, values)
+    if kind == _RELATIVE:
+        sizes = lanes.add(lanes.absolute(targets), lanes.absolute(values))
+        shares = lanes.divide(lanes.absolute(differences), sizes)
+        return lanes.add(totals, lanes.nan_to_zero(shares))  # Two zeros do not differ.
     if kind == _ABSOLUTE:
         return lanes.add(totals, lanes.absolute(differences))
     if kind == _LARGEST:
@@ -136,12 +147,25 @@ def _present_squares(points: Floats, panels: Floats, start: int, root: bool, out
     _fill(_SQUARE_PRESENT, points, panels, start, False, out)
 
 
+@kernel
+def _relatives(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_RELATIVE, points, panels, start, False, out)
+
+
+@kernel
+def _unequals(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+    _fill(_UNEQUAL, points, panels, start, False, out)
+
+
+#: Each metric's kernel, and its nanoseconds for one feature of a pair.
 _KERNELS = {
-    "euclidean": _squares,
-    "sqeuclidean": _squares,
-    "cityblock": _absolutes,
-    "chebyshev": _largest,
-    "nan_euclidean": _present_squares,
+    "euclidean": (_squares, 0.02),
+    "sqeuclidean": (_squares, 0.02),
+    "cityblock": (_absolutes, 0.03),
+    "chebyshev": (_largest, 0.03),
+    "nan_euclidean": (_present_squares, 0.04),
+    "canberra": (_relatives, 0.14),
+    "hamming": (_unequals, 0.03),
 }
 
 
@@ -154,16 +178,18 @@ class Direct(BlockMaker):
 
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
-        is_squared = metric.endswith("euclidean")
-        self.threaded = is_squared
-        self.cost = 0.15 + n_features / (50 if is_squared else 32)
+        self.threaded = metric.endswith("euclidean")
+        _, feature_cost = _KERNELS[metric]
+        self.cost = 0.15 + feature_cost * n_features
 
     def arrange(self, targets: Floats) -> Any:
         return _as_panels(targets)
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        root = self.metric == "euclidean"
-        _KERNELS[self.metric](points.take(rows, axis=0), targets, start, root, out)
+        fill, _ = _KERNELS[self.metric]
+        fill(points.take(rows, axis=0), targets, start, self.metric == "euclidean", out)
+        if self.metric == "hamming":
+            out /= points.shape[1]
 
 
 class _NanEuclidean(Direct):

@@ -15,6 +15,8 @@ from ..stopping import checkpoint
 from ..types import Floats, Ints, Matrix
 from ..validation import Data
 from .blocks import BlockMaker, Distances
+from .bray_curtis import BrayCurtis
+from .direct import Direct
 from .points import as_floats, compacted, selected
 from .screening import Screen
 from .sparse_makers import sparse_named_maker
@@ -79,6 +81,16 @@ class Named(BlockMaker):
         return _minkowski(points, targets, p, scales)
 
 
+def _dense_maker(points: Matrix, metric: str, params: dict[str, Any]) -> BlockMaker:
+    """Return one of our own makers, unless the features have weights."""
+    n_features = points.shape[1]
+    if params or points.dtype == bool:
+        return Named(metric, params, n_features)
+    if metric == "braycurtis":
+        return BrayCurtis(Direct("cityblock", n_features))
+    return Direct(metric, n_features)
+
+
 def prepare_named(data: Data) -> Distances:
     """Prepare one of SciPy's metrics that no scaling of X changes."""
     metric = str(data.metric)
@@ -88,7 +100,7 @@ def prepare_named(data: Data) -> Distances:
         if abs(points).max() > _HUGE:
             points *= _SHRINK
     if not sparse.issparse(points):
-        return Distances.of(points, Named(metric, data.params, points.shape[1]))
+        return Distances.of(points, _dense_maker(points, metric, data.params))
 
     weights = np.ones(points.shape[1])
     total_weight = float(data.X.shape[1])

@@ -234,6 +234,17 @@ def test_wide_sparse_rows_give_scipys_distances(metric, weighted, rng):
     )
 
 
+@pytest.mark.parametrize("d", [63, 64, 65, 200])
+@pytest.mark.parametrize("metric", [*BOOLEAN, "hamming", "canberra", "braycurtis"])
+def test_rows_of_booleans_give_scipys_distances(metric, d, rng):
+    X = np.asfortranarray(rng.random((520, d)) < rng.uniform(0.2, 0.8, (520, 1)))
+    X[1] = X[0]
+    X[2] = True
+    expected = cdist(X, X, metric)
+    np.fill_diagonal(expected, 0)
+    assert_allclose(all_distances(X, metric, None), expected, rtol=1e-13)
+
+
 def test_nearly_equal_sparse_rows_under_canberra(rng):
     X = 1 + 1e-12 * rng.random((20, 30))
     agree(sparse.csr_array(X), cdist(X, X, "canberra"), np.arange(20) % 2, metric="canberra")

@@ -1,7 +1,7 @@
-"""Distances under SciPy's other metrics, which its `cdist` computes for dense points.
+"""SciPy's other metrics: the choice of their maker, and `cdist` where the features have weights.
 
-The exception is Minkowski's. SciPy sums the plain powers of the differences, and for a large p
-those overflow, or vanish.
+Minkowski's is not left to `cdist`. SciPy sums the plain powers of the differences, and for a large
+p those overflow, or vanish.
 """
 
 from typing import Any
@@ -15,6 +15,7 @@ from ..stopping import checkpoint
 from ..types import Floats, Ints, Matrix
 from ..validation import Data
 from .blocks import BlockMaker, Distances
+from .boolean import DenseBoolean
 from .bray_curtis import BrayCurtis
 from .direct import Direct
 from .points import as_floats, compacted, selected
@@ -84,8 +85,10 @@ class Named(BlockMaker):
 def _dense_maker(points: Matrix, metric: str, params: dict[str, Any]) -> BlockMaker:
     """Return one of our own makers, unless the features have weights."""
     n_features = points.shape[1]
-    if params or points.dtype == bool:
+    if params:
         return Named(metric, params, n_features)
+    if points.dtype == bool:
+        return DenseBoolean(metric, n_features)
     if metric == "braycurtis":
         return BrayCurtis(Direct("cityblock", n_features))
     return Direct(metric, n_features)
@@ -95,7 +98,8 @@ def prepare_named(data: Data) -> Distances:
     """Prepare one of SciPy's metrics that no scaling of X changes."""
     metric = str(data.metric)
     points, columns = compacted(selected(data))
-    if sparse.issparse(points) or points.dtype != bool:
+    stays_boolean = points.dtype == bool and (data.spec.boolean or metric == "hamming")
+    if sparse.issparse(points) or not stays_boolean:
         points = as_floats(points)
         if abs(points).max() > _HUGE:
             points *= _SHRINK

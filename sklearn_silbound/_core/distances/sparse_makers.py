@@ -6,7 +6,7 @@ import numpy as np
 
 from ..types import Floats, Ints, Matrix
 from .blocks import BlockMaker
-from .boolean import finish_boolean
+from .boolean import BooleanMetric, finish_boolean
 from .bray_curtis import BrayCurtis
 from .products import cancelled_pairs
 from .screening import Screen
@@ -25,8 +25,6 @@ from .sparse_rows import (
 
 #: A block spans all targets, so that no feature's list of them is searched twice for one row.
 _TILE_ROWS = 32
-#: A boolean metric makes several arrays of a block's size, which should stay in the cache.
-_BOOLEAN_TILE_ROWS = 8
 
 
 class _Targets(NamedTuple):
@@ -109,18 +107,15 @@ class _Hamming(SparseSums):
 
 
 class _Boolean(_SparseMaker):
-    """A boolean metric, between rows of ones. Their overlap is the weight that they share."""
+    """A `BooleanMetric`, between rows of ones. Their overlap is the weight that they share."""
 
     zero_diagonal = False
     screen = Screen()
-    block_rows = _BOOLEAN_TILE_ROWS
 
     def __init__(self, points: Matrix, metric: str, weights: Floats, total: float) -> None:
         super().__init__(points, Formula(SQUARE, weights))
-        self.metric = metric
+        self.metric = BooleanMetric[metric.upper()].value
         self.total = total
-        self.cost += 10
-        self.tile = (_BOOLEAN_TILE_ROWS, points.shape[0])
 
     def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
         by_row = Compressed.of(points)

@@ -136,9 +136,10 @@ def prepare(data: Data) -> Distances:
 
 def _powers_of_two(points: Matrix) -> Floats:
     """Return a divisor for each row that is exact, and keeps its squares in range."""
-    tops = abs(points).max(axis=1)
-    if sparse.issparse(tops):
-        tops = tops.toarray().ravel()
+    if sparse.issparse(points):
+        tops = _reduce_rows(np.maximum, points, np.abs(points.data))
+    else:
+        tops = np.abs(points).max(axis=1)
     _, exponents = np.frexp(tops)
     return np.ldexp(0.5, exponents)
 
@@ -160,8 +161,16 @@ def _multiply_columns(points: Matrix, factors: Floats) -> None:
 
 def _squared_lengths(points: Matrix) -> Floats:
     if sparse.issparse(points):
-        return points.multiply(points).sum(axis=1)
+        return _reduce_rows(np.add, points, points.data**2)
     return np.einsum("ij,ij->i", points, points)
+
+
+def _reduce_rows(operation: np.ufunc, points: Matrix, values: Floats) -> Floats:
+    """Reduce a value for each stored entry to one for each row, without another sparse matrix."""
+    results = np.zeros(points.shape[0])
+    is_filled = ~zero_rows(points)
+    results[is_filled] = operation.reduceat(values, points.indptr[:-1][is_filled])
+    return results
 
 
 def _merge_parallel_rows(points: Matrix, angles: Floats) -> Matrix:
@@ -191,7 +200,7 @@ def _merge_parallel_rows(points: Matrix, angles: Floats) -> Matrix:
 
 def _heights(points: Matrix) -> Floats:
     """Project the rows on (sin 1, sin 2, ...), a direction that no data favours."""
+    direction = np.sin(np.arange(1.0, points.shape[1] + 1))
     if sparse.issparse(points):
-        entries = (points.data * np.sin(points.indices + 1.0), points.indices, points.indptr)
-        return sparse.csr_array(entries, points.shape).sum(axis=1)
-    return np.einsum("ij,j->i", points, np.sin(np.arange(1.0, points.shape[1] + 1)))
+        return points @ direction
+    return np.einsum("ij,j->i", points, direction)

@@ -25,6 +25,8 @@ from .sparse_rows import (
 
 #: A block spans all targets, so that no feature's list of them is searched twice for one row.
 _TILE_ROWS = 32
+#: Small data gets higher blocks, of this many distances, which spend less time in calls.
+_LEAST_TILE_ENTRIES = 2**14
 
 
 class _Targets(NamedTuple):
@@ -46,7 +48,7 @@ class _SparseMaker(BlockMaker):
         self.cost = 1.5 + mean_shared_features
         if formula.term in (RELATIVE, UNEQUAL):  # Their terms take a division or a branch.
             self.cost = 5 + 2 * mean_shared_features
-        self.tile = (_TILE_ROWS, n)
+        self.tile = (max(_TILE_ROWS, _LEAST_TILE_ENTRIES // n), n)
 
     def arrange(self, targets: Matrix) -> _Targets:
         by_row = Compressed.of(targets)

@@ -14,7 +14,7 @@ from ..types import Ints
 
 def is_frame(X: Any) -> bool:
     """Tell whether X is a data frame that is held in memory."""
-    if isinstance(X, np.ndarray):
+    if isinstance(X, np.ndarray) or sparse.issparse(X):  # Asking narwhals takes far longer.
         return False
     return nw.dependencies.is_into_dataframe(X) or _is_record_batch(X)
 

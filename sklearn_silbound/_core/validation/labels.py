@@ -230,8 +230,7 @@ def _refuse_fractions(values: NDArray[Any]) -> None:
 def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """Return the distinct labels in order, and the position of each value among them."""
     if values.dtype.kind not in "OUT":
-        names = np.unique(values)
-        return names, np.searchsorted(names, values)
+        return np.unique(values, return_inverse=True)
     objects = values.tolist()
     ordered = sorted(dict.fromkeys(objects), key=_reading_order)
     code_of = {name: code for code, name in enumerate(ordered)}

@@ -17,6 +17,7 @@ from .sparse_rows import (
     UNEQUAL,
     Compressed,
     Formula,
+    fill_in_norms,
     largest_differences,
     merge_pairs,
     norms_of,
@@ -86,10 +87,8 @@ class _Powers(_SparseMaker):
             largest_differences(by_row, rows, tops, targets.by_feature, target_tops, start, out)
         else:
             out[:] = np.inf
-        unknown = np.flatnonzero(out == np.inf)
-        pairs = np.empty((len(unknown), 2), np.int32)
-        pairs[:, 0], pairs[:, 1] = np.divmod(unknown, out.shape[1])
-        merge_pairs(formula, by_row, rows, targets.by_row, start, pairs, out)
+        from_start = targets.by_row._replace(pointers=targets.by_row.pointers[start:])
+        fill_in_norms(formula.p, points.shape[1], by_row, rows, from_start, out)
 
 
 class _Hamming(SparseSums):

@@ -7,8 +7,8 @@ that only one row has adds term(a, 0), and the sum of those over a whole row is 
 
 where the overlap is (term(a, 0) + term(b, 0) - term(a, b)) / 2. For squares it is a * b. Sparse
 rows share few features, and an inverted index finds them, as in a search engine: for each feature
-of a row, it lists the targets that hold it. Where the subtraction cancels, and for metrics that are
-no such sum, the two rows are merged entry by entry.
+of a row, it lists the targets that hold it. Where the subtraction cancels, the two rows are merged
+entry by entry. Minkowski's distance, which is no such sum, looks each entry up in a dense row.
 
 SciPy's `cdist` takes no sparse rows, and making a tile's columns dense for it spends nearly all the
 time on zeros. SciPy's sparse product serves only for squares, and builds a sparse result.
@@ -207,8 +207,6 @@ def merge_pairs(
     """
     a_pointers, a_features, a_values = points
     b_pointers, b_features, b_values = targets
-    weights = formula.weights
-    terms = np.empty(len(weights))
     for pair in range(len(pairs)):
         r = pairs[pair, 0]
         j = pairs[pair, 1]
@@ -216,7 +214,7 @@ def merge_pairs(
         a_end = a_pointers[rows[r] + 1]
         b = b_pointers[start + j]
         b_end = b_pointers[start + j + 1]
-        n_terms = 0
+        total = 0.0
         while a < a_end or b < b_end:
             # The next feature is in one of the rows, or in both.
             in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
@@ -224,28 +222,64 @@ def merge_pairs(
             feature = a_features[a] if in_a else b_features[b]
             a_value = a_values[a] if in_a else 0.0
             b_value = b_values[b] if in_b else 0.0
-            terms[n_terms] = weights[feature] * _term(formula.term, a_value, b_value)
-            n_terms += 1
+            total += formula.weights[feature] * _term(formula.term, a_value, b_value)
             a += in_a
             b += in_b
-        total = _combine(terms, n_terms, formula.p)
         out[r, j] = math.sqrt(total) if formula.root else total
 
 
+@kernel
+def fill_in_norms(
+    p: float, width: int, points: Compressed, rows: Ints, targets: Compressed, out: Floats
+) -> None:
+    """Where out[r, j] is inf, set it to the p-norm of point rows[r] less target j.
+
+    `width` is the number of features. Unlike a merge, these loops have no branch to mispredict.
+    """
+    pointers, features, values = points
+    target_pointers, target_features, target_values = targets
+    # The row in full. While a target is measured, the features that they share are taken out.
+    dense = np.zeros(width)
+    differences = np.empty(2 * width)
+    taken_out = np.empty(width)
+    for r in range(len(rows)):
+        entries = range(np.uint64(pointers[rows[r]]), np.uint64(pointers[rows[r] + 1]))
+        for entry in entries:
+            dense[np.uint64(features[entry])] = values[entry]
+        for j in range(out.shape[1]):
+            if out[r, j] != np.inf:
+                continue
+            first = np.uint64(target_pointers[j])
+            target_entries = range(first, np.uint64(target_pointers[j + 1]))
+            count = np.uint64(0)
+            for entry in target_entries:
+                feature = np.uint64(target_features[entry])
+                taken_out[count] = dense[feature]
+                differences[count] = abs(dense[feature] - target_values[entry])
+                dense[feature] = 0.0
+                count += np.uint64(1)
+            for entry in entries:
+                differences[count] = abs(dense[np.uint64(features[entry])])
+                count += np.uint64(1)
+            for entry in target_entries:
+                dense[np.uint64(target_features[entry])] = taken_out[entry - first]
+            out[r, j] = _norm(differences, count, p)
+        for entry in entries:
+            dense[np.uint64(features[entry])] = 0.0
+
+
 @helper
-def _combine(terms: Floats, n_terms: int, p: float) -> float:
+def _norm(terms: Floats, n_terms: np.uint64, p: float) -> float:
     """Return the p-norm of the first `n_terms` terms, which are not negative."""
-    total = 0.0
-    if p == 1:
-        for t in range(n_terms):
-            total += terms[t]
-        return total
-    largest = 0.0
+    # Floats from 0 on are ordered as their bits are, and only an integer's maximum vectorises.
+    largest_bits = np.int64(0)
     for t in range(n_terms):
-        largest = max(largest, terms[t])
+        largest_bits = max(largest_bits, np.float64(terms[t]).view(np.int64))
+    largest = np.int64(largest_bits).view(np.float64)
     if p == np.inf or largest == 0:
         return largest
     # Powers of shares of the largest term cannot leave the range of floats.
+    total = 0.0
     for t in range(n_terms):
         share = terms[t] / largest
         total += share ** int(p) if p == int(p) else share**p

@@ -18,6 +18,8 @@ from .cases import Case, asw, blobs, tfidf
 
 #: The width that a hashing vectorizer might give to the same words.
 HASHED_WIDTH = 2**27
+#: A hard input may take so many times as long as its easy twin.
+SLOWDOWN = 3
 
 
 class Input:
@@ -30,12 +32,12 @@ class Input:
         self.bound = partial(sb.silhouette_bound, X, n_jobs=-1, **keywords)
 
 
-def twins(name: str, hard: Input, easy: Input, slowdown: float = 3) -> Iterator[Case]:
-    """The hard input may take `slowdown` times as long as the easy one."""
-    yield Case(f"ASW, {name}", hard.score, {"easy twin": easy.score}, 1 / slowdown)
+def twins(name: str, hard: Input, easy: Input) -> Iterator[Case]:
+    """Set the score and the ceiling of a hard input beside those of an easy one."""
+    yield Case(f"ASW, {name}", hard.score, {"easy twin": easy.score}, 1 / SLOWDOWN)
     only_labels_differ = hard.X is easy.X and hard.keywords == easy.keywords
     if not only_labels_differ:
-        yield Case(f"bound, {name}", hard.bound, {"easy twin": easy.bound}, 1 / slowdown)
+        yield Case(f"bound, {name}", hard.bound, {"easy twin": easy.bound}, 1 / SLOWDOWN)
 
 
 def cliffs(folder: Path | None) -> Iterator[Case]:
@@ -61,9 +63,9 @@ def cliffs(folder: Path | None) -> Iterator[Case]:
     easy = Input(words, topics, metric="cityblock")
     for metric in "chebyshev", "canberra", "braycurtis", "hamming", "jaccard":
         hard = Input(wide > 0 if metric == "jaccard" else wide, topics, metric=metric)
-        # Chebyshev's distance merges the rows of each pair that shares its largest entry.
-        slowdown = 10 if metric == "chebyshev" else 3
-        yield from twins(f"2^27 columns, {metric}", hard, easy, slowdown)
+        yield from twins(f"2^27 columns, {metric}", hard, easy)
+    tied = Input((wide > 0).astype(float), topics, metric="chebyshev")
+    yield from twins("2^27 columns of 0 and 1, chebyshev", tied, easy)
 
     rows = rng.integers(4000, size=40_000)
     yield from twins(

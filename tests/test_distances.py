@@ -245,6 +245,12 @@ def test_rows_of_booleans_give_scipys_distances(metric, d, rng):
     assert_allclose(all_distances(X, metric, None), expected, rtol=1e-13)
 
 
+@pytest.mark.parametrize("values", [[1], [-1, 1], [1, 2], [-3, 1, 2]])
+def test_sparse_rows_whose_largest_entries_tie_under_chebyshev(values, rng):
+    X = rng.choice(values, (120, 5)) * (rng.random((120, 5)) < 0.5)
+    agree(sparse.csr_array(X), cdist(X, X, "chebyshev"), np.arange(120) % 3, metric="chebyshev")
+
+
 def test_nearly_equal_sparse_rows_under_canberra(rng):
     X = 1 + 1e-12 * rng.random((20, 30))
     agree(sparse.csr_array(X), cdist(X, X, "canberra"), np.arange(20) % 2, metric="canberra")

@@ -1,6 +1,6 @@
 """The block makers for sparse points. `sparse_rows` has their method and their kernels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .sparse_rows import (
     merge_pairs,
     norms_of,
     sum_overlaps,
+    tops_of,
 )
 
 #: A block spans all targets, so that no feature's list of them is searched twice for one row.
@@ -73,22 +74,25 @@ class _Powers(_SparseMaker):
     """Minkowski distance for any p, which is infinite for Chebyshev's."""
 
     def __init__(self, points: Matrix, p: float) -> None:
-        super().__init__(points, Formula(ABSOLUTE, np.ones(points.shape[1]), float(p)))
-        self.cost *= 2
+        super().__init__(points, Formula(ABSOLUTE, np.ones(points.shape[1])))
+        self.p = float(p)
+        self.cost *= 3
         if p < np.inf:
-            self.cost = 4 + 20 * points.nnz / points.shape[0]
+            self.cost = 4 + 10 * points.nnz / points.shape[0]
 
-    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
-        formula = self.formula
+    def arrange(self, targets: Matrix) -> Any:
+        layout = super().arrange(targets)
+        return layout, tops_of(layout.by_row, np.arange(targets.shape[0]))
+
+    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
+        layout, tops = targets
         by_row = Compressed.of(points)
-        if formula.p == np.inf:
-            tops = norms_of(formula, by_row, rows)
-            target_tops = targets.norms[start:]
-            largest_differences(by_row, rows, tops, targets.by_feature, target_tops, start, out)
+        if self.p == np.inf:
+            largest_differences(by_row, rows, layout.by_feature, tops, start, out)
         else:
             out[:] = np.inf
-        from_start = targets.by_row._replace(pointers=targets.by_row.pointers[start:])
-        fill_in_norms(formula.p, points.shape[1], by_row, rows, from_start, out)
+        from_start = layout.by_row._replace(pointers=layout.by_row.pointers[start:])
+        fill_in_norms(self.p, points.shape[1], by_row, rows, from_start, out)
 
 
 class _Hamming(SparseSums):

@@ -46,14 +46,20 @@ class Compressed(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """The distance (sum of (weight * term)^p)^(1 / p), which for an infinite p is the largest."""
+    """A distance that is a weighted sum of one term for each feature."""
 
     term: int
     #: The weight of each feature.
     weights: Floats
-    p: float = 1.0
     #: Whether the square root is taken at the end.
     root: bool = False
+
+
+class Tops(NamedTuple):
+    """Each row's largest magnitude, and the number of its entries that have it."""
+
+    sizes: Floats
+    counts: Ints
 
 
 @helper
@@ -92,16 +98,12 @@ def _bisect(holders: Any, low: int, high: int, start: int) -> int:
 
 @kernel
 def norms_of(formula: Formula, points: Compressed, rows: Ints) -> Floats:
-    """Return the distance of these rows from zero, before any root, for a p of 1 or infinity."""
+    """Return the distance of these rows from zero, before any root."""
     pointers, features, values = points
     norms = np.zeros(len(rows))
     for r in range(len(rows)):
         for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
-            term = formula.weights[features[entry]] * _term(formula.term, values[entry], 0.0)
-            if formula.p == np.inf:
-                norms[r] = max(norms[r], term)
-            else:
-                norms[r] += term
+            norms[r] += formula.weights[features[entry]] * _term(formula.term, values[entry], 0.0)
     return norms
 
 
@@ -154,27 +156,43 @@ def _walk(
 
 
 @kernel
+def tops_of(points: Compressed, rows: Ints) -> Tops:
+    """Return the largest magnitude of each of these rows, and how many entries have it."""
+    pointers, _, values = points
+    tops = Tops(np.zeros(len(rows)), np.zeros(len(rows), np.intp))
+    for r in range(len(rows)):
+        entries = values[pointers[rows[r]] : pointers[rows[r] + 1]]
+        for value in entries:
+            tops.sizes[r] = max(tops.sizes[r], abs(value))
+        for value in entries:
+            tops.counts[r] += abs(value) == tops.sizes[r]
+    return tops
+
+
+@kernel
 def largest_differences(
-    points: Compressed,
-    rows: Ints,
-    tops: Floats,
-    index: Compressed,
-    target_tops: Floats,
-    start: int,
-    out: Floats,
+    points: Compressed, rows: Ints, index: Compressed, target_tops: Tops, start: int, out: Floats
 ) -> None:
     """Set out[r, j] to the Chebyshev distance from point rows[r] to target start + j, or to inf.
 
-    `tops` holds the largest magnitude of each of the rows, and `target_tops` that of each target
-    from `start` on. `index` is the inverted index of all targets. The largest difference is one of
-    the two tops or lies at a shared feature, unless a top is itself shared. Such a pair gets inf.
+    `index` is the inverted index of all targets. The largest difference lies at a shared feature,
+    or is the larger of the two tops, unless every entry of that size is shared. Such a pair gets
+    inf.
     """
     pointers, features, values = points
     bounds, holders, held = index
+    tops = tops_of(points, rows)
+    target_sizes = target_tops.sizes[start:]
+    target_counts = target_tops.counts[start:]
+    n_unshared = np.empty(out.shape[1], np.intp)
     for r in range(len(rows)):
         row = out[r]
+        size = tops.sizes[r]
+        count = tops.counts[r]
         for j in range(len(row)):
-            row[j] = max(tops[r], target_tops[j])
+            other = target_sizes[j]
+            row[j] = max(size, other)
+            n_unshared[j] = count * (size >= other) + target_counts[j] * (other >= size)
         for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
             a = values[entry]
             feature = features[entry]
@@ -184,11 +202,11 @@ def largest_differences(
                 if column >= len(row):
                     break
                 b = held[np.uint64(position)]
-                # Only the larger of the two tops was taken, so only that one can be wrong.
-                if max(abs(a), abs(b)) == max(tops[r], target_tops[column]):
-                    row[column] = np.inf
-                else:
-                    row[column] = max(row[column], abs(a - b))
+                top = max(size, target_sizes[column])
+                n_unshared[column] -= int(abs(a) == top) + int(abs(b) == top)
+                row[column] = max(row[column], abs(a - b))
+        for j in range(len(row)):
+            row[j] = row[j] if n_unshared[j] else np.inf
 
 
 @kernel
@@ -238,10 +256,10 @@ def fill_in_norms(
     """
     pointers, features, values = points
     target_pointers, target_features, target_values = targets
-    # The row in full. While a target is measured, the features that they share are taken out.
     dense = np.zeros(width)
+    # For each feature, the last target that was seen to have it.
+    holders = np.full(width, -1)
     differences = np.empty(2 * width)
-    taken_out = np.empty(width)
     for r in range(len(rows)):
         entries = range(np.uint64(pointers[rows[r]]), np.uint64(pointers[rows[r] + 1]))
         for entry in entries:
@@ -249,20 +267,16 @@ def fill_in_norms(
         for j in range(out.shape[1]):
             if out[r, j] != np.inf:
                 continue
-            first = np.uint64(target_pointers[j])
-            target_entries = range(first, np.uint64(target_pointers[j + 1]))
             count = np.uint64(0)
-            for entry in target_entries:
+            for entry in range(np.uint64(target_pointers[j]), np.uint64(target_pointers[j + 1])):
                 feature = np.uint64(target_features[entry])
-                taken_out[count] = dense[feature]
+                holders[feature] = j
                 differences[count] = abs(dense[feature] - target_values[entry])
-                dense[feature] = 0.0
                 count += np.uint64(1)
+            # A shared feature is counted already, and the next one takes its place.
             for entry in entries:
-                differences[count] = abs(dense[np.uint64(features[entry])])
-                count += np.uint64(1)
-            for entry in target_entries:
-                dense[np.uint64(target_features[entry])] = taken_out[entry - first]
+                differences[count] = abs(values[entry])
+                count += np.uint64(holders[np.uint64(features[entry])] != j)
             out[r, j] = _norm(differences, count, p)
         for entry in entries:
             dense[np.uint64(features[entry])] = 0.0

@@ -19,7 +19,7 @@ class Thresholds:
     #: Slow symmetric distances are stored, so that whole rows compute no pair twice.
     store_triangle: int = 1500
     #: The nanoseconds from which a distance is faster to store and read than to compute again.
-    slow_distance: float = 5.0
+    slow_distance: float = 4.0
     #: The triangle is stored in bands of this many columns, which transpose within the cache.
     triangle_band: int = 256
 

@@ -197,14 +197,16 @@ def largest_differences(
             a = values[entry]
             feature = features[entry]
             end = bounds[feature + 1]
-            for position in range(_bisect(holders, bounds[feature], end, start), end):
-                column = np.uint64(holders[np.uint64(position)] - start)
-                if column >= len(row):
+            first = _bisect(holders, bounds[feature], end, start)
+            for position in range(np.uint64(first), np.uint64(end)):
+                column = np.uint64(holders[position] - start)
+                if column >= np.uint64(len(row)):
                     break
-                b = held[np.uint64(position)]
+                b = held[position]
                 top = max(size, target_sizes[column])
                 n_unshared[column] -= int(abs(a) == top) + int(abs(b) == top)
-                row[column] = max(row[column], abs(a - b))
+                if abs(a - b) > top:  # That takes opposite signs.
+                    row[column] = max(row[column], abs(a - b))
         for j in range(len(row)):
             row[j] = row[j] if n_unshared[j] else np.inf
 

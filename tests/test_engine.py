@@ -23,8 +23,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.blas import product
-from sklearn_silbound._core.distances import prepare
-from sklearn_silbound._core.engine.sweep import _band_edges
+from sklearn_silbound._core.distances import Distances, prepare
+from sklearn_silbound._core.distances.direct import Direct
+from sklearn_silbound._core.engine.sweep import _band_edges, tile_shape
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.threads import blas_guard
 from sklearn_silbound._core.validation import Data, Weights
@@ -116,6 +117,14 @@ def test_a_band_holds_whole_groups_or_a_part_of_one(rng):
             assert not spans_groups or {top, bottom} <= set(bounds)
         areas = -np.diff((1 - edges / n) ** 2)
         assert areas.max() <= 2 / n_bands + 2 / n
+
+
+def test_a_tile_of_very_wide_rows_is_narrow_enough_for_ctrl_c():
+    def width_for(n_features):
+        distances = Distances.of(np.zeros((5000, 1)), Direct("canberra", n_features))
+        return tile_shape(distances, get_workers(1))[1]
+
+    assert 4 * width_for(50_000) < width_for(50)
 
 
 def test_the_job_count_follows_joblibs_configuration():

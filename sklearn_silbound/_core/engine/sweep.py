@@ -103,10 +103,11 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
 
 
 def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
-    """Return the height and width of the maker's best tile that fits a worker's memory."""
+    """Return the height and width of the maker's best tile, within a block's memory and time."""
     height, width = distances.maker.tile
     most_entries = workers.share // _TILE_BYTES
-    width = min(width, distances.n, max(_NARROWEST_TILE, most_entries))
+    width_in_time = int(_BLOCK_SECONDS / distances.maker.seconds_for(height))
+    width = min(width, distances.n, max(_NARROWEST_TILE, most_entries), max(height, width_in_time))
     # The first tile of some rows must hold their whole square, so it is no higher than wide.
     return min(height, width, max(1, most_entries // width)), width
 

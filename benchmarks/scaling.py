@@ -80,7 +80,8 @@ def print_estimate() -> None:
 def print_interruption() -> None:
     """Show how soon Ctrl-C returns."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    X, y = blobs(200_000)
+    X, _ = blobs(200_000)
+    y = np.arange(len(X)) % 20  # Under the true labels, the ASW would be done before the signal.
     for name in ("bound", "UB_K", "ASW"):
         CALLS[name][0](X[:99], y[:99])
         threading.Timer(3, signal.raise_signal, [signal.SIGINT]).start()

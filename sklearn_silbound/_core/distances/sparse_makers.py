@@ -1,6 +1,6 @@
 """The block makers for sparse points. `sparse_rows` has their method and their kernels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .sparse_rows import (
     UNEQUAL,
     Compressed,
     Formula,
+    Tops,
     fill_in_norms,
     largest_differences,
     merge_pairs,
@@ -39,18 +40,33 @@ class _Targets(NamedTuple):
     norms: Floats
 
 
-class _SparseMaker(BlockMaker):
-    """A maker that evaluates a formula with the help of an inverted index."""
+class _TargetsWithTops(NamedTuple):
+    """The same for Minkowski's distance, which has no use for norms."""
 
-    def __init__(self, points: Matrix, formula: Formula) -> None:
-        self.formula = formula
+    by_row: Compressed
+    by_feature: Compressed
+    tops: Tops
+
+
+class _SparseMaker(BlockMaker):
+    """A maker that finds the features that two rows share in an inverted index."""
+
+    def __init__(self, points: Matrix) -> None:
         n = points.shape[0]
         shares_of_rows = np.bincount(points.indices) / n
-        mean_shared_features = float((shares_of_rows**2).sum())
-        self.cost = 1.5 + mean_shared_features
-        if formula.term in (RELATIVE, UNEQUAL):  # Their terms take a division or a branch.
-            self.cost = 5 + 2 * mean_shared_features
+        self.mean_shared_features = float((shares_of_rows**2).sum())
+        self.cost = 1.5 + self.mean_shared_features
         self.tile = (max(_TILE_ROWS, _LEAST_TILE_ENTRIES // n), n)
+
+
+class _FormulaMaker(_SparseMaker):
+    """One that needs the norms and the overlaps under a formula."""
+
+    def __init__(self, points: Matrix, formula: Formula) -> None:
+        super().__init__(points)
+        self.formula = formula
+        if formula.term in (RELATIVE, UNEQUAL):  # Their terms take a division or a branch.
+            self.cost = 5 + 2 * self.mean_shared_features
 
     def arrange(self, targets: Matrix) -> _Targets:
         by_row = Compressed.of(targets)
@@ -58,7 +74,7 @@ class _SparseMaker(BlockMaker):
         return _Targets(by_row, Compressed.of(targets.tocsc()), norms)
 
 
-class SparseSums(_SparseMaker):
+class SparseSums(_FormulaMaker):
     """A sum over the features, from the two norms and the overlap."""
 
     def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
@@ -74,25 +90,27 @@ class _Powers(_SparseMaker):
     """Minkowski distance for any p, which is infinite for Chebyshev's."""
 
     def __init__(self, points: Matrix, p: float) -> None:
-        super().__init__(points, Formula(ABSOLUTE, np.ones(points.shape[1])))
+        super().__init__(points)
         self.p = float(p)
         self.cost *= 3
         if p < np.inf:
             self.cost = 4 + 10 * points.nnz / points.shape[0]
 
-    def arrange(self, targets: Matrix) -> Any:
-        layout = super().arrange(targets)
-        return layout, tops_of(layout.by_row, np.arange(targets.shape[0]))
+    def arrange(self, targets: Matrix) -> _TargetsWithTops:
+        by_row = Compressed.of(targets)
+        tops = tops_of(by_row, np.arange(targets.shape[0]))
+        return _TargetsWithTops(by_row, Compressed.of(targets.tocsc()), tops)
 
-    def fill(self, points: Matrix, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        layout, tops = targets
+    def fill(
+        self, points: Matrix, rows: Ints, targets: _TargetsWithTops, start: int, out: Floats
+    ) -> None:
         by_row = Compressed.of(points)
+        # Infinity marks the pairs that are still to be measured.
         if self.p == np.inf:
-            largest_differences(by_row, rows, layout.by_feature, tops, start, out)
+            largest_differences(by_row, rows, targets.by_feature, targets.tops, start, out)
         else:
             out[:] = np.inf
-        from_start = layout.by_row._replace(pointers=layout.by_row.pointers[start:])
-        fill_in_norms(self.p, points.shape[1], by_row, rows, from_start, out)
+        fill_in_norms(self.p, points.shape[1], by_row, rows, targets.by_row, start, out)
 
 
 class _Hamming(SparseSums):
@@ -111,7 +129,7 @@ class _Hamming(SparseSums):
             out /= self.total
 
 
-class _Boolean(_SparseMaker):
+class _Boolean(_FormulaMaker):
     """A `BooleanMetric`, between rows of ones. Their overlap is the weight that they share."""
 
     zero_diagonal = False

@@ -184,6 +184,7 @@ def largest_differences(
     tops = tops_of(points, rows)
     target_sizes = target_tops.sizes[start:]
     target_counts = target_tops.counts[start:]
+    # For each target: the entries of the two rows that have the larger top and are not shared.
     n_unshared = np.empty(out.shape[1], np.intp)
     for r in range(len(rows)):
         row = out[r]
@@ -250,17 +251,25 @@ def merge_pairs(
 
 @kernel
 def fill_in_norms(
-    p: float, width: int, points: Compressed, rows: Ints, targets: Compressed, out: Floats
+    p: float,
+    width: int,
+    points: Compressed,
+    rows: Ints,
+    targets: Compressed,
+    start: int,
+    out: Floats,
 ) -> None:
-    """Where out[r, j] is inf, set it to the p-norm of point rows[r] less target j.
+    """Where out[r, j] is inf, set it to the p-norm of point rows[r] less target start + j.
 
     `width` is the number of features. Unlike a merge, these loops have no branch to mispredict.
     """
     pointers, features, values = points
     target_pointers, target_features, target_values = targets
+    target_pointers = target_pointers[start:]
+    # The current row, with its zeros.
     dense = np.zeros(width)
     # For each feature, the last target that was seen to have it.
-    holders = np.full(width, -1)
+    last_seen_in = np.full(width, -1)
     differences = np.empty(2 * width)
     for r in range(len(rows)):
         entries = range(np.uint64(pointers[rows[r]]), np.uint64(pointers[rows[r] + 1]))
@@ -272,13 +281,13 @@ def fill_in_norms(
             count = np.uint64(0)
             for entry in range(np.uint64(target_pointers[j]), np.uint64(target_pointers[j + 1])):
                 feature = np.uint64(target_features[entry])
-                holders[feature] = j
+                last_seen_in[feature] = j
                 differences[count] = abs(dense[feature] - target_values[entry])
                 count += np.uint64(1)
             # A shared feature is counted already, and the next one takes its place.
             for entry in entries:
                 differences[count] = abs(values[entry])
-                count += np.uint64(holders[np.uint64(features[entry])] != j)
+                count += np.uint64(last_seen_in[np.uint64(features[entry])] != j)
             out[r, j] = _norm(differences, count, p)
         for entry in entries:
             dense[np.uint64(features[entry])] = 0.0

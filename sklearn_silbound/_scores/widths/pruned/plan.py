@@ -95,13 +95,14 @@ def plan_pruning(
 
     members = group_by_cluster(clustering.codes, clustering.n_clusters)
     shaping = costs.shaping()
-    wants_shapes = shaping < costs.for_a_step
-    if not wants_shapes:
+    if shaping >= costs.for_a_step:
         # Without shapes, the centres alone still rule out the clusters that lie well apart.
+        by_centres = time_with(outlines)
         guessed = _as_if(outlines, guess_largest_share(outlines, members))
-        wants_shapes = shaping + time_with(guessed) < min(time_with(outlines), costs.to_beat)
-    if wants_shapes:
-        outlines = with_shapes(outlines, members, costs.shape_products() * NANOSECOND, workers)
+        if shaping + time_with(guessed) >= min(by_centres, costs.to_beat):
+            return Plan(outlines, members) if by_centres < costs.to_beat else None
+
+    outlines = with_shapes(outlines, members, costs.shape_products() * NANOSECOND, workers)
     if time_with(outlines) >= costs.to_beat:
         return None
     return Plan(outlines, members)

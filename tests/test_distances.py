@@ -117,6 +117,16 @@ def test_a_fortran_matrix_wider_than_one_tile(rng):
     agree(np.asfortranarray(matrix), matrix, rng.integers(3, size=300), metric="precomputed")
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_scattered_rows_of_a_wide_matrix_are_read_as_they_stand(order, rng):
+    matrix = np.array(rng.integers(3, size=(1200, 1200)) * (1 - np.eye(1200)), order=order)
+    distances = prepare(check_problem(matrix, "precomputed", None).data)
+    rows = np.array([700, 3, 3, 1199])
+    block = np.empty((len(rows), 1100))
+    distances.fill(rows, 60, block)
+    np.testing.assert_array_equal(distances.scale.to_data_units(block), matrix[rows, 60:1160])
+
+
 def hard_features(kind, rng, n, d):
     X = rng.normal(size=(n, d))
     if kind == "offset":

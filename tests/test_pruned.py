@@ -18,6 +18,7 @@ from sklearn_silbound._core.thresholds import THRESHOLDS
 from sklearn_silbound._scores.widths import compute_widths, methods
 from sklearn_silbound._scores.widths.pruned import plan_pruning
 from sklearn_silbound._scores.widths.pruned.candidates import find_candidates
+from sklearn_silbound._scores.widths.pruned.plan import _Costs
 
 N = 300
 
@@ -200,6 +201,19 @@ def test_wide_clusters_get_their_shapes_where_those_pay(pairs):
     X, labels = make_blobs(6000, 300, centers=30, cluster_std=4, random_state=0)
     sb.silhouette_score(X, labels, n_jobs=1)
     assert sum(pairs) < 0.1 * 6000**2
+
+
+@pytest.mark.usefixtures("always_pruned")
+@pytest.mark.parametrize("kind", ["ties", "duplicates", "far groups"])
+def test_the_centres_alone_change_no_silhouette(kind, rng, monkeypatch):
+    """Where the shapes would take too long, pruning goes without them."""
+    monkeypatch.setattr(_Costs, "shaping", lambda _: np.inf)
+    X = DATA[kind](rng, 3)
+    labels = nearest_seed(X, 8)
+    context = make_context(X, labels, metric="euclidean")
+    plan = plan_pruning(context.distances, context.problem.clustering, context.workers)
+    assert not plan.outlines.breadths.any()
+    check_widths(context, oracle.euclidean(X), labels)
 
 
 def test_more_workers_need_a_larger_saving():

@@ -9,7 +9,7 @@ the climb keeps what it knows about each point, and does not wait for the best m
    two slopes for each point, and two dot products of the slopes with a point's distances estimate
    what its move would do to all other points. What it does to the point itself is known exactly.
 3. The moves that promise a gain are made together, as a batch, and scored exactly. A batch that
-   does not gain is undone and halved. Scoring reads only the sums of the clusters that changed.
+   does not gain is undone and halved. If few clusters changed, scoring reads only their sums.
 4. When no batch gains, the most promising moves are scored one by one.
 
 The kernels call each other, so they share this file. They use plain loops where NumPy has a
@@ -39,6 +39,8 @@ _SHORTLIST_FACTOR = 3
 _SHORTEST_LIST = 24
 #: The scores of so many points stay in the fastest cache while all clusters pass.
 _CACHED_POINTS = 512
+#: From this share of changed clusters on, all are read, which also renews the runners-up.
+_STALE_SHARE = 0.5
 
 
 class Masses(NamedTuple):
@@ -159,7 +161,8 @@ def _stale_scores(n: int, n_clusters: int) -> _Scores:
 def _read_all_clusters(state: State, scores: _Scores, start: int, stop: int) -> None:
     """Find the own sums, the neighbours and the runners-up of the points from `start` to `stop`."""
     sums, sizes, labels, _ = state
-    (_, b, neighbor, _), own_sums, runner_up, _ = scores
+    widths, own_sums, runner_up, _ = scores
+    _, b, neighbor, _ = widths
     # To vectorise, these loops have unsigned indices, and read each value before they select.
     points = range(np.uint64(start), np.uint64(stop))
     for i in points:
@@ -183,7 +186,8 @@ def _read_all_clusters(state: State, scores: _Scores, start: int, stop: int) -> 
 def _read_stale_clusters(state: State, scores: _Scores) -> None:
     """Do as `_read_all_clusters` for all points, from the clusters that changed."""
     sums, sizes, labels, _ = state
-    (_, b, neighbor, _), own_sums, runner_up, is_stale = scores
+    widths, own_sums, runner_up, is_stale = scores
+    _, b, neighbor, _ = widths
     for c in range(len(sums)):
         if not is_stale[c]:
             continue
@@ -197,7 +201,8 @@ def _read_stale_clusters(state: State, scores: _Scores) -> None:
             b[i] = mean if is_neighbor else b[i]
             own_sums[i] = total if is_own else own_sums[i]
 
-    # A few points have joined their neighbour, or may have got another.
+    # A few points have joined their neighbour, or may have got another. Those within twice a tie
+    # of their runner-up are read again too, so that the rule for ties decides them.
     for i in range(len(labels)):
         if neighbor[i] == labels[i] or b[i] >= runner_up[i] * (1 - 2 * _TIE):
             _read_all_clusters(state, scores, i, i + 1)
@@ -206,13 +211,15 @@ def _read_stale_clusters(state: State, scores: _Scores) -> None:
 @summing_helper
 def _rescore(state: State, scores: _Scores) -> float:
     """Bring `scores` up to date with `state`, and return the weighted sum of the silhouettes."""
-    _, sizes, labels, (weights, selves, copy_sums) = state
-    (a, b, _, width), own_sums, _, is_stale = scores
+    _, sizes, labels, masses = state
+    weights, selves, copy_sums = masses
+    widths, own_sums, _, is_stale = scores
+    a, b, _, width = widths
     n = len(labels)
     n_stale = 0
     for c in range(len(sizes)):
         n_stale += is_stale[c]
-    if 2 * n_stale >= len(sizes):
+    if n_stale >= _STALE_SHARE * len(sizes):
         for start in range(0, n, _CACHED_POINTS):
             _read_all_clusters(state, scores, start, min(start + _CACHED_POINTS, n))
     elif n_stale:

@@ -5,13 +5,13 @@ targets at once, one target in each lane, and their totals stay in registers whi
 pass. Each pair sums its features in their order, so its place in a block does not change it.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import lanes
 from ..blas import product
-from ..jit import helper, inlined, kernel
+from ..jit import Kernel, helper, inlined, kernel
 from ..lanes import N_LANES, Lanes
 from ..types import Floats, Ints, Singles
 from ..validation import Data
@@ -34,6 +34,9 @@ _UNEQUAL = 5
 _POINTS_AT_ONCE = 6
 #: Panels with this many coordinates stay in the cache while all points of a block pass.
 _CACHED_COORDINATES = 2**14
+#: The nanoseconds to finish and store a pair, and to scale one up for its missing features.
+_PAIR_COST = 0.15
+_SCALING_COST = 1.85
 
 
 @kernel
@@ -157,20 +160,25 @@ def _unequals(points: Floats, panels: Floats, start: int, root: bool, out: Float
     _fill(_UNEQUAL, points, panels, start, False, out)
 
 
-#: Each metric's kernel, and its nanoseconds for one feature of a pair.
-_KERNELS = {
-    "euclidean": (_squares, 0.02),
-    "sqeuclidean": (_squares, 0.02),
-    "cityblock": (_absolutes, 0.03),
-    "chebyshev": (_largest, 0.03),
-    "nan_euclidean": (_present_squares, 0.04),
-    "canberra": (_relatives, 0.14),
-    "hamming": (_unequals, 0.03),
+class _Method(NamedTuple):
+    fill: Kernel
+    #: The nanoseconds for one feature of a pair.
+    feature_cost: float
+
+
+_METHODS = {
+    "euclidean": _Method(_squares, 0.02),
+    "sqeuclidean": _Method(_squares, 0.02),
+    "cityblock": _Method(_absolutes, 0.03),
+    "chebyshev": _Method(_largest, 0.03),
+    "nan_euclidean": _Method(_present_squares, 1 / 15),
+    "canberra": _Method(_relatives, 0.14),
+    "hamming": _Method(_unequals, 0.03),
 }
 
 
 class Direct(BlockMaker):
-    """One of the metrics in `_KERNELS`, on dense points."""
+    """One of the metrics in `_METHODS`, on dense points."""
 
     # Both heights are multiples of `_POINTS_AT_ONCE`.
     block_rows = 24
@@ -179,16 +187,15 @@ class Direct(BlockMaker):
     def __init__(self, metric: str, n_features: int) -> None:
         self.metric = metric
         self.threaded = metric.endswith("euclidean")
-        _, feature_cost = _KERNELS[metric]
-        self.cost = 0.15 + feature_cost * n_features
+        self.cost = _PAIR_COST + _METHODS[metric].feature_cost * n_features
 
     def arrange(self, targets: Floats) -> Any:
         return _as_panels(targets)
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
-        fill, _ = _KERNELS[self.metric]
-        fill(points.take(rows, axis=0), targets, start, self.metric == "euclidean", out)
-        if self.metric == "hamming":
+        root = self.metric == "euclidean"
+        _METHODS[self.metric].fill(points.take(rows, axis=0), targets, start, root, out)
+        if self.metric == "hamming":  # It is the share of the features that differ.
             out /= points.shape[1]
 
 
@@ -205,7 +212,7 @@ class _NanEuclidean(Direct):
     def __init__(self, n_features: int, root: bool) -> None:
         super().__init__("nan_euclidean", n_features)
         self.root = root
-        self.cost = 2 + n_features / 15
+        self.cost += _SCALING_COST
 
     def arrange(self, targets: Floats) -> Any:
         return super().arrange(targets), _present(targets)

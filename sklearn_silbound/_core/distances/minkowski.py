@@ -14,7 +14,8 @@ from .scaling import to_safe_scale
 from .sparse_makers import sparse_minkowski_maker
 
 #: Up to this many features, direct differences are faster than a matrix product. On an AMD EPYC
-#: they win up to about 64. That is halved for processors that cannot subtract as they multiply.
+#: they win up to about 64, but its units for subtracting are not those for multiplying. Processors
+#: that share them were not measured, and are expected to break even at about half of that.
 _FEW_FEATURES = 32
 #: The power of the differences that each metric sums. That of "minkowski" is its parameter.
 _POWERS = {"cityblock": 1, "euclidean": 2, "sqeuclidean": 2, "chebyshev": np.inf}

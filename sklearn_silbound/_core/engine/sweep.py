@@ -106,8 +106,10 @@ def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
     """Return the height and width of the maker's best tile, within a block's memory and time."""
     height, width = distances.maker.tile
     most_entries = workers.share // _TILE_BYTES
-    width_in_time = int(_BLOCK_SECONDS / distances.maker.seconds_for(height))
-    width = min(width, distances.n, max(_NARROWEST_TILE, most_entries), max(height, width_in_time))
+    width_in_memory = max(most_entries, _NARROWEST_TILE)
+    # Time narrows a tile down to a square at most, since a lower one would make slow products.
+    width_in_time = max(int(_BLOCK_SECONDS / distances.maker.seconds_for(height)), height)
+    width = min(width, distances.n, width_in_memory, width_in_time)
     # The first tile of some rows must hold their whole square, so it is no higher than wide.
     return min(height, width, max(1, most_entries // width)), width
 

@@ -17,15 +17,13 @@ from .._core.context import Context
 from .._core.distances import distinct
 from .._core.threads import blas_guard
 from .._core.types import Floats, Ints
-from .._separation import separate
+from .._separation import FEWEST, separate
 from .repair import dissolved
 from .sample import farthest_first
 from .space import Space
 from .starts import add_columns
 from .ties import lowest_rows
 
-#: A smaller group could be a few outliers, and is not tested.
-FEWEST_POINTS = 10
 _PIVOTS = 32
 #: Pivots lie at the edges, so the cells are redrawn around their centres this often.
 _STEPS = 2
@@ -71,7 +69,7 @@ def _separated_groups(context: Context, clouds: Ints) -> Ints:
     # and the stored results of a user's function would not serve.
     strays = np.flatnonzero(clouds < 0)
     labels = clouds.copy()
-    labels[strays] = clouds.max() + 1 + np.arange(len(strays)) // (FEWEST_POINTS - 1)
+    labels[strays] = clouds.max() + 1 + np.arange(len(strays)) // (FEWEST - 1)
 
     problem = context.problem
     of_clouds = context.on(problem.labelled(problem.spread(labels, fill=-1)))
@@ -91,7 +89,7 @@ def _clouds(space: Space, random: np.random.Generator) -> Ints:
     squares = _squares_to_centers(space, cells, random)
     for _ in range(_STEPS):
         # A small group may have several pivots, so small cells join their neighbours.
-        cells = dissolved(lowest_rows(squares), squares, counts, FEWEST_POINTS, fewest=1)
+        cells = dissolved(lowest_rows(squares), squares, counts, FEWEST, fewest=1)
         cells = _without_strays(cells, squares)
         squares = _squares_to_centers(space, cells, random)
     _, cloud_of_cell = connected_components(_are_touching(cells, squares), directed=False)

@@ -10,8 +10,9 @@ import numpy as np
 
 from .._core.context import Context
 from .._core.types import Ints
+from .._separation import FEWEST
 from .found import Found
-from .islands import FEWEST_POINTS, find_islands
+from .islands import find_islands
 from .limits import allowed_counts, check_memory, check_time, least_weight, most_clusters
 from .search import Search
 
@@ -97,7 +98,7 @@ def _prepare(context: Context, most_clusters: int, is_fresh: bool) -> None:
 
 def _islands(context: Context, search: Search, smallest_cluster: float) -> Ints | None:
     """Find the islands, if an automatic minimum of up to half of this weight could hurt one."""
-    lightest_island = FEWEST_POINTS * context.distances.weights.own.min()
+    lightest_island = FEWEST * context.distances.weights.own.min()
     largest_minimum = smallest_cluster / 2
     if search.min_size is not None or largest_minimum <= lightest_island or search.effort.over:
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._core.context import Context
+from ..._core.distances.blocks import NANOSECOND
 from ..proof.family import Family
 from .points import LANES
 from .settings import SETTINGS
@@ -20,6 +21,26 @@ _BRIEF_SECONDS = 0.5
 _LEAST_STEPS = 20
 #: How much faster a first round is on several threads. Its eigenvalues take only one.
 _SPEED_UP = 1.5
+
+# Rough times on one thread. A wrong one changes whether a ceiling is tried, and never its truth.
+#: The passes over the distances before the first step, and the nanoseconds that they spend on each
+#: pair beside its distance: for the whole matrix, and for one of low rank.
+_WHOLE_PASSES = 2
+_WHOLE_PAIR_COST = 12
+_LOW_RANK_PASSES = 5
+_LOW_RANK_PAIR_COST = 40
+#: The seconds of a step for each row: by itself, for each cell, for each eigenvector, and for each
+#: pair of those.
+_STEP_ROW = 6e-6
+_STEP_CELL = 5e-8
+_STEP_VECTOR = 2.5e-7
+_STEP_VECTOR_PAIR = 3e-9
+#: The seconds of a proof for each row: by itself, for each cell, and for eigenvalues of low rank.
+_PROOF_ROW = 6e-5
+_PROOF_CELL = 5e-7
+_PROOF_LOW_RANK = 6e-5
+#: Those of the whole matrix take this, times the cube of its rows.
+_PROOF_WHOLE = 4e-11
 
 
 class Plan(NamedTuple):
@@ -74,7 +95,7 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
     tangents = max(plan.n_cells, SETTINGS.least_tangents)
     variables = 4 * (3 if many else 2) * plan.n_cells
     shared = 28 * plan.n_cells + 16 * tangents + plan.kept * variables
-    vectors = min(family.most + SETTINGS.spare_vectors, n)
+    vectors = _count_vectors(family, n)
 
     # A job tunes first, and then proves.
     tuning: float = (12 + 2 * plan.history) * variables + 60 * vectors
@@ -93,18 +114,28 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
 
 def proof_seconds(plan: Plan, n: int) -> float:
     """Estimate the time of a proof on one thread."""
-    eigenvalues = 4e-11 * n**3 if plan.rank is None else 6e-5 * n
-    return eigenvalues + n * (6e-5 + 5e-7 * plan.n_cells)
+    eigenvalues = _PROOF_WHOLE * n**3 if plan.rank is None else _PROOF_LOW_RANK * n
+    return eigenvalues + n * (_PROOF_ROW + _PROOF_CELL * plan.n_cells)
+
+
+def _count_vectors(family: Family, n: int) -> int:
+    """Return the most eigenvectors that are tracked."""
+    return min(family.most + SETTINGS.spare_vectors, n)
 
 
 def _first_round_seconds(plan: Plan, context: Context, family: Family) -> float:
     """Estimate the time for the passes over the distances, a few steps and a proof."""
     n = context.distances.n
-    cost = context.distances.maker.cost
-    nanoseconds_per_pair = 2 * cost + 12 if plan.rank is None else 5 * cost + 40
-    vectors = min(family.most + SETTINGS.spare_vectors, n)
-    microseconds_per_row = 6 + 0.05 * plan.n_cells + 0.25 * vectors + 0.003 * vectors**2
-    seconds = 1e-9 * nanoseconds_per_pair * n**2 + proof_seconds(plan, n)
-    seconds += 1e-6 * microseconds_per_row * n * _LEAST_STEPS
+    distance_cost = context.distances.maker.cost
+    if plan.rank is None:
+        pair_cost = _WHOLE_PASSES * distance_cost + _WHOLE_PAIR_COST
+    else:
+        pair_cost = _LOW_RANK_PASSES * distance_cost + _LOW_RANK_PAIR_COST
+    passes = pair_cost * n**2 * NANOSECOND
+
+    vectors = _count_vectors(family, n)
+    for_vectors = _STEP_VECTOR * vectors + _STEP_VECTOR_PAIR * vectors**2
+    step = n * (_STEP_ROW + _STEP_CELL * plan.n_cells + for_vectors)
+    seconds = passes + _LEAST_STEPS * step + proof_seconds(plan, n)
     threads = context.workers.here.for_job(seconds, 1, threaded=True).n_jobs
     return seconds / min(threads, _SPEED_UP)

@@ -1,22 +1,46 @@
-"""The Numba options of every kernel.
+"""The Numba options of every kernel, and the names under which they are cached.
 
-Numba's disk cache tracks only the file that defines a kernel, so a kernel calls no kernel of
-another file.
+Numba stamps a cached kernel with its own file only, and pip leaves the cache in place during an
+upgrade. So each kernel's name gets a digest of all the sources that are compiled into it.
 """
 
+import hashlib
+import sys
 from collections.abc import Callable
-from functools import partial
+from enum import Enum
+from functools import cache, partial
+from types import ModuleType
 from typing import Any
 
 import numba
-
-from .compiling import watch_compiler
-from .disk_cache import cache_on_disk
-
-watch_compiler()
+from numba.extending import is_jitted
 
 Kernel = Callable[..., Any]
+_PACKAGE = __name__.partition(".")[0]
 _REORDER = {"reassoc", "contract"}
+
+
+@cache
+def _digest_of(module_name: str) -> str:
+    """Hash a module's source, with whatever it imports that a kernel can hold."""
+    module: Any = sys.modules[module_name]
+    digest = hashlib.sha256(module.__loader__.get_data(module.__file__))
+    # The first kernel of a module is defined after its imports, so these are all here.
+    for value in list(vars(module).values()):
+        origin = _origin_of(value)
+        if isinstance(value, int | float):
+            digest.update(repr(value).encode())
+        elif origin.partition(".")[0] == _PACKAGE and origin != module_name:
+            digest.update(_digest_of(origin).encode())
+    return digest.hexdigest()[:12]
+
+
+def _origin_of(value: Any) -> str:
+    """Name the module of something that a kernel can use, and return "" for anything else."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    is_record = isinstance(value, type) and issubclass(value, tuple | Enum)
+    return value.__module__ if is_record or is_jitted(value) else ""
 
 
 def _jit(function: Kernel, **options: Any) -> Kernel:
@@ -26,9 +50,12 @@ def _jit(function: Kernel, **options: Any) -> Kernel:
 
 
 def _cached_jit(function: Kernel, **options: Any) -> Kernel:
-    compiled = _jit(function, nogil=True, **options)
-    cache_on_disk(compiled, function)
-    return compiled
+    # Numba names the cache's files after `__qualname__`. This file holds the options.
+    function.__qualname__ += f"_{_digest_of(function.__module__)}{_digest_of(__name__)[:4]}"
+    try:
+        return _jit(function, nogil=True, cache=True, **options)
+    except RuntimeError:  # No folder is writable, as in a read-only install without a home.
+        return _jit(function, nogil=True, **options)
 
 
 #: Strict IEEE arithmetic.

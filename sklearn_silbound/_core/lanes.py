@@ -5,7 +5,7 @@ With lanes a kernel keeps them in registers, which makes distances two to three 
 fits the lanes to each processor: one register with AVX-512, two with AVX2, and four on ARM.
 
 Each operation is one of Numba's intrinsics, which only a kernel can call. It acts on each lane as
-its namesake does on a float. Numba's cache does not see a change to this file, so clear it then.
+its namesake does on a float.
 """
 
 from collections.abc import Callable

@@ -1,62 +1,87 @@
-"""Kernels work whatever state Numba's cache is in."""
+"""Kernels come from Numba's cache, unless any source that is compiled into them has changed."""
 
 import errno
-import runpy
+import importlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-SOURCE = """
-from sklearn_silbound._core.jit import kernel
+import sklearn_silbound
+
+SOURCES = {
+    "numbers": "FACTOR = 2",
+    "records": "from typing import NamedTuple\nclass Pair(NamedTuple):\n    first: int",
+    "helpers": "from .jit import helper\n@helper\ndef offset():\n    return 10",
+    "kernels": """
+from .helpers import offset
+from .jit import kernel
+from .numbers import FACTOR
+from .records import Pair
 
 @kernel
-def double(x):
-    return 2 * x
-"""
+def compute(pair):
+    return FACTOR * pair[0] + offset()
+
+def run():
+    print(compute(Pair(1)), len(compute.stats.cache_hits))
+""",
+}
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Call a kernel as a new process would, and tell whether it came from the cache."""
-    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
-    (tmp_path / "kernels.py").write_text(SOURCE)
-
-    def run():
-        double = runpy.run_path(str(tmp_path / "kernels.py"), run_name="builtins")["double"]
-        assert double(21) == 42
-        return bool(double.stats.cache_hits)
-
-    return run
+def package(tmp_path):
+    """A package of one kernel, which uses a constant, a record and a helper of other files."""
+    folder = tmp_path / "sample"
+    folder.mkdir()
+    shutil.copy(Path(sklearn_silbound.__file__).parent / "_core" / "jit.py", folder)
+    for name, source in SOURCES.items():
+        (folder / f"{name}.py").write_text(source)
+    return folder
 
 
-def refuse(code):
-    def fail(*args, **kwargs):
-        raise OSError(code, "refused")
-
-    return fail
-
-
-def test_a_read_only_cache_is_read(run, monkeypatch):
-    assert not run()
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse(errno.EROFS))
-    assert run()
+def run(package):
+    """Return the kernel's result in a new process, and whether it came from the cache."""
+    command = [sys.executable, "-B", "-c", "from sample.kernels import run; run()"]
+    return [int(word) for word in subprocess.check_output(command, cwd=package.parent).split()]
 
 
-def test_no_writable_folder(run, monkeypatch):
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse(errno.EROFS))
-    assert [run(), run()] == [False, False]
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
 
 
-def test_a_full_disk(run, monkeypatch):
-    with monkeypatch.context() as full:
-        full.setattr("os.replace", refuse(errno.ENOSPC))
-        assert not run()
-    assert [run(), run()] == [False, True]
+def test_an_upgrade_leaves_no_old_kernel_running(package):
+    assert [run(package), run(package)] == [[12, 0], [12, 1]]
+    edit(package / "numbers.py", "2", "3")
+    assert run(package) == [13, 0]
+    edit(package / "helpers.py", "10", "20")
+    assert run(package) == [23, 0]
+    for name in "records", "kernels":
+        edit(package / f"{name}.py", "Pair", "Renamed")
+    assert run(package) == [23, 0]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize("kept", [0, 20])
-def test_a_file_that_was_cut_short_is_replaced(run, tmp_path, suffix, kept):
-    run()
-    [file] = tmp_path.rglob(f"*.{suffix}")
-    file.write_bytes(file.read_bytes()[:kept])
-    assert [run(), run()] == [False, True]
+def test_a_kernel_is_named_after_the_lanes_that_it_uses(monkeypatch):
+    from sklearn_silbound._core import jit, lanes
+
+    def digest():
+        jit._digest_of.cache_clear()
+        return jit._digest_of("sklearn_silbound._core.distances.direct")
+
+    before = digest()
+    monkeypatch.setattr(lanes.__loader__, "get_data", lambda path: b"other lanes")
+    assert digest() != before
+    jit._digest_of.cache_clear()
+
+
+def test_kernels_work_where_no_folder_is_writable(package, monkeypatch, capsys):
+    def refuse(*args, **kwargs):
+        raise OSError(errno.EROFS, "read-only")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    monkeypatch.syspath_prepend(package.parent)
+    importlib.import_module("sample.kernels").run()
+    assert capsys.readouterr().out.split() == ["12", "0"]
+    assert not list(package.rglob("*.nbi"))

@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._core.threads import blas_guard
 from .steps import is_kind, planned_steps_of
 
 
 def protected_call(method: Callable[..., Any], X: Any, *args: Any, **params: Any) -> Any:
     """Call a method on X in a form through which it cannot change X."""
-    with blas_guard(single=False):
-        # What may be a distance matrix is large. It is copied only if a read-only view is refused.
-        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
-            view = X.view()
-            view.flags.writeable = False
-            with suppress(ValueError, TypeError):
-                return method(view, *args, **params)
-        return method(deepcopy(X), *args, **params)
+    # What may be a distance matrix is large. It is copied only if a read-only view is refused.
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
+        view = X.view()
+        view.flags.writeable = False
+        with suppress(ValueError, TypeError):
+            return method(view, *args, **params)
+    return method(deepcopy(X), *args, **params)
 
 
 def unfitted_copy(estimator: Any) -> Any:

@@ -84,7 +84,7 @@ def guarded_fit(
     try:
         with config_context(enable_metadata_routing=routed):
             return protected_call(getattr(estimator, method), X, *no_target, **params)
-    except (KeyboardInterrupt, SystemExit, InterruptedError):
+    except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in kmedoids is not an Exception.
         message = f"The fit failed with {type(error).__name__}: {error}"

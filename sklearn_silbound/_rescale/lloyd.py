@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.jit import summing_kernel
-from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
 
 #: The padding's share of the mean sum of squares of a feature in a cluster.
@@ -93,7 +92,6 @@ def run_start(X: Floats, weights: Floats, centres: Floats, beta: float, max_iter
     feature_weights = np.full(centres.shape, 1 / X.shape[1])
     cost = np.inf
     for rounds in range(1, max_iter + 1):
-        checkpoint()
         sums = assign(X, weights, centres, feature_weights, beta)
         is_empty = sums.sizes == 0
         shifts = sums.offsets / np.where(is_empty, 1, sums.sizes)[:, None]

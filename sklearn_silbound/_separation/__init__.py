@@ -6,13 +6,11 @@
 `pairs`, `groups` and `hidden` decide. `result` and `wording` state what was found.
 """
 
-from .centres import FEWEST
 from .function import cluster_separation, separate
 from .gaps import SEPARATED, TOO_FEW, TOUCHING
 from .result import Separation
 
 __all__ = [
-    "FEWEST",
     "SEPARATED",
     "TOO_FEW",
     "TOUCHING",

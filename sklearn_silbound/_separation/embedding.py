@@ -17,7 +17,6 @@ from sklearn.utils import gen_batches
 
 from .._core.context import Context
 from .._core.distances import Distances, Stored
-from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
 from .._core.validation import Data
 from .vectors import Vectors
@@ -154,7 +153,6 @@ def _to_noise(data: Data, landmarks: Ints, noise: Ints) -> Floats:
         return block
     sources = _objects(data, landmarks)
     for column, target in enumerate(_objects(data, noise)):
-        checkpoint()
         try:
             block[:, column] = np.ravel([data.metric(x, target, **data.params) for x in sources])
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._adapters.reading import read_clustering
 from .._core.context import Context
-from .._core.threads import blas_guard
+from .._core.threads import single_blas
 from .._core.types import Metric
 from .._core.validation import column_names
 from .centres import SURROUNDING, Layout, dense
@@ -111,7 +111,7 @@ def separate(
     return _separation_of(context, hidden_gaps, columns)
 
 
-@blas_guard()
+@single_blas()
 def _separation_of(
     context: Context, hidden_gaps: bool, columns: Sequence[Any] | None
 ) -> Separation:

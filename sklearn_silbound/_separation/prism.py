@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints, Matrix
 from .centres import Centre, Layout, chunks_of, squares_to
 from .cloud import Cloud
@@ -47,7 +46,6 @@ def profile_between(
 
     A `narrow` prism is also no wider than those members are spread.
     """
-    checkpoint()
     cloud = layout.cloud
     axis = second.mean - first.mean
     length = float(axis @ axis) - first.bias - second.bias  # Squared, like all distances here.

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from entry_points import everything
-from joblib.parallel import LokyBackend, ThreadingBackend
+from joblib.parallel import ThreadingBackend
 from numpy.testing import assert_allclose
 from sklearn import config_context, get_config
 from sklearn.cluster import KMeans
@@ -75,16 +75,6 @@ def test_a_count_of_jobs_is_taken_at_its_word():
     assert sorted(workers.map(lambda *_: barrier.wait(), None, range(count))) == [*range(count)]
 
 
-def test_joblib_is_never_asked_for_a_result_too_early(monkeypatch):
-    """It would sleep for 10 ms."""
-    sleeps = []
-    monkeypatch.setattr("sklearn_silbound._core.engine.backends._WAIT", 10)
-    monkeypatch.setattr("time.sleep", sleeps.append)
-    results = get_workers(2).map(lambda _, x: threading.Event().wait(0.005) or x, None, range(9))
-    assert results == list(range(9))
-    assert not sleeps
-
-
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_an_error_in_a_task_reaches_the_caller(n_jobs):
     with threadpool_limits(2, user_api="blas"), pytest.raises(ZeroDivisionError):
@@ -96,15 +86,6 @@ def test_tasks_see_the_callers_scikit_learn_settings(backend):
     with joblib.parallel_config(backend=backend, n_jobs=2), config_context(working_memory=7):
         seen = get_workers(None).map(lambda *_: get_config()["working_memory"], None, range(4))
     assert seen == [7] * 4
-
-
-def test_a_backend_with_a_client_is_not_taken_for_dask(data):
-    class WithClient(LokyBackend):
-        client = object()
-
-    with joblib.parallel_config(backend=WithClient(), n_jobs=2):
-        found = sb.silhouette_score(*data)
-    assert found == pytest.approx(sb.silhouette_score(*data), abs=1e-12)
 
 
 @pytest.fixture
@@ -120,7 +101,7 @@ def test_loky(data):
     assert_allclose(found, everything(*data), rtol=0, atol=1e-12)
 
 
-def test_dask_shares_the_work_and_gets_the_data_once(client, data):
+def test_dask_shares_the_work(client, data):
     with joblib.parallel_config(backend="dask"):
         found = everything(*data)
         with get_task_stream(client) as stream:
@@ -162,7 +143,7 @@ def test_a_parallel_search_with_parallel_scorers_finishes_on_few_dask_threads(da
 
 
 @needs_kill
-def test_dask_survives_the_loss_of_the_last_copy_of_the_data(client, tmp_path):
+def test_dask_survives_the_loss_of_all_first_workers(client, tmp_path):
     X = np.arange(60.0)[:, None] ** 2
 
     def metric(x, y):

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -22,12 +21,11 @@ from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_silbound as sb
-from sklearn_silbound._core.blas import product
 from sklearn_silbound._core.distances import Distances, prepare
 from sklearn_silbound._core.distances.direct import Direct
 from sklearn_silbound._core.engine.sweep import _band_edges, tile_shape
 from sklearn_silbound._core.engine.workers import get_workers
-from sklearn_silbound._core.threads import blas_guard
+from sklearn_silbound._core.threads import single_blas
 from sklearn_silbound._core.validation import Data, Weights
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -63,8 +61,10 @@ def test_ctrl_c_leaves_nothing_behind(rng, n_jobs):
     with pytest.raises(KeyboardInterrupt):
         sb.silhouette_bound(X, n_jobs=n_jobs, verbose=True)
     timer.join()
-    assert set(threading.enumerate()) <= threads
     assert blas_threads() == blas
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(60)  # It ends with its chunk.
+        assert not thread.is_alive()
 
 
 def test_calls_from_many_threads_are_right_and_restore_blas(data):
@@ -73,26 +73,6 @@ def test_calls_from_many_threads_are_right_and_restore_blas(data):
         for found in pool.map(lambda n_jobs: everything(*data, n_jobs=n_jobs), [-1, 2, None, -1]):
             assert_allclose(found, expected, rtol=0, atol=1e-12)
     assert blas_threads() == blas
-
-
-@pytest.mark.usefixtures("always_parallel")
-def test_concurrent_calls_share_the_cores():
-    running, peaks = [], []
-
-    def metric(x, y):
-        running.append(1)
-        peaks.append(len(running))
-        time.sleep(0.001)
-        return running.pop()
-
-    with ThreadPoolExecutor(3) as pool:
-        list(
-            pool.map(
-                lambda X: sb.silhouette_bound(X, metric=metric, n_jobs=-1), np.ones((3, 12, 1))
-            )
-        )
-    # The first call may take every core. The others then run in their own thread alone.
-    assert min(2, joblib.cpu_count()) <= max(peaks) <= joblib.cpu_count() + 2
 
 
 def test_a_parallel_search_leaves_each_worker_its_share(monkeypatch):
@@ -185,28 +165,6 @@ def test_a_memory_map_past_two_to_the_31_entries(tmp_path):
     ]
 
 
-@needs_fork
-def test_a_fork_waits_for_a_kernel_that_is_being_compiled():
-    script = """
-import os, threading, numba, sklearn_silbound
-from numba.core import event
-compiling = threading.Event()
-class Slow(event.Listener):
-    def on_start(self, _):
-        compiling.set()
-        threading.Event().wait(0.2)
-    def on_end(self, _):
-        pass
-event.register("numba:compile", Slow())
-threading.Thread(target=numba.njit(lambda x: x + 1), args=[1]).start()
-compiling.wait()
-if not os.fork():
-    os._exit(numba.njit(lambda x: x + 2)(5))
-print(os.waitstatus_to_exitcode(os.wait()[1]))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"7"]
-
-
 @pytest.mark.parametrize("d", [3, 40])
 def test_a_default_call_leaves_the_process_as_it_found_it(d):
     script = f"""
@@ -253,37 +211,11 @@ stop.set()
     )
 
 
-@needs_signals
-def test_ctrl_c_stops_a_slow_metric_at_its_next_call():
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    calls = []
-
-    def metric(x, y):
-        if x[0]:  # The first row is computed before the threads start.
-            calls.append(1)
-            time.sleep(0.02)
-        if len(calls) == 5:
-            signal.raise_signal(signal.SIGINT)
-        return 1.0
-
-    with pytest.raises(KeyboardInterrupt):
-        sb.silhouette_bound(np.arange(500)[:, None], metric=metric, n_jobs=2)
-    assert len(calls) < 100
-
-
-def test_limits_that_overlap_leave_blas_as_it_was():
-    before, first, second = blas_threads(), blas_guard(), blas_guard()
-    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-    assert set(blas_threads()) == {1}
-    second.__exit__(None, None, None)
-    assert blas_threads() == before
-
-
 def test_a_call_beside_other_threads_does_not_touch_the_limit():
     before = blas_threads()
 
     def inside_a_call():
-        with blas_guard():
+        with single_blas():
             return blas_threads()
 
     with ThreadPoolExecutor(1) as other:
@@ -307,13 +239,3 @@ def test_fits_in_another_thread_find_blas_as_it_was(rng, scores_in_thread):
         here()
         running.result()
     assert blas_threads() == before
-
-
-@pytest.mark.parametrize("shape", [(70, 300, 40), (3, 5000, 30), (200, 9, 700), (5, 4, 200_000)])
-def test_a_product_of_tiles_is_the_whole_product(rng, shape):
-    height, width, n_features = shape
-    left, right = rng.random((height, n_features)), rng.random((width, n_features))
-    buffer = np.zeros((height, width + 3))
-    product(left, right, buffer[:, :width])
-    assert_allclose(buffer[:, :width], left @ right.T, rtol=1e-12)
-    assert not buffer[:, width:].any()

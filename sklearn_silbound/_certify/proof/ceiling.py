@@ -11,7 +11,6 @@ import numpy as np
 
 from ..._core.engine.workers import Workers
 from ..._core.jit import kernel
-from ..._core.stopping import checkpoint
 from ..._core.types import Floats, Ints
 from .family import Family, Intervals
 from .matrix import ACCURACY, Matrix
@@ -86,7 +85,6 @@ def _both_sides(
     subject: Subject, multipliers: Multipliers, hints: Hints, pairs: _Pairs, rows: slice
 ) -> Floats:
     """Return the terms of these rows by side, by interval of the largest cluster and by row."""
-    checkpoint()
     family, summary, _ = subject
     own = Multipliers(*(part[rows] for part in multipliers))
     masses = summary.masses(rows)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from ..._core.stopping import checkpoint
 from ..._core.types import Floats
 from .family import Family
 from .matrix import Matrix
@@ -150,7 +149,6 @@ def _triangle_of(parts: list[Floats], divisors: Floats) -> Floats:
     """Return R in the QR factorisation of the parts side by side, with each row divided."""
     triangle: Any = np.empty((0, sum(part.shape[1] for part in parts)))
     for top in range(0, len(divisors), _BLOCK_ROWS):
-        checkpoint()
         rows = slice(top, top + _BLOCK_ROWS)
         block = np.hstack([part[rows] for part in parts]) / divisors[rows, None]
         triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")

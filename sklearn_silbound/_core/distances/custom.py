@@ -11,7 +11,6 @@ import numpy as np
 from numba.extending import is_jitted
 from scipy import sparse
 
-from ..stopping import checkpoint
 from ..types import Floats, Ints
 from ..validation import Data, judge_entries
 from .blocks import BlockMaker, Distances
@@ -45,14 +44,7 @@ class _Custom(BlockMaker):
     def _row(self, i: int, columns: list[int]) -> list[Any]:
         """Return the distances from object i to these objects."""
         x = self.objects[i]
-        row = []
-        for j in columns:
-            checkpoint()
-            if j == i:
-                row.append(0.0)
-            else:
-                row.append(self.metric(x, self.objects[j], **self.params))
-        return row
+        return [0.0 if j == i else self.metric(x, self.objects[j], **self.params) for j in columns]
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:
         columns = targets[start : start + out.shape[1]].tolist()

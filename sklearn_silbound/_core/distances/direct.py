@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import lanes
-from ..blas import product
 from ..jit import Kernel, helper, inlined, kernel
 from ..lanes import N_LANES, Lanes
 from ..types import Floats, Ints, Singles
@@ -220,8 +219,7 @@ class _NanEuclidean(Direct):
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         panels, present = targets
         super().fill(points, rows, panels, start, out)
-        n_shared: Singles = np.empty(out.shape, np.float32)
-        product(_present(points[rows]), present[start : start + out.shape[1]], n_shared)
+        n_shared = _present(points[rows]) @ present[start : start + out.shape[1]].T
         with np.errstate(invalid="ignore"):  # The screen refuses a pair that shares no feature.
             out /= n_shared
         out *= points.shape[1]

@@ -11,7 +11,6 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ..jit import kernel
-from ..stopping import checkpoint
 from ..types import Floats, Ints, Matrix
 from ..validation import Data
 from .blocks import BlockMaker, Distances
@@ -22,9 +21,6 @@ from .points import as_floats, compacted, selected
 from .screening import Screen
 from .sparse_makers import sparse_named_maker
 
-#: One call gets about this many values from each side, which bounds the wait for Ctrl-C.
-_VALUES_IN_A_CALL = 2**17
-_LEAST_ROWS_IN_A_CALL = 16
 #: Sums of values over this size could overflow. Such data is multiplied by `_SHRINK`.
 _HUGE = 2.0**960
 _SHRINK = 2.0**-60
@@ -65,14 +61,7 @@ class Named(BlockMaker):
         self.cost = 30.0 + n_features * feature_cost
 
     def fill(self, points: Matrix, rows: Ints, targets: Matrix, start: int, out: Floats) -> None:
-        step = max(_LEAST_ROWS_IN_A_CALL, _VALUES_IN_A_CALL // points.shape[1])
-        targets = targets[start : start + out.shape[1]]
-        for top in range(0, len(rows), step):
-            some_points = points[rows[top : top + step]]
-            for left in range(0, len(targets), step):
-                checkpoint()
-                part = self._between(some_points, targets[left : left + step])
-                out[top : top + step, left : left + step] = part
+        out[:] = self._between(points[rows], targets[start : start + out.shape[1]])
 
     def _between(self, points: Matrix, targets: Matrix) -> Floats:
         if self.metric != "minkowski":

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..blas import product
 from ..jit import kernel, summing_kernel
+from ..threads import product
 from ..types import Floats, Ints
 from .blocks import BlockMaker
 
@@ -176,6 +176,5 @@ class DenseProducts(BlockMaker):
         if self.factor is None or self.factor.ndim == 1:
             return centred, _centre(points, rows, self.centre, self.factor_rows[0], centred)
         _centre(points, rows, self.centre, np.ones(len(self.centre)), centred)
-        mixed = np.empty((len(rows), len(self.factor_rows)))
-        product(centred, self.factor_rows, mixed)
+        mixed = centred @ self.factor_rows.T
         return mixed, np.einsum("ij,ij->i", mixed, mixed)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..threads import blas_guard
+from ..threads import single_blas
 from ..types import Floats
 from ..validation import Data, Weights
 from .blocks import Distances
@@ -29,7 +29,7 @@ _ZERO = 1e-15
 _NEGATIVE = 1e-7
 
 
-@blas_guard()
+@single_blas()
 def prepare(data: Data) -> Distances:
     """Prepare either metric. What is not given comes from X's reference rows, in use or not."""
     metric = str(data.metric)

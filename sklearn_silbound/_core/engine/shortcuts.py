@@ -13,7 +13,6 @@ import numpy as np
 from scipy import sparse
 
 from ..distances import BlockMaker, Distances, Distinct, distinct
-from ..stopping import checkpoint
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
 from .reducers import MergingReducer, Reducer
@@ -98,7 +97,6 @@ def _make_band(distances: Distances, columns: range) -> _Band:
     height = distances.maker.tile[0]
     values = np.empty((n - first, len(columns)))
     for top in range(first, n, height):
-        checkpoint()
         bottom = min(top + height, n)
         distances.fill(np.arange(top, bottom), first, values[top - first : bottom - first])
     return _Band(first, values)

@@ -15,7 +15,6 @@ import numpy as np
 
 from ..distances import Distances
 from ..distances.blocks import NANOSECOND
-from ..stopping import checkpoint
 from ..types import Floats, Ints
 from .reducers import Block, Reducer
 from .workers import Workers
@@ -28,8 +27,8 @@ _SHORTEST_TASK_SECONDS = 0.005
 _LONGEST_TASK_SECONDS = 0.5
 #: So many tasks for each worker even out the workers' speeds.
 _TASKS_PER_THREAD = 8
-#: A task on the triangle returns a state as long as the data, so other processes get fewer.
-_BANDS_PER_PROCESS = 4
+#: Each task takes the data to another process, so those get fewer.
+_TASKS_PER_PROCESS = 4
 #: The time of one block bounds the wait for Ctrl-C.
 _BLOCK_SECONDS = 0.1
 #: A block of this many distances, which is 1 MiB, stays in a core's cache.
@@ -93,10 +92,7 @@ def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bou
     seconds = (maker.cost + reducer.cost) * n * n / 2 * NANOSECOND
     workers = workers.for_job(seconds, _BAND_BYTES * n, maker.threaded)
     height, width = tile_shape(distances, workers)
-    if workers.local:
-        n_bands = count_tasks(seconds, workers)
-    else:
-        n_bands = _BANDS_PER_PROCESS * workers.n_jobs
+    n_bands = count_tasks(seconds, workers)
     bands = [range(top, bottom) for top, bottom in pairwise(_band_edges(bounds, n_bands))]
     sweep = _Sweep(distances, reducer, height, width, triangle=True)
     return _run(sweep, range(n), bands, workers)
@@ -116,6 +112,8 @@ def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
 
 def count_tasks(seconds: float, workers: Workers) -> int:
     """Return enough tasks to balance the workers and to keep a progress bar moving."""
+    if not workers.local:
+        return _TASKS_PER_PROCESS * workers.n_jobs
     for_progress = max(math.ceil(seconds / _LONGEST_TASK_SECONDS), 1)
     if workers.n_jobs == 1:
         return for_progress
@@ -170,7 +168,6 @@ class _Sweep:
             points = rows[top : top + self.height]
             first_target = points[0] if self.triangle else 0
             for left in range(first_target, n_targets, self.width):
-                checkpoint()
                 width = min(self.width, n_targets - left)
                 values = buffer[: len(points) * width].reshape(len(points), width)
                 self.distances.fill(points, left, values)

@@ -1,12 +1,16 @@
 """Who runs the chunks of a call, within the cores and the memory that it may use.
 
 A call with `n_jobs`, or inside `joblib.parallel_config`, hands its chunks to joblib. A default call
-runs them itself. It takes one thread, or as many as BLAS would take where other libraries use BLAS.
+takes one thread, or as many as BLAS would take where other libraries use BLAS. A short job stays in
+the calling thread.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -14,13 +18,15 @@ import joblib
 import sklearn
 from joblib.parallel import ParallelBackendBase, get_active_backend
 
-from ..threads import blas_guard, blas_threads, claim_cores
-from .backends import Results, Task, on_joblib_processes, on_joblib_threads, on_own_threads
+from ..threads import blas_threads, single_blas
 from .progress import progress
 
-_MEBIBYTE = 2**20
+#: Takes what all chunks share, and one chunk.
+Task = Callable[[Any, Any], Any]
+
+MEBIBYTE = 2**20
 #: Larger blocks are no faster, whatever `working_memory` allows.
-_MOST_MEMORY = 256 * _MEBIBYTE
+_MOST_MEMORY = 256 * MEBIBYTE
 #: Starting threads takes too much of a job that is shorter than this.
 _INLINE_SECONDS = 0.005
 
@@ -35,8 +41,8 @@ class Workers:
     #: The bytes that all workers together may hold in blocks.
     memory: float
     verbose: bool = False
-    #: The caller's `n_jobs`, or that of joblib's configuration. None leaves the number to us.
-    requested: int | None = 1
+    #: The threads of a job that takes the place of BLAS, if the caller left their number to us.
+    default_threads: int | None = None
     through_joblib: bool = False
     #: Whether the caller named a backend, which then gets the chunks of even a short job.
     named_backend: bool = False
@@ -68,13 +74,11 @@ class Workers:
         """
         if not self.local:
             return self
+        wanted = self.n_jobs
         if seconds < _INLINE_SECONDS and not self.named_backend:
             wanted = 1
-        elif self.requested is None and threaded:
-            # Our threads take the place of BLAS's, which spin while they wait for each other.
-            wanted = blas_threads()
-        else:
-            wanted = self.n_jobs
+        elif threaded and self.default_threads:
+            wanted = self.default_threads
         n_jobs = max(1, min(wanted, int(self.memory // least_bytes)))
         return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
 
@@ -90,16 +94,10 @@ class Workers:
 
         The results are collected in order, so that no sum depends on which worker was faster.
         """
-        with ExitStack() as stack:
-            if uses_blas:
-                stack.enter_context(blas_guard())
-            results = stack.enter_context(closing(self._results(task, job, chunks)))
-            finished: dict[int, Any] = {}
-            for position, chunk in enumerate(progress(chunks, self.verbose)):
-                while position not in finished:
-                    finished.update([next(results)])
-                collect(chunk, finished.pop(position))
-            next(results, None)  # Lets the workers end in good order.
+        results = self._results(partial(task, job), chunks)
+        with single_blas() if uses_blas else nullcontext(), closing(results):
+            for chunk, result in zip(progress(chunks, self.verbose), results, strict=True):
+                collect(chunk, result)
 
     def map(self, task: Task, job: Any, chunks: Sequence[Any], uses_blas: bool = False) -> list:
         """Return task(job, chunk) for each chunk."""
@@ -107,18 +105,35 @@ class Workers:
         self.run(task, job, chunks, lambda _, result: results.append(result), uses_blas)
         return results
 
-    def _results(self, task: Task, job: Any, chunks: Sequence[Any]) -> Results:
-        if not self.local:
-            yield from on_joblib_processes(task, job, chunks, self.n_jobs)
-        elif self.n_jobs == 1 and not self.through_joblib:
-            for position, chunk in enumerate(chunks):
-                yield position, task(job, chunk)
-        else:
-            # "All cores" means those that other calls leave free. A count is taken at its word.
-            exactly = self.requested is not None and self.requested > 0
-            on_threads = on_joblib_threads if self.through_joblib else on_own_threads
-            with claim_cores(self.n_jobs, exactly) as n_threads:
-                yield from on_threads(task, job, chunks, n_threads)
+    def _results(self, task: Callable[[Any], Any], chunks: Sequence[Any]) -> Generator:
+        if self.n_jobs == 1 and not self.through_joblib:
+            yield from map(task, chunks)
+            return
+        task = partial(_with_config, sklearn.get_config(), task)
+        if not self.through_joblib:
+            # joblib's threads would fix the process's start method for multiprocessing.
+            with ThreadPoolExecutor(self.n_jobs) as threads:
+                yield from threads.map(task, chunks)
+            return
+        prefer = "threads" if self.local else "processes"
+        streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+        parallel = joblib.Parallel(
+            self.n_jobs,
+            prefer=prefer,
+            batch_size=1,
+            pre_dispatch="all",
+            return_as="generator" if streams else "list",
+        )
+        yield from parallel(map(joblib.delayed(task), chunks))
+
+
+def _with_config(config: dict[str, Any], task: Callable[[Any], Any], chunk: Any) -> Any:
+    """Run a task under its caller's scikit-learn settings.
+
+    `sklearn.utils.parallel` also resets the filters of warnings, which all threads share.
+    """
+    with sklearn.config_context(**config):
+        return task(chunk)
 
 
 def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None = None) -> Workers:
@@ -127,17 +142,18 @@ def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None 
         raise ValueError(f"n_jobs must be None or an integer other than 0, got {n_jobs!r}.")
     if working_memory is None:
         working_memory = sklearn.get_config()["working_memory"]
-    memory = working_memory * _MEBIBYTE
+    memory = working_memory * MEBIBYTE
     settings = _joblib_settings()
+    requested = settings.get("n_jobs") if n_jobs is None else int(n_jobs)
+    # Calls in other threads, as in a server, are taken to share the cores among themselves.
+    is_main = threading.current_thread() is threading.main_thread()
+    default_threads = blas_threads() if requested is None and is_main else None
     if n_jobs is None and not settings:
-        return Workers(1, local=True, memory=memory, verbose=bool(verbose), requested=None)
+        return Workers(1, True, memory, bool(verbose), default_threads)
 
     # Our kernels release the GIL, so threads are best unless the caller prefers otherwise.
     backend, _ = get_active_backend(prefer=settings.get("prefer", "threads"))
     local = getattr(backend, "supports_sharedmem", False)
-    requested = settings.get("n_jobs") if n_jobs is None else int(n_jobs)
-    if local and backend.effective_n_jobs(2) == 1:  # The sequential backend.
-        requested = 1
     count = backend.effective_n_jobs(backend.default_n_jobs if requested is None else requested)
     is_nested = local and bool(backend.nesting_level)
     if is_nested:
@@ -148,7 +164,7 @@ def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None 
         local=local,
         memory=memory,
         verbose=bool(verbose),
-        requested=requested,
+        default_threads=default_threads,
         through_joblib=True,
         named_backend="backend" in settings and not is_nested,
     )

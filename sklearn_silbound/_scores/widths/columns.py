@@ -16,7 +16,6 @@ from ..._core.distances import Distances
 from ..._core.distances.blocks import NANOSECOND
 from ..._core.engine.workers import Workers
 from ..._core.jit import summing_kernel
-from ..._core.stopping import checkpoint
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
@@ -84,7 +83,6 @@ def _sum_clusters(columns: _SortedColumns, clusters: range) -> ClusterSums:
     codes = clustering.codes
     table = np.zeros((len(codes), len(clusters)))
     for values, order in zip(columns.values, columns.orders, strict=True):
-        checkpoint()
         _add_column(values, order, codes, clustering.weights.given, clusters.start, table)
     sums = ClusterSums(codes, clustering.sizes)
     for top in range(0, len(table), _TRANSPOSED_ROWS):

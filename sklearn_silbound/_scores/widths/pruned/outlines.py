@@ -15,13 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._core.blas import product
 from ...._core.distances import Distances, centre_of
 from ...._core.distances.products import DenseProducts
 from ...._core.engine.sweep import count_tasks
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
-from ...._core.stopping import checkpoint
 from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering
 
@@ -129,8 +127,7 @@ def _whiten(points: Floats, factor: Floats) -> tuple[Floats, Floats]:
         whitened = centred * factor
         stretches = np.abs(factor)
     else:
-        whitened = np.empty_like(centred)
-        product(centred, factor.T, whitened)
+        whitened = centred @ factor
         stretches = np.linalg.norm(factor, axis=1)
     # Terms may cancel in the product, so its error goes with their size and not with its own.
     terms = np.einsum("ij,j->i", np.abs(centred, out=centred), stretches)
@@ -192,7 +189,6 @@ def with_shapes(
 
     def measure(_: None, clusters: Ints) -> None:
         for cluster in clusters:
-            checkpoint()
             shape = _shape_or_gram(outlines, cluster, members.of(cluster))
             largest_share = min(_bound_largest_eigenvalue(shape), 1.0)
             breadths[cluster] = outlines.radii[cluster] * (1 - largest_share)
@@ -228,9 +224,7 @@ def _shape_or_gram(outlines: Outlines, cluster: int, rows: Ints) -> Floats:
     _fill_factor(outlines.points, rows, outlines.shares, centre, outlines.radii[cluster], factor)
     if factor.shape[0] >= factor.shape[1]:
         factor = factor.T
-    result = np.empty((len(factor), len(factor)))
-    product(factor, factor, result)
-    return result
+    return factor @ factor.T
 
 
 @summing_kernel
@@ -261,8 +255,6 @@ def _fill_factor(
 def _bound_largest_eigenvalue(matrix: Floats) -> float:
     """Bound it from above by the Frobenius norm of a power, which is far faster than finding it."""
     for _ in range(_SQUARINGS):
-        squared = np.empty_like(matrix)
-        product(matrix, matrix, squared)
-        matrix = squared
+        matrix = matrix @ matrix
     norm = math.sqrt(np.einsum("ij,ij->", matrix, matrix))
     return norm ** (1 / 2**_SQUARINGS)

@@ -22,7 +22,6 @@ from ...._core.engine.progress import progress
 from ...._core.engine.sweep import CACHED_DISTANCES, count_tasks, tile_shape
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
-from ...._core.stopping import checkpoint
 from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering
 from ..sums import ClusterSums, Widths
@@ -177,7 +176,6 @@ def _make_visit(job: _Job, visit: _Visit, buffer: Floats) -> _Sums:
     def blocks(rows: Ints, first: int) -> Iterator[tuple[int, Floats]]:
         """Yield the distances from these rows to the members from `first` on, with each start."""
         for left in range(first, len(members), job.width):
-            checkpoint()
             width = min(job.width, len(members) - left)
             block = buffer[: len(rows) * width].reshape(len(rows), width)
             to_members.fill(rows, left, block)

@@ -40,8 +40,7 @@ class Assessment(Result):
         The clustering's own scores. ``report.points()`` shows the doubtful points. On large data
         its sizes are those of all rows, and its means are estimates for all rows.
     baseline : Baseline or None
-        What the same procedure reaches on data without clusters. If there is none, the printed
-        verdict says why.
+        None, except in a verdict that 0.2.0 or 0.3.0 stored. See :func:`silhouette_baseline`.
     certificate : Certificate
         The highest score found for the clustered points, with its labels in your own names, and
         the ceiling.
@@ -58,13 +57,10 @@ class Assessment(Result):
     separation: Separation | None = None
     labels: NDArray[Any]
     report: SilhouetteReport
-    baseline: Baseline | None
+    baseline: Baseline | None = None
     certificate: Certificate
     rows: Ints | None
     n_rows: int
-    #: Why there is no baseline, and the share of the baseline's rows that are clustered.
-    _no_baseline: str | None
-    _baseline_coverage: float
     #: This clustering's score on the rows of the certificate.
     _searched_asw: float
     #: By how much `labels` raise the score, and the rows of `changes()`.
@@ -112,7 +108,7 @@ class Assessment(Result):
         return html_element("p", title) + table + html_element("p", " ".join(sentences))
 
     def plot(self, ax: Any = None) -> "AssessmentDisplay":
-        """Draw the four figures over the silhouettes of each group of clusters.
+        """Draw the three figures over the silhouettes of each group of clusters.
 
         Parameters
         ----------

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._baseline.baseline import LEVEL
 from .._core.text import cuts_off_outliers
 from .._core.validation import check_labels, check_weights
 from .matching import Price, matched_codes, price_of
@@ -26,14 +25,6 @@ class Noise(Enum):
     NONE = "none"
     SOME = "some"
     MUCH = "much"
-
-
-class Tightness(Enum):
-    """How the score compares with those of plain clouds. It is asked only where no gap shows."""
-
-    NOT_ASKED = "not asked"
-    TIGHTER = "tighter"
-    NO_TIGHTER = "no tighter"
 
 
 class Search(Enum):
@@ -56,7 +47,6 @@ class Room(Enum):
 
 class Findings(NamedTuple):
     noise: Noise
-    tightness: Tightness
     has_advice: bool
     search: Search
     #: What the best found takes, if it is `Search.HIGHER`.
@@ -77,7 +67,6 @@ def findings_of(assessment: "Assessment") -> Findings:
     are_all_separated = separation is not None and separation.n_groups == report.n_clusters
     return Findings(
         noise=_noise(report.coverage),
-        tightness=_tightness(assessment),
         has_advice=bool(assessment._changes),
         search=search,
         price=_price(assessment) if search is Search.HIGHER else None,
@@ -87,37 +76,10 @@ def findings_of(assessment: "Assessment") -> Findings:
     )
 
 
-def chance_figures(assessment: "Assessment") -> tuple[float, float]:
-    """Return the baseline's mean and its 95% mark, for the clustered points."""
-    baseline = assessment.baseline
-    assert baseline is not None
-    coverage = assessment._baseline_coverage
-    return min(baseline.mean / coverage, 1.0), min(baseline.high / coverage, 1.0)
-
-
 def _noise(coverage: float) -> Noise:
     if coverage == 1:
         return Noise.NONE
     return Noise.MUCH if 1 - coverage >= _MUCH_NOISE else Noise.SOME
-
-
-def _tightness(assessment: "Assessment") -> Tightness:
-    report = assessment.report
-    separation = assessment.separation
-    has_gap = separation is not None and (separation.n_groups > 1 or bool(separation.splits))
-    if assessment.baseline is None or has_gap:
-        return Tightness.NOT_ASKED
-    # The figures are compared as they are printed, so that no sentence can seem to defy them.
-    _, high = chance_figures(assessment)
-    if round(report.clustered_asw, 3) <= round(high, 3):
-        return Tightness.NO_TIGHTER
-    # Given labels are set against k-means, which neither cuts off outliers nor drops noise.
-    p_value = assessment.baseline.p_value
-    if math.isnan(p_value):
-        is_fair = report.coverage == 1 and not cuts_off_outliers(report.cluster_sizes)
-    else:
-        is_fair = p_value <= LEVEL
-    return Tightness.TIGHTER if is_fair else Tightness.NOT_ASKED
 
 
 def _search(assessment: "Assessment") -> Search:

@@ -1,10 +1,9 @@
 """What a way of clustering reaches on single clouds that are shaped like the data.
 
-`sample` picks the rows, `imitation` draws clouds after them from the `references`, and `trials`
-runs the `procedures` on those. `baseline` sums up their scores, and `yardstick` does all that for
-a verdict, in its time.
+`subsample` picks the rows, `null_models` simulates clouds after them, and `trials` runs the
+clusterer on those. `baseline` sums up their scores.
 """
 
-from .baseline import LEVEL, Baseline
+from .baseline import Baseline
 
-__all__ = ["LEVEL", "Baseline"]
+__all__ = ["Baseline"]

@@ -11,9 +11,8 @@ from .._core.text import points_text, space_text
 from .._core.types import Floats, Metric
 from .._core.validation import Problem, check_count, check_n_clusters
 from .._stored import Result
-from .procedures import Procedure, Trial, procedure_of
-from .sample import NoBaselineError, Sample, check_imitable
-from .trials import score_draws, small_fits, usable_scores
+from .subsample import NoBaselineError, Subsample
+from .trials import Procedure, Trial, null_scores, procedure_of, small_fits
 
 #: With the data as one more, that is 40 sets, so one draw may pass the data at p = 0.05.
 DRAWS = 39
@@ -30,7 +29,7 @@ class Baseline(Result):
     """The average silhouette width (ASW) that chance gives. Print it for a summary.
 
     :func:`silhouette_baseline` makes it, from simulated single clouds. They come from up to three
-    references, and `mean`, `high` and `p_value` are each the largest of any reference.
+    null models, and `mean`, `high` and `p_value` are each the largest of any model.
 
     Attributes
     ----------
@@ -50,7 +49,7 @@ class Baseline(Result):
     metric : str
         The metric's name.
     n_draws : int
-        The number of sets from each reference.
+        The number of sets from each null model.
     sample_size : int
         The rows in each set.
     space : str or None
@@ -116,17 +115,21 @@ def make_baseline(
     observed: float,
     scores: Floats,
     procedure: Procedure,
-    sample: Sample,
+    subsample: Subsample,
     problem: Problem,
     is_given: bool = False,
 ) -> Baseline:
-    """Sum up a procedure's ASWs as [reference, draw]. Labels that were given get no p-value."""
-    scores = np.sort(usable_scores(scores), axis=1)
+    """Sum up a procedure's ASWs as [null model, draw]. Labels that were given get no p-value."""
+    # A pipeline that takes logarithms, for example, fails on the negative values of the box.
+    is_usable = np.isnan(scores).mean(axis=1) <= 0.5
+    if not is_usable.any():
+        raise NoBaselineError("the clusterer or the metric fails on simulated rows")
+    scores = np.sort(np.nan_to_num(scores[is_usable]), axis=1)
     n_draws = scores.shape[1]
     n_reached = np.count_nonzero(scores >= observed - _ROUNDING, axis=1).max()
     # The ASW to beat is that of the draw above which the p-value is at most LEVEL.
     rank_from_top = max(math.floor(LEVEL * (n_draws + 1)), 1)
-    weights = sample.data.weights
+    weights = subsample.data.weights
     return Baseline(
         observed=observed,
         mean=float(scores.mean(axis=1).max()),
@@ -135,9 +138,9 @@ def make_baseline(
         procedure=procedure.describe(problem.data),
         metric=str(problem.metric_name),
         n_draws=n_draws,
-        sample_size=sample.data.n,
+        sample_size=subsample.data.n,
         space=problem.space,
-        _population=None if sample.is_whole else sample.population,
+        _population=subsample.population,
         _weight=None if weights.is_plain else weights.total,
     )
 
@@ -158,8 +161,8 @@ def silhouette_baseline(
     """Find what a clusterer reaches on data of the same shape that has no clusters.
 
     Every clusterer finds clusters, and some positive average silhouette width (ASW), in any data.
-    This runs it on X and on simulated single clouds, to give the ASW a yardstick. To learn whether
-    clusters are real, use :func:`cluster_separation`. See :ref:`baseline`.
+    This runs it on X and on simulated single clouds, to show what its ASW is worth. To learn
+    whether clusters are real, use :func:`cluster_separation`. See :ref:`baseline`.
 
     Parameters
     ----------
@@ -170,7 +173,7 @@ def silhouette_baseline(
         for a k-means-like partition. Of a pipeline, the last step is run on what the others make
         of X. With a range or a search, each set takes its best.
     n_draws : int, default=39
-        The number of sets from each of up to three references, which are ways to simulate.
+        The number of sets from each of up to three null models, which are ways to simulate.
     sample_size : int, default=1000
         Use this many rows of X, if it has more.
     metric : str or callable, default="auto"
@@ -195,7 +198,6 @@ def silhouette_baseline(
     See Also
     --------
     cluster_separation : Tells which clusters are separated by a gap.
-    assess_clustering : Adds the best clustering found and a proved ceiling.
 
     Examples
     --------
@@ -224,27 +226,13 @@ def silhouette_baseline(
 
     context = reading.context
     problem = context.problem
-    try:
-        check_imitable(problem.data)
-    except NoBaselineError as error:
-        raise ValueError(
-            f"There is no baseline, as {error}. Pass dense features, or use cluster_separation."
-        ) from None
-
-    sample = Sample(problem.used, reading.rows, sample_size, context.seed)
     with small_fits():
-        observed = _observe(Trial(sample, sample.data, context.workers.serial), procedure)
-        [scores] = score_draws(sample, [procedure], n_draws, context.workers, context.budget)
-    try:
-        return make_baseline(observed, scores, procedure, sample, problem)
-    except NoBaselineError as error:
-        raise ValueError(f"There is no baseline, as {error}. Use cluster_separation.") from None
-
-
-def _observe(trial: Trial, procedure: Procedure) -> float:
-    try:
-        return trial.score(procedure)
-    except ValueError as error:
-        raise ValueError(
-            f"The clusterer has no score on {trial.data.n:,} rows of X. {error}"
-        ) from None
+        subsample = Subsample(problem.used, reading.rows, sample_size, context.seed)
+        try:
+            observed = Trial(subsample, subsample.data, context.workers.serial).score(procedure)
+        except ValueError as error:
+            raise ValueError(
+                f"The clusterer has no score on {subsample.data.n:,} rows of X. {error}"
+            ) from None
+        [scores] = null_scores(subsample, [procedure], n_draws, context.workers)
+    return make_baseline(observed, scores, procedure, subsample, problem)

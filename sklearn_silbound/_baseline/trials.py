@@ -1,138 +1,173 @@
-"""Running procedures on a sample of the data, and on the single clouds that are drawn after it."""
+"""Running a way of clustering on a subsample of the data, and on its null samples."""
 
 import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import product
+from typing import Any
 
 import numpy as np
+from sklearn.cluster import KMeans
 
+from .._adapters.copies import unfitted_copy
 from .._adapters.fitting import FitError
-from .._core.budget import Budget
+from .._adapters.inputs import as_features, wants_matrix, with_matrix
+from .._adapters.labels import fit_labels
+from .._adapters.metrics import refuse_similarities
+from .._adapters.reading import Reading
+from .._adapters.searches import candidates_of, search_in
+from .._adapters.steps import planned_steps_of, steps_of
+from .._core.distances import Distances, prepare
+from .._core.engine.memory import full_matrix, kept_if_slow
 from .._core.engine.workers import Workers
-from .._core.stopping import checkpoint, stoppable
-from .._core.threads import blas_guard
+from .._core.threads import single_blas, single_openmp
 from .._core.types import Floats
-from .._core.validation import UnscorableError
-from .procedures import Procedure, Trial
-from .sample import NoBaselineError, Sample
+from .._core.validation import Data, UnscorableError, check_labels
+from .._scores.widths import compute_widths, mean_width
+from .._search import means_like
+from .subsample import Subsample
 
-#: Short of time, the draws are cut down to this many, which can still show p = 0.05.
-LEAST_DRAWS = 19
-#: The pace of the draws is judged once this many are done. The first are often slower.
-_WARM_UP = 6
-#: A new fit is like a clustering if their ASWs differ by at most the first, or by that share.
-_ALIKE_WITHIN = 0.03
-_ALIKE_WITHIN_SHARE = 0.1
+#: The starts of the k-means that a number of clusters stands for.
+_STARTS = 4
 
 
-class OutOfTimeError(NoBaselineError):
-    def __init__(self) -> None:
-        super().__init__("it would take more time than max_time allows")
+@dataclass(frozen=True)
+class Procedure:
+    """Runs each candidate, an estimator or a number of clusters, and keeps the highest ASW."""
+
+    candidates: list[Any]
+    fit_params: dict[str, Any] = field(default_factory=dict)
+
+    def describe(self, data: Data) -> str:
+        names = dict.fromkeys(_name_of(candidate, data) for candidate in self.candidates)
+        text = " or ".join(names)
+        if len(self.candidates) > 1:
+            text += f", best of {len(self.candidates)} settings"
+        return text
+
+
+def _name_of(candidate: Any, data: Data) -> str:
+    if not isinstance(candidate, int):
+        return type(planned_steps_of(candidate)[-1]).__name__
+    return "k-means" if _is_euclidean(data) else "a k-means-like partition"
+
+
+def _is_euclidean(data: Data) -> bool:
+    return data.metric in ("euclidean", "sqeuclidean") and not data.params
+
+
+def procedure_of(reading: Reading) -> Procedure:
+    """Return what the reading's estimator does to the rows of the space in which it is scored."""
+    if reading.is_input:
+        return Procedure(candidates_of(search_in(reading.estimator) or reading.estimator))
+    # Settings that differ only in the steps before the clusterer are one candidate here.
+    clusterers = {}
+    for candidate in candidates_of(reading.estimator):
+        clusterer = _last_step(candidate)
+        refuse_similarities(clusterer)
+        clusterers[type(clusterer), repr(clusterer.get_params())] = clusterer
+    return Procedure(list(clusterers.values()))
+
+
+def _last_step(estimator: Any) -> Any:
+    clusterer = steps_of(estimator)[-1]
+    if not getattr(clusterer, "init_steps_", None):
+        return clusterer
+    # It refines a pipeline, whose transformers have already made the rows.
+    return unfitted_copy(clusterer).set_params(
+        init=steps_of(clusterer.init)[-1],
+        metric=clusterer.effective_metric_,
+        metric_params=clusterer.effective_metric_params_,
+    )
+
+
+@dataclass
+class Trial:
+    """A subsample's own data or a null sample, on which procedures share the distances."""
+
+    subsample: Subsample
+    data: Data
+    workers: Workers
+
+    @cached_property
+    def distances(self) -> Distances:
+        return kept_if_slow(prepare(self.data), self.workers)
+
+    def score(self, procedure: Procedure) -> float:
+        """Return the highest ASW of its candidates. If none has one, raise the last one's error."""
+        scores = []
+        errors = []
+        for candidate in procedure.candidates:
+            try:
+                with single_openmp():
+                    labels = self._fit(candidate, procedure.fit_params)
+                scores.append(self.score_labels(labels))
+            except ValueError as error:
+                errors.append(error)
+        if not scores:
+            raise errors[-1]
+        return max(scores)
+
+    def score_labels(self, labels: Any) -> float:
+        """Return the ASW, with noise at 0."""
+        clustering = check_labels(labels, self.data.weights).check_scorable()
+        widths = compute_widths(self.distances.among(clustering.members), clustering, self.workers)
+        return mean_width(widths.width, clustering) * clustering.coverage
+
+    def _fit(self, candidate: Any, fit_params: dict[str, Any]) -> Any:
+        if isinstance(candidate, int):
+            return self._partition(candidate)[self.subsample.pattern]
+        estimator = unfitted_copy(candidate)
+        for step in steps_of(estimator):
+            if getattr(step, "random_state", 0) is None:
+                step.random_state = self.subsample.seed
+        if wants_matrix(estimator):
+            _, X = with_matrix(self.data, self.workers)
+        else:
+            X = as_features(estimator, self.subsample.as_native(self.data), self.data)
+        return fit_labels(estimator, X, self.data.weights.given, fit_params)
+
+    def _partition(self, n_clusters: int) -> Any:
+        """Run k-means, or its like on the distances, on one row of each set of copies."""
+        distances = self.distances.take(self.subsample.firsts)
+        weights = self.subsample.totals
+        seed = self.subsample.seed
+        n_clusters = min(n_clusters, distances.n)
+        if _is_euclidean(self.data):
+            kmeans = KMeans(n_clusters, n_init=_STARTS, random_state=seed)
+            return fit_labels(kmeans, distances.points, weights)
+        columns = np.ascontiguousarray(full_matrix(distances, self.workers).T)
+        draws = np.random.default_rng(seed).random((_STARTS, n_clusters))
+        found = [means_like(columns, weights, row) for row in draws]
+        labels, _ = min(found, key=lambda labels_and_scatter: labels_and_scatter[1])
+        return labels
 
 
 @contextmanager
 def small_fits() -> Iterator[None]:
     """Run many fits on one BLAS thread each. Their warnings would be about data that nobody has."""
-    with blas_guard(), warnings.catch_warnings(action="ignore"):
+    with single_blas(), warnings.catch_warnings(action="ignore"):
         yield
 
 
-class _Deadline(NamedTuple):
-    """A budget in the form of the event that `stoppable` watches."""
-
-    budget: Budget
-
-    def is_set(self) -> bool:
-        return self.budget.left == 0
-
-
-@contextmanager
-def within(budget: Budget) -> Iterator[None]:
-    """End the work at its first checkpoint after the time is up, with an `OutOfTimeError`."""
-    if budget.seconds == math.inf:
-        yield
-        return
-    deadline: Any = _Deadline(budget)
-    try:
-        with stoppable(deadline):
-            checkpoint()
-            yield
-    except InterruptedError:
-        if not deadline.is_set():
-            raise
-        raise OutOfTimeError from None
-
-
-def are_alike(refit_asw: float, own_asw: float) -> bool:
-    """Tell whether a new fit on a sample can stand for a clustering, by their ASWs on its rows.
-
-    Equal labels would be too much to ask: in a single cloud, k-means cuts each sample elsewhere.
-    """
-    return abs(refit_asw - own_asw) <= max(_ALIKE_WITHIN, _ALIKE_WITHIN_SHARE * abs(own_asw))
-
-
-def score_draws(
-    sample: Sample,
-    procedures: list[Procedure],
-    n_draws: int,
-    workers: Workers,
-    budget: Budget,
+def null_scores(
+    subsample: Subsample, procedures: list[Procedure], n_draws: int, workers: Workers
 ) -> Floats:
-    """Return the ASWs as [procedure, reference, draw], with NaN where a fit or a metric failed.
+    """Return the ASWs as [procedure, null model, draw], with NaN where a fit or a metric failed."""
 
-    There are fewer draws if the time runs out, but never fewer than `LEAST_DRAWS`.
-    """
-    with within(budget):
-        n_references = len(sample.imitation.references)
-    n_needed = min(n_draws, LEAST_DRAWS) * n_references
-    job = _Draws(sample, procedures, workers.serial, budget.share(1), n_references, n_needed)
-    # The references take turns, so that they have equal numbers whenever the time runs out.
-    scores = workers.here.map(_score_draw, job, range(n_draws * n_references))
-    n_done = scores.index(None) if None in scores else len(scores)
-    if n_done < n_needed:
-        raise OutOfTimeError
-    n_done -= n_done % n_references
-    return np.reshape(scores[:n_done], (-1, n_references, len(procedures))).T
+    def score_all(_: None, which: tuple[int, int]) -> list[float]:
+        trial = Trial(subsample, subsample.null_sample(*which), workers.serial)
+        return [_null_score(trial, procedure) for procedure in procedures]
+
+    draws = list(product(range(n_draws), range(len(subsample.null_models))))
+    scores = workers.here.map(score_all, None, [(model, number) for number, model in draws])
+    return np.reshape(scores, (n_draws, -1, len(procedures))).T
 
 
-@dataclass
-class _Draws:
-    """What the tasks of `score_draws` share."""
-
-    sample: Sample
-    procedures: list[Procedure]
-    workers: Workers
-    budget: Budget
-    n_references: int
-    #: The tasks that must finish for there to be a baseline.
-    n_needed: int
-    is_given_up: bool = field(default=False, init=False)
-
-    def gives_up_at(self, position: int) -> bool:
-        """Stop as soon as the pace so far shows that the needed tasks cannot finish."""
-        if _WARM_UP <= position < self.n_needed:
-            seconds_each = self.budget.elapsed / position
-            self.is_given_up |= not self.budget.allows(seconds_each * (self.n_needed - position))
-        return self.is_given_up
-
-
-def _score_draw(job: _Draws, position: int) -> list[float] | None:
-    """Return each procedure's ASW on one draw, or None if there is no time for it."""
-    if job.gives_up_at(position):
-        return None
-    number, reference = divmod(position, job.n_references)
-    try:
-        with within(job.budget):
-            trial = Trial(job.sample, job.sample.draw(reference, number), job.workers)
-            return [_score_simulated(trial, procedure) for procedure in job.procedures]
-    except OutOfTimeError:
-        return None
-
-
-def _score_simulated(trial: Trial, procedure: Procedure) -> float:
+def _null_score(trial: Trial, procedure: Procedure) -> float:
     """Return the ASW, 0 if the procedure finds no clusters, or NaN if it fails."""
     try:
         return trial.score(procedure)
@@ -140,21 +175,8 @@ def _score_simulated(trial: Trial, procedure: Procedure) -> float:
         return math.nan
     except UnscorableError:
         return 0.0
-    except InterruptedError:
-        raise
     except Exception as error:
         # The caller's own metric may fail in any way on rows that it was not written for.
         if isinstance(error, ValueError) or callable(trial.data.metric):
             return math.nan
         raise
-
-
-def usable_scores(scores: Floats) -> Floats:
-    """Return one procedure's ASWs without the references on which it mostly fails.
-
-    A pipeline that takes logarithms, for example, fails on the negative values of the box.
-    """
-    is_usable = np.isnan(scores).mean(axis=1) <= 0.5
-    if not is_usable.any():
-        raise NoBaselineError("the clusterer or the metric fails on simulated rows")
-    return np.nan_to_num(scores[is_usable])

@@ -1,4 +1,4 @@
-"""The baseline of each run in a comparison. All runs share one sample and its draws."""
+"""The baseline of each run in a comparison. All runs share one subsample and its null samples."""
 
 import math
 from contextlib import suppress
@@ -7,36 +7,37 @@ from typing import Any
 
 from .._adapters.searches import candidates_of
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
-from .._baseline.procedures import Procedure, Trial
-from .._baseline.sample import NoBaselineError, Sample
-from .._baseline.trials import are_alike, score_draws, small_fits
+from .._baseline.subsample import NoBaselineError, Subsample
+from .._baseline.trials import Procedure, Trial, null_scores, small_fits
 from .._core.context import Context
 from .._scores.report import SilhouetteReport
 from .runs import Run
 
+#: A new fit is like a run if their ASWs differ by at most the first, or by that share.
+_ALIKE_WITHIN = 0.03
+_ALIKE_WITHIN_SHARE = 0.1
 
+
+@small_fits()
 def with_baselines(
     reports: list[SilhouetteReport], runs: list[Run], X: Any, context: Context
 ) -> list[SilhouetteReport]:
     """Return the reports with a baseline for each run that can have one."""
-    sample = Sample(context.problem.used, X, SAMPLE_SIZE, context.seed)
-    trial = Trial(sample, sample.data, context.workers.serial)
-    procedures = {
-        row: _procedure_of(run, report)
-        for row, (run, report) in enumerate(zip(runs, reports, strict=True))
-        if report.reason is None
-    }
-    with small_fits():
-        observed = {row: _observe(trial, procedures[row], reports[row]) for row in procedures}
-        rows = [row for row in procedures if not math.isnan(observed[row])]
-        if not rows:
-            return reports
-        # Given labellings with the same number of clusters have one procedure, which runs once.
-        distinct = []
-        for row in rows:
-            if procedures[row] not in distinct:
-                distinct.append(procedures[row])
-        all_scores = score_draws(sample, distinct, DRAWS, context.workers, context.budget)
+    subsample = Subsample(context.problem.used, X, SAMPLE_SIZE, context.seed)
+    trial = Trial(subsample, subsample.data, context.workers.serial)
+    scored = [row for row, report in enumerate(reports) if report.reason is None]
+    procedures = {row: _procedure_of(runs[row], reports[row]) for row in scored}
+    observed = {row: _observe(trial, procedures[row], reports[row]) for row in scored}
+    rows = [row for row in scored if not math.isnan(observed[row])]
+    if not rows:
+        return reports
+
+    # Given labellings with the same number of clusters have one procedure, which runs once.
+    distinct = []
+    for row in rows:
+        if procedures[row] not in distinct:
+            distinct.append(procedures[row])
+    all_scores = null_scores(subsample, distinct, DRAWS, context.workers)
 
     reports = list(reports)
     for row in rows:
@@ -45,7 +46,7 @@ def with_baselines(
         is_given = runs[row].estimator is None
         with suppress(NoBaselineError):
             found = make_baseline(
-                observed[row], scores, procedure, sample, context.problem, is_given
+                observed[row], scores, procedure, subsample, context.problem, is_given
             )
             reports[row] = replace(reports[row], baseline=found)
     return reports
@@ -62,12 +63,14 @@ def _procedure_of(run: Run, report: SilhouetteReport) -> Procedure:
 
 
 def _observe(trial: Trial, procedure: Procedure, report: SilhouetteReport) -> float:
-    """Return the ASW to set against the draws, or NaN if the sample cannot stand for the run."""
-    if report.estimator is None or trial.sample.is_whole:
+    """Return the ASW to set against the null samples, or NaN if a subsample changes the run."""
+    if report.estimator is None or trial.subsample.population is None:
         return report.asw
     try:
         refit = trial.score(procedure)
-        own = trial.score_labels(report.labels[trial.sample.rows])
+        own = trial.score_labels(report.labels[trial.subsample.rows])
     except ValueError:
         return math.nan
-    return refit if are_alike(refit, own) else math.nan
+    # Equal labels would be too much to ask: in a single cloud, k-means cuts each sample elsewhere.
+    is_alike = abs(refit - own) <= max(_ALIKE_WITHIN, _ALIKE_WITHIN_SHARE * abs(own))
+    return refit if is_alike else math.nan

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._adapters.inputs import wants_matrix, with_matrix
-from .._baseline.sample import NoBaselineError, check_imitable
+from .._baseline.subsample import check_simulable
 from .._core.context import make_context
 from .._core.engine.progress import progress
 from .._core.engine.sweep import check_sweepable
@@ -112,10 +112,7 @@ def compare_clusterings(
     problem = context.problem
     check_sweepable(problem.data.n)
     if baseline:
-        try:
-            check_imitable(problem.data)
-        except NoBaselineError as error:
-            raise ValueError(f"There is no baseline, as {error}. Pass baseline=False.") from None
+        check_simulable(problem.data)
     counts = [] if n_clusters is None else check_n_clusters(n_clusters, least=1)
     planned = plan_runs(runs, counts, param_grid, fit_params, problem)
 

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._assess.findings import chance_figures
 from .._assess.wording import Figure, verdict_of
 from .._core.text import count_text
 from .._core.types import Ints
 from .._scores.report import clustering_rows
 from .._scores.strata import members_by_cluster
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack_by_size
-from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, axes_for
+from .style import COLOURS, INK, LITERAL, SHADE, axes_for
 
 if TYPE_CHECKING:
     from .._assess.assessment import Assessment
@@ -23,9 +22,9 @@ _TITLE_WIDTH = 85
 
 
 class AssessmentDisplay:
-    """A clustering between chance and the ceiling. :meth:`Assessment.plot` makes one.
+    """A clustering under its ceiling. :meth:`Assessment.plot` makes one.
 
-    The four figures stand above the sorted silhouettes of each cluster, on the same axis. Clusters
+    The three figures stand above the sorted silhouettes of each cluster, on the same axis. Clusters
     of one group share a colour and lie together, and a line parts groups that a gap separates.
 
     Parameters
@@ -39,8 +38,8 @@ class AssessmentDisplay:
         The mark of each figure, by its name.
     bands_ : list of matplotlib StepPatch
         The silhouettes of each cluster, from the top down.
-    chance_ : matplotlib patch or None
-        What 95% of the data without structure stay under.
+    chance_ : None
+        A verdict has no baseline to shade.
     unreachable_ : matplotlib patch
         The region beyond the ceiling.
     ax_ : matplotlib Axes
@@ -52,6 +51,8 @@ class AssessmentDisplay:
     --------
     SilhouetteDisplay : The silhouettes of the single points.
     """
+
+    chance_ = None
 
     def __init__(self, assessment: "Assessment") -> None:
         self.assessment = assessment
@@ -152,7 +153,7 @@ class AssessmentDisplay:
 
     def _shade(self, ceiling: float, top: float, line_height: float) -> None:
         """Shade the figures' part only. A single point can pass what limits the average."""
-        left, right = self.ax_.get_xlim()
+        _, right = self.ax_.get_xlim()
         bottom = self.ax_.get_ylim()[0]
         span = {"ymin": bottom / (bottom - top), "linewidth": 0, "zorder": 0}
         style = {"va": "center", "fontsize": "small", "color": INK}
@@ -160,8 +161,3 @@ class AssessmentDisplay:
         self.unreachable_ = self.ax_.axvspan(ceiling, right, color=SHADE, **span)
         where = "" if self.assessment.rows is None else " in the sample"
         self.ax_.text(right, height, f"Unreachable{where} ", ha="right", **style)
-        self.chance_ = None
-        if self.assessment.baseline is not None:
-            _, high = chance_figures(self.assessment)
-            self.chance_ = self.ax_.axvspan(left, high, color=CHANCE, **span)
-            self.ax_.text(left, height, " Within chance (95%)", ha="left", **style)

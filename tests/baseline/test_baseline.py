@@ -95,7 +95,7 @@ def test_whole_weights_are_repeated_rows(is_discrete, metric, blobs, rng):
 def test_a_sample_of_counted_rows_is_like_one_of_repeated_rows(blobs, rng):
     weights = rng.integers(0, 4, 90)
     figures = []
-    for seed in range(8):  # The two samples differ, so only their averages can agree.
+    for seed in range(16):  # The two samples differ, so only their averages can agree.
         settings = {"sample_size": 60, "n_draws": 2, "random_state": seed}
         repeated = baseline(blobs[0].repeat(weights, axis=0), 3, **settings)
         counted = baseline(blobs[0], 3, sample_weight=weights, **settings)

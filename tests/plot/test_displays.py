@@ -214,7 +214,6 @@ def test_an_assessment_shows_its_four_figures(blobs, ax):
     found = sb.assess_clustering(*blobs, max_time=None)
     display = found.plot(ax)
     figures = [
-        found.baseline.mean,
         found.report.asw,
         found.certificate.asw,
         found.certificate.bound,

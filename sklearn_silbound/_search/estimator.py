@@ -33,10 +33,9 @@ from .._core.validation import (
     spec_of,
 )
 from .._stored import Stored
-from .effort import UNLIMITED, Effort
-from .found import best_count
 from .limits import no_way
-from .plans import Outcome, refine_given, search_afresh
+from .partition import UNLIMITED, Effort, best_count
+from .plans import Results, refine_given, search_afresh
 from .predict import FittedClusters
 from .search import Search
 
@@ -57,8 +56,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         The least size of a cluster, or its least share of the points if below 1. Without a
         minimum, the best ASW is often one outlier against the rest. "auto" is half of the smallest
         cluster of `init`. For fresh starts it is half of the smallest of a k-means-like
-        partition, and at least a tenth of the mean size. A group of 10 points or more that a gap
-        separates from all others is exempt from "auto".
+        partition, and at least a tenth of the mean size. A cluster of 10 points or more that
+        stands apart from all others is exempt from "auto".
     init : array-like of shape (n_samples,), clusterer or "auto", default="auto"
         Labels or a clusterer to refine, instead of fresh starts. An unfitted clusterer is cloned
         and fitted, and a pipeline is refined in the space that its last step sees. The result
@@ -71,8 +70,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         The most batches of moves from each start.
     max_time : float, default=None
         Return the best so far after about this many seconds. One start is always made and scored
-        exactly, which on large data may take longer. If a callable metric is too slow for that,
-        the fit is refused. A search that the clock stops may not repeat.
+        exactly, which on large data or under a slow metric may take far longer.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`, or "precomputed". "auto" is that of a clusterer in `init`, or
         else Euclidean.
@@ -100,6 +98,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         silhouette coefficient.
     n_iter_ : int
         The batches of moves that led to the result, with the last one that found nothing.
+    timed_out_ : bool
+        Whether `max_time` stopped the search, so that another fit may give another result.
     effective_metric_ : str or callable
         The metric that was used.
     effective_metric_params_ : dict
@@ -211,20 +211,21 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         problem = context.problem
         min_size = None if has_automatic_minimum else problem.constraints.min_size
         with progress_bar("Searching", self.verbose) as show:
-            effort = Effort(context.budget, most_batches, lambda asw: show(f"ASW {asw:.4f}"))
+            effort = Effort(context.deadline, most_batches, lambda asw: show(f"ASW {asw:.4f}"))
             search = Search(min_size, context.seed, effort, context.workers, n_init)
             if problem.labelling is None:
-                outcome = search_afresh(context, search, ks)
+                results = search_afresh(context, search, ks)
             else:
-                outcome = refine_given(context, search, ks)
-        if not outcome.found:
+                results = refine_given(context, search, ks)
+        if not results.found:
             raise no_way(min_size)
 
+        self.timed_out_ = context.deadline.was_hit
         self._keep_space(X, reading)
-        self._keep_best(problem, outcome)
+        self._keep_best(problem, results)
         self._label_rows_without_weight(problem)
         if has_automatic_minimum:
-            self._warn_of_shrinking(problem, outcome)
+            self._warn_of_shrinking(problem, results)
         return self
 
     def predict(self, X: Any) -> Ints:
@@ -303,8 +304,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
                 self.init_steps_.append(encoder)
         self._keep(reading.rows, data)
 
-    def _keep_best(self, problem: Problem, outcome: Outcome) -> None:
-        found = outcome.found
+    def _keep_best(self, problem: Problem, results: Results) -> None:
+        found = results.found
         given = problem.labelling
         coverage = 1 if given is None else given.coverage
         self.asw_by_k_ = {k: found[k].asw * coverage for k in sorted(found)}
@@ -312,9 +313,9 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         best = found[self.n_clusters_]
         self.asw_ = self.asw_by_k_[self.n_clusters_]
         self.min_cluster_size_ = best.min_size
-        if outcome.islands is not None:
-            smallest = problem.used.weights.by_group(best.labels).min().item()
-            self.min_cluster_size_ = min(best.min_size, smallest)
+        if results.rare is not None:
+            sizes = problem.used.weights.by_group(best.labels)
+            self.min_cluster_size_ = min(best.min_size, sizes[sizes > 0].min().item())
         self.n_iter_ = best.batches
         if best.batches != self.max_iter:
             self.n_iter_ += 1
@@ -340,17 +341,17 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
                 rows = check_features(rows, data.metric, data.params, None, None)
             self.labels_[dropped] = self._clusters().nearest(rows)
 
-    def _warn_of_shrinking(self, problem: Problem, outcome: Outcome) -> None:
+    def _warn_of_shrinking(self, problem: Problem, results: Results) -> None:
         """Warn if the automatic minimum is all that kept a cluster from shrinking further."""
-        best = outcome.found[self.n_clusters_]
+        best = results.found[self.n_clusters_]
         weights = problem.used.weights
         sizes = weights.by_group(best.labels)
         is_at_minimum = (sizes > 0) & (sizes < best.min_size + weights.values.min())
         if problem.labelling is not None:
             is_at_minimum &= sizes < problem.labelling.smallest
-        if outcome.islands is not None:
-            on_islands = np.bincount(best.labels, weights.values * (outcome.islands >= 0))
-            is_at_minimum &= on_islands <= sizes / 2
+        if results.rare is not None:
+            in_rare = np.bincount(best.labels, weights.values * (results.rare >= 0))
+            is_at_minimum &= in_rare <= sizes / 2
         if is_at_minimum.any() and self.n_clusters_ > 1:
             warnings.warn(
                 f"A cluster ended at the automatic minimum of {points_text(best.min_size)}: the "

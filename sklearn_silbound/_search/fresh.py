@@ -4,9 +4,9 @@
 Data   Method
 ====== =============================================================================================
 small  Many starts are climbed, and the best is regrouped.
-modest A small sample is searched. Its best results are extended to all points, each of which joins
+medium A small sample is searched. Its best results are extended to all points, each of which joins
        its nearest cluster, and are climbed and regrouped there.
-large  A modest sample is searched. Its best result is extended, and `finish` climbs from there.
+large  A medium sample is searched. Its best result is extended, and climbed on estimated sums.
 ====== =============================================================================================
 
 FOSil (Batool and Hennig, 2021) searches samples too, but ends with the extension.
@@ -17,32 +17,24 @@ from functools import cached_property
 
 import numpy as np
 
-from .._core.types import Floats, Ints
+from .._core.types import Floats
 from .._core.validation import Weights, as_min_size
-from .effort import Effort
-from .finish import finished
-from .found import Found, best_count
+from .._scores.widths import mean_width
 from .limits import half_of, least_weight
 from .multistart import Multistart
-from .partition import Partition
+from .partition import SETTLED, Effort, Found, Partition, best_count
 from .regroup import regrouped
 from .sample import Sample, Strata, draw_sample, farthest_first
 from .sizes import SIZES
 from .space import Space
 from .ties import DECIMALS
 
-#: On modest data, the best number of clusters is searched from up to this many samples.
+#: On medium data, the best number of clusters is searched from up to this many samples.
 _MOST_SAMPLES = 4
-#: A sample has this many strata. That is more than most data has dense regions, and costs little.
-_STRATA = 32
-#: A hurried sketch draws no fewer points than this.
-_SMALLEST_SKETCH = 64
+#: An estimated mean is kept this much above the neighbour's, which is known to be the least.
+_BEYOND_NEIGHBOR = 1 + 1e-6
 #: An automatic minimum is at least the mean size of a cluster over this.
 _MOST_IMBALANCE = 10
-#: A rough time of a small search for each cluster and pair, to tell whether threads pay.
-_SECONDS_PER_PAIR = 3e-8
-#: So many of the lowest numbers of clusters get one start each, even if the time is up.
-_COUNTS_ALWAYS_TRIED = 10
 
 
 @dataclass(frozen=True)
@@ -62,24 +54,13 @@ class FreshSearch:
         if self.space.is_small:
             results = [ranked[0] for ranked in self._search_small(self.space, ks)]
             return {found.n_clusters: found for found in results}
-        if self.space.n <= SIZES.modest or self._is_sample(self.space):
-            return self._search_modest(ks)
+        if self.space.n <= SIZES.medium or self._is_sample(self.space):
+            return self._search_medium(ks)
         return self._search_large(ks)
-
-    def sketch(self, ks: list[int]) -> list[Ints]:
-        """Return the best labels of a small sample, extended to all points, if there are any."""
-        seconds_per_column = self.space.distances.maker.seconds_for(self.space.n)
-        affordable = max(self.effort.budget.left / seconds_per_column, _SMALLEST_SKETCH)
-        sample = self._sample(int(min(SIZES.small, affordable)), ks, self.seed)
-        for best, *_ in self._search_small(sample.space, ks):
-            labels = sample.extended(best.labels, sample.means(best.labels), best.least)
-            if labels is not None:
-                return [labels]
-        return []
 
     @cached_property
     def _strata(self) -> Strata:
-        return farthest_first(self.space, min(_STRATA, SIZES.small))
+        return farthest_first(self.space)
 
     def _sample(self, size: int, ks: list[int], seed: int, is_small: bool = True) -> Sample:
         return draw_sample(self.space, self._strata, size, max(ks), seed, is_small)
@@ -96,15 +77,12 @@ class FreshSearch:
 
     def _search_small(self, space: Space, ks: list[int]) -> list[list[Found]]:
         """Return the best results for each number of clusters that has any. The best come first."""
-        seconds = 0.0
-        if len(ks) > 1:
-            seconds = sum(ks) * space.n**2 * _SECONDS_PER_PAIR
+        seconds = space.distances.maker.seconds_for(sum(ks[1:]) * space.n**2)
         workers = space.workers.here.for_job(seconds, 1)
         starts = Multistart(space, self.n_init, self.effort)
-        always_tried = sorted(ks)[:_COUNTS_ALWAYS_TRIED]
 
         def search(starts: Multistart, k: int) -> list[Found]:
-            if k not in always_tried and self.effort.over:
+            if k != min(ks) and self.effort.over:
                 return []
             return self._search_count(starts, k)
 
@@ -130,17 +108,18 @@ class FreshSearch:
         floor = float(mean_size) / _MOST_IMBALANCE
         return max(half_of(sizes.min(), self.weights), as_min_size(floor, self.weights.relative))
 
-    # Modest spaces
+    # Medium spaces
 
-    def _search_modest(self, ks: list[int]) -> dict[int, Found]:
+    def _search_medium(self, ks: list[int]) -> dict[int, Found]:
         found = self._from_small_sample(ks, self._sample(SIZES.small, ks, self.seed))
         if not found or self.n_init is not None:
             return found
 
-        # The more clusters there are, the more the result depends on the sample.
+        # The more clusters there are, the more the result depends on the sample. More samples add
+        # up to 0.03 on real data.
         k = best_count(found)
         for repeat in range(1, min(k - 1, _MOST_SAMPLES)):
-            if not self.effort.allows(self.space.seconds_per_pass):
+            if self.effort.over:
                 break
             again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
             sample = self._sample(SIZES.small, [k], again.seed)
@@ -152,7 +131,7 @@ class FreshSearch:
     def _from_small_sample(self, ks: list[int], sample: Sample) -> dict[int, Found]:
         found: dict[int, Found] = {}
         for ranked in self._search_small(sample.space, ks):
-            if found and not self.effort.allows(self.space.seconds_per_pass):
+            if found and self.effort.over:
                 break
             best = self._climb_extended(sample, ranked)
             if best is not None:
@@ -165,7 +144,7 @@ class FreshSearch:
         k = ranked[0].n_clusters
         best = None
         for candidate in ranked:
-            if best is not None and not self.effort.allows(2 * self.space.seconds_per_pass):
+            if best is not None and self.effort.over:
                 break
             labels = sample.extended(candidate.labels, sample.means(candidate.labels), least)
             if labels is None:
@@ -180,14 +159,45 @@ class FreshSearch:
     # Large spaces
 
     def _search_large(self, ks: list[int]) -> dict[int, Found]:
-        # Half of the largest modest size costs a quarter, and its results are hardly worse.
-        sample = self._sample(SIZES.modest // 2, ks, self.seed, is_small=False)
+        # Half of the largest medium size costs a quarter, and its results are hardly worse.
+        sample = self._sample(SIZES.medium // 2, ks, self.seed, is_small=False)
         on_sample = replace(self, space=sample.space).run(ks)
         found: dict[int, Found] = {}
         for start in sorted(on_sample.values(), key=lambda one: -round(one.asw, DECIMALS)):
-            if found and not self.effort.allows(self.space.seconds_per_pass):
+            if found and self.effort.over:
                 break
-            result = finished(sample, start, self.effort)
+            result = self._finished(sample, start)
             if result is not None:
                 found[result.n_clusters] = result
         return found
+
+    def _finished(self, sample: Sample, start: Found) -> Found | None:
+        """Extend a sample's result and climb. Return None if the minimum size cannot be met.
+
+        A climb needs each point's sum of distances to every cluster, but only two of them decide
+        its silhouette. One exact score gives those two, and can skip most pairs. The sample's
+        estimates serve for the farther clusters, and a second score checks the result.
+        """
+        space = self.space
+        sums = sample.means(start.labels)
+        labels = sample.extended(start.labels, sums, start.least)
+        if labels is None:
+            return None
+        clustering, widths = space.score(labels)
+        extended = Found(labels, mean_width(widths.width, clustering), start.min_size, batches=0)
+        self.effort.show(extended.asw)
+
+        # The estimated means become sums, which are exact for each point's two clusters.
+        points = np.arange(space.n)
+        np.maximum(sums, widths.b * _BEYOND_NEIGHBOR, out=sums)
+        sums[widths.neighbor, points] = widths.b
+        sums *= clustering.sizes[:, None]
+        own_sums = widths.a * clustering.mates() - space.masses.copy_sums
+        sums[clustering.codes, points] = np.maximum(own_sums, 0)
+
+        partition = Partition(space, labels, start.n_clusters, sums)
+        partition.climb(start.least, self.effort, is_quick=True)
+        if partition.asw < extended.asw + SETTLED:  # That is not worth a second score.
+            return extended
+        climbed = Found.of(partition, start.min_size)
+        return climbed if climbed.beats(extended) else extended

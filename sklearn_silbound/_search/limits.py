@@ -1,12 +1,9 @@
-"""What a search cannot do: too many clusters for the data, the minimum size, memory or time."""
+"""What a search cannot do: too many clusters for the data, the minimum size or the memory."""
 
 import math
 
-import numpy as np
-
-from .._core.budget import Stopwatch
 from .._core.context import Context
-from .._core.distances import Distances
+from .._core.engine.workers import MEBIBYTE
 from .._core.text import count_text
 from .._core.validation import Constraints, Data, Weights, as_min_size
 
@@ -17,13 +14,8 @@ POINTS_PER_CLUSTER = 3
 _TABLES = 5
 #: A sample's matrix is held this often while its trees grow.
 _SAMPLE_MATRICES = 3
-_MEBIBYTE = 2**20
 #: So little memory is never refused, whatever `working_memory` says.
-_ALWAYS_GRANTED = 16 * _MEBIBYTE
-#: Scoring the result may overrun `max_time` by these seconds under a user's function.
-_GRACE_SECONDS = 2.0
-#: A user's function is timed on ever more pairs, until that takes these seconds.
-_PROBE_SECONDS = 0.01
+_ALWAYS_GRANTED = 16 * MEBIBYTE
 
 
 def least_weight(min_size: float | None) -> float:
@@ -101,41 +93,10 @@ def check_memory(context: Context, n_clusters: int, is_fresh: bool) -> None:
     if is_fresh:
         needed = max(needed, 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2)
     if needed > max(context.workers.memory, _ALWAYS_GRANTED):
-        mebibytes = math.ceil(needed / _MEBIBYTE)
+        mebibytes = math.ceil(needed / MEBIBYTE)
         raise ValueError(
             f"A search for {n_clusters:,} clusters of {n:,} rows needs {mebibytes:,} MiB, but "
-            f"scikit-learn's working_memory is {context.workers.memory / _MEBIBYTE:g}. Ask for "
+            f"scikit-learn's working_memory is {context.workers.memory / MEBIBYTE:g}. Ask for "
             "fewer clusters, fit on a sample and predict the rest, or allow the memory with "
             f"sklearn.config_context(working_memory={mebibytes})."
         )
-
-
-def check_time(context: Context) -> None:
-    """Refuse a search under a user's function that cannot even score its result in time."""
-    distances = context.distances
-    max_time = context.budget.seconds
-    if max_time == math.inf or not distances.maker.worth_keeping:
-        return
-    seconds = distances.n**2 * _seconds_per_pair(distances)
-    if seconds > max_time + _GRACE_SECONDS:
-        raise ValueError(
-            f"The search calls the metric for all pairs of {distances.n:,} rows, which would take "
-            f"about {seconds:,.0f} seconds, but max_time={max_time:g}. Raise max_time, fit on a "
-            "sample and predict the rest, or compile the metric with numba.njit."
-        )
-
-
-def _seconds_per_pair(distances: Distances) -> float:
-    """Time the last row against some others. The fastest try counts, as others were disturbed."""
-    row = np.array([distances.n - 1])
-    fastest = math.inf
-    count = 1
-    while count < distances.n:
-        stopwatch = Stopwatch()
-        distances.between(row, np.arange(count))
-        seconds = stopwatch.elapsed
-        fastest = min(fastest, seconds / count)
-        if seconds > _PROBE_SECONDS and count > 1:
-            break
-        count *= 2
-    return fastest

@@ -1,7 +1,7 @@
-"""The minimum size of clusters, and the islands that are exempt from it.
+"""The minimum size of clusters, and the small separated clusters that are exempt from it.
 
-An island that is lighter than the minimum may be a cluster by itself. It moves only as a whole,
-since each of its parts would otherwise draw a cluster of padding around it.
+Such a cluster moves only as a whole, since each of its parts would otherwise draw a cluster of
+padding around it.
 """
 
 import numpy as np
@@ -16,38 +16,38 @@ class Minimum:
     def __init__(self, space: Space, least: float) -> None:
         self.space = space
         self.least = max(least, space.least_cluster)
-        #: The points of each exempt island.
-        self.islands = [
-            points for points in space.island_points if space.weights[points].sum() < least
+        #: The points of each exempt cluster.
+        self.exempt = [
+            points for points in space.rare_clusters if space.weights[points].sum() < least
         ]
 
     def by_cluster(self, labels: Ints, n_clusters: int) -> Floats:
         """Return the weight that each cluster must keep."""
         minima = np.full(n_clusters, self.least)
-        for points in self._whole_islands(labels):
+        for points in self._whole(labels):
             minima[labels[points[0]]] = self.space.least_cluster
         return minima
 
     def free_points(self, labels: Ints) -> Ints:
         """Return the points that may move by themselves."""
         is_free = np.ones(len(labels), bool)
-        for points in self._whole_islands(labels):
+        for points in self._whole(labels):
             is_free[points] = False
         return np.flatnonzero(is_free)
 
     def united(self, labels: Ints) -> Ints:
-        """Return new labels, in which each island is in the cluster that has most of it."""
+        """Return new labels, in which each exempt cluster is where most of it was."""
         labels = labels.copy()
-        for points in self.islands:
+        for points in self.exempt:
             labels[points] = np.bincount(labels[points], self.space.weights[points]).argmax()
         return labels
 
     def is_met(self, labels: Ints, sizes: Floats) -> bool:
-        """Tell whether all islands are whole, and all clusters heavy enough."""
-        if len(self._whole_islands(labels)) < len(self.islands):
+        """Tell whether all exempt clusters are whole, and all others heavy enough."""
+        if len(self._whole(labels)) < len(self.exempt):
             return False
         return bool((sizes >= self.by_cluster(labels, len(sizes))).all())
 
-    def _whole_islands(self, labels: Ints) -> list[Ints]:
-        """Return the islands that lie in one cluster. Only a caller's own start can part one."""
-        return [points for points in self.islands if (labels[points] == labels[points[0]]).all()]
+    def _whole(self, labels: Ints) -> list[Ints]:
+        """Return the exempt clusters that are whole. Only a caller's own start can part one."""
+        return [points for points in self.exempt if (labels[points] == labels[points[0]]).all()]

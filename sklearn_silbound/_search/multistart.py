@@ -7,8 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .effort import Effort
-from .partition import Partition
+from .partition import Effort, Partition
 from .regroup import regrouped
 from .repair import with_min_size
 from .sizes import SIZES
@@ -49,8 +48,6 @@ class Multistart:
         """Return the k-means-like starts, the tightest first."""
         starts: list[tuple[float, Ints]] = []
         for draws in random.random((self.n_means_like, n_clusters)):
-            if starts and self.effort.over:
-                break
             labels, scatter = means_like(self.space.matrix, self.space.weights, draws)
             starts.append((float(f"{scatter:.{DECIMALS}e}"), labels))
         starts.sort(key=lambda start: start[0])

@@ -5,12 +5,16 @@ first, so that only one block's distances are held at a time.
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from .._core.clock import Deadline
 from .._core.types import Floats, Ints
-from .._scores.widths import Widths
-from .effort import Effort
+from .._core.validation import check_labels
+from .._scores.widths import ClusterSums, Widths, mean_width
+from .limits import least_weight
 from .minimum import Minimum
 from .moves import LEAST_GAIN, Movers, Rules, State, climb, total_width
 from .sizes import SIZES
@@ -25,10 +29,22 @@ _BATCHES_PER_BLOCK = 5
 #: Estimates are better where one point matters less.
 _SINGLES = 12
 _SINGLES_PER_BLOCK = 2
-#: A kernel cannot read the clock, so it returns after about this many arithmetic steps.
-_STEPS_PER_CALL = 2 * 10**8
-#: A batch passes over all sums about this often.
-_PASSES_PER_BATCH = 20
+#: More batches than any climb makes, yet an integer that a kernel can take.
+UNLIMITED = 2**62
+
+
+class Effort(NamedTuple):
+    """When a search must stop, and where it tells of its progress."""
+
+    deadline: Deadline
+    #: The most batches of moves for one start.
+    most_batches: int = UNLIMITED
+    show: Callable[[float], None] = lambda asw: None
+
+    @property
+    def over(self) -> bool:
+        """Whether the time is up. Ask only where there is work left to skip."""
+        return self.deadline.has_passed()
 
 
 def scored(state: State) -> tuple[float, Widths]:
@@ -121,14 +137,10 @@ class Partition:
         is_tiny = space.n <= SIZES.tiny
         n_singles = space.n if is_tiny else _SINGLES
         movers = Movers(free, space.matrix if len(free) == space.n else space.columns(free))
-        steps_per_batch = space.n * (space.n + _PASSES_PER_BATCH * self.n_clusters)
-        batches_per_call = math.ceil(_STEPS_PER_CALL / steps_per_batch)
-        while self.batches < effort.most_batches and not effort.over:
-            batches = min(effort.most_batches - self.batches, batches_per_call)
-            limit = self.batches + batches
-            _, broke_off = self._move(movers, Rules(minima, batches, n_singles, is_tiny))
-            if self.batches < limit and not broke_off:
-                break
+        broke_off = True
+        while broke_off and self.batches < effort.most_batches and not effort.over:
+            rules = Rules(minima, effort.most_batches - self.batches, n_singles, is_tiny)
+            _, broke_off = self._move(movers, rules)
 
     def _climb_in_blocks(
         self, free: Ints, minima: Floats, effort: Effort, most_rounds: float, is_quick: bool
@@ -159,8 +171,7 @@ class Partition:
         waiting = free
         while len(waiting):
             batches = min(effort.most_batches - self.batches, _BATCHES_PER_BLOCK)
-            # The result must still be scored.
-            if batches <= 0 or not effort.allows(space.seconds_per_pass):
+            if batches <= 0 or effort.over:
                 return False
 
             # A move turns the point's own silhouette s into about -s. Its effect on the others
@@ -211,3 +222,51 @@ class Partition:
         self.is_exact = False
         self.refresh()
         return promises, False
+
+
+class Found(NamedTuple):
+    """The best clustering that was found for one number of clusters."""
+
+    labels: Ints
+    asw: float
+    min_size: float
+    #: The batches of moves that led to it.
+    batches: int
+
+    @classmethod
+    def of(cls, partition: Partition, min_size: float) -> "Found":
+        """Score a partition as every other silhouette is scored, and not from sums that moved."""
+        space = partition.space
+        # A matrix is read fastest in whole rows, which is how the sums are made.
+        if space.is_looked_up or partition.is_exact:
+            partition.refresh()
+            clustering = check_labels(partition.labels, space.distances.weights)
+            sums = ClusterSums(clustering.codes, clustering.sizes)
+            sums.add(partition.sums)
+            widths = sums.widths(clustering.mates(), space.distances.copy_sums)
+        else:
+            clustering, widths = space.score(partition.labels)
+        asw = mean_width(widths.width, clustering)
+        return cls(clustering.labels, asw, min_size, partition.batches)
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def least(self) -> float:
+        """The weight that each cluster must reach."""
+        return least_weight(self.min_size)
+
+    def beats(self, other: "Found | None") -> bool:
+        """Tell whether this ASW is higher by more than rounding."""
+        return other is None or self.asw > other.asw + 10**-DECIMALS
+
+    def for_rows(self, points: Ints) -> "Found":
+        """Return the result for rows, each of which is one of the points that were searched."""
+        return self._replace(labels=self.labels[points])
+
+
+def best_count(found: dict[int, Found]) -> int:
+    """Return the number of clusters with the highest ASW, and the lowest such number in a tie."""
+    return max(sorted(found), key=lambda k: round(found[k].asw, DECIMALS))

@@ -9,38 +9,38 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.context import Context
+from .._core.threads import single_blas
 from .._core.types import Ints
-from .._separation import FEWEST
-from .found import Found
-from .islands import find_islands
-from .limits import allowed_counts, check_memory, check_time, least_weight, most_clusters
+from .limits import allowed_counts, check_memory, least_weight, most_clusters
+from .partition import Found
+from .rare import find_rare_clusters
 from .search import Search
 
 #: The numbers of clusters that "auto" stands for in a fresh search.
 _AUTOMATIC_COUNTS = range(2, 11)
 
 
-class Outcome(NamedTuple):
-    """The result for each number of clusters, and the islands that were exempt from the minimum."""
+class Results(NamedTuple):
+    """The result for each number of clusters, and the clusters that were exempt."""
 
     found: dict[int, Found]
-    islands: Ints | None = None
+    rare: Ints | None = None
 
 
-def search_afresh(context: Context, search: Search, ks: list[int] | None) -> Outcome:
+def search_afresh(context: Context, search: Search, ks: list[int] | None) -> Results:
     """Search from fresh starts."""
     data = context.problem.used
     min_size = context.problem.constraints.min_size
     ks = allowed_counts(data, ks or list(_AUTOMATIC_COUNTS), min_size, strict=ks is not None)
     if ks == [1]:
-        return Outcome({1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)})
+        return Results({1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)})
     ks = [k for k in ks if k > 1]
     _prepare(context, max(ks), is_fresh=True)
-    islands = _islands(context, search, smallest_cluster=data.weights.total / min(ks))
-    return Outcome(search.fresh(context.distances, ks, islands), islands)
+    rare = _exempt(context, search, smallest_cluster=data.weights.total / min(ks))
+    return Results(search.fresh(context.distances, ks, rare), rare)
 
 
-def refine_given(context: Context, search: Search, ks: list[int] | None) -> Outcome:
+def refine_given(context: Context, search: Search, ks: list[int] | None) -> Results:
     """Climb from the context's clustering. The results keep its codes.
 
     Clusters under the minimum size are filled up. If `ks` allows fewer, they are also dissolved.
@@ -65,16 +65,16 @@ def refine_given(context: Context, search: Search, ks: list[int] | None) -> Outc
     if not allowed:
         _check_count_of_start(context, ks)
 
-    islands = _islands(context, search, given.smallest)
+    rare = _exempt(context, search, given.smallest)
     found: dict[int, Found] = {}
     for count in allowed:
         if found and search.effort.over:
             break
         kept, codes = np.unique(starts[count], return_inverse=True)
-        result = search.refine(context.distances, codes, islands)
+        result = search.refine(context.distances, codes, rare)
         if result is not None:
             found[count] = result._replace(labels=kept[result.labels])
-    return Outcome(found, islands)
+    return Results(found, rare)
 
 
 def _check_count_of_start(context: Context, ks: list[int] | None) -> None:
@@ -92,14 +92,12 @@ def _check_count_of_start(context: Context, ks: list[int] | None) -> None:
 def _prepare(context: Context, most_clusters: int, is_fresh: bool) -> None:
     """Refuse what would break a limit, and then call a user's function once for each pair."""
     check_memory(context, most_clusters, is_fresh)
-    check_time(context)
     context.keep_slow_distances()
 
 
-def _islands(context: Context, search: Search, smallest_cluster: float) -> Ints | None:
-    """Find the islands, if an automatic minimum of up to half of this weight could hurt one."""
-    lightest_island = FEWEST * context.distances.weights.own.min()
-    largest_minimum = smallest_cluster / 2
-    if search.min_size is not None or largest_minimum <= lightest_island or search.effort.over:
+def _exempt(context: Context, search: Search, smallest_cluster: float) -> Ints | None:
+    """Find the rare clusters that an automatic minimum of half of this weight could hurt."""
+    if search.min_size is not None:
         return None
-    return find_islands(context, largest_minimum)
+    with single_blas():
+        return find_rare_clusters(context, smallest_cluster / 2)

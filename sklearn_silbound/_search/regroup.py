@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .effort import Effort
 from .minimum import Minimum
 from .moves import State
-from .partition import Partition, scored
+from .partition import Effort, Partition, scored
 from .repair import with_min_size
 from .starts import add_columns, means_like
 from .ties import DECIMALS, is_below, rounded
@@ -59,17 +58,12 @@ def regrouped(
     best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
-    while best.batches < effort.most_batches and _has_time(best, effort):
+    while best.batches < effort.most_batches and not effort.over:
         better = _first_better(best, least, effort, random)
         if better is None:
             break
         best = better
     return best
-
-
-def _has_time(best: Partition, effort: Effort) -> bool:
-    """Tell whether there is time for a trial's sums, and then for scoring the result."""
-    return effort.allows(2 * best.space.seconds_per_pass)
 
 
 def _first_better(
@@ -78,9 +72,7 @@ def _first_better(
     """Climb from the most promising proposals, and return the first result that beats `best`."""
     is_small = best.space.is_small
     n_climbed = _CLIMBED if is_small else _CLIMBED_IF_LARGE
-    for proposal in _propose(best, least, effort, random)[:n_climbed]:
-        if not _has_time(best, effort):
-            break
+    for proposal in _propose(best, least, random)[:n_climbed]:
         trial = with_min_size(best.relabelled(proposal.labels), least)
         if trial is None:
             continue
@@ -91,32 +83,22 @@ def _first_better(
     return None
 
 
-def _propose(
-    best: Partition, least: float, effort: Effort, random: np.random.Generator
-) -> list[_Proposal]:
+def _propose(best: Partition, least: float, random: np.random.Generator) -> list[_Proposal]:
     """Return the pairs of a merge and a split that a climb may bring above `best`, best first."""
     merges = _merges(best)
     splits = []
     scatter = np.bincount(best.labels, best.space.weights * best.widths.a)
     for cluster in _highest(scatter):
-        if effort.over:
-            return []
         splits += _splits(best, cluster, least, random)
-
-    def rate(merge: _Merge | None, split: _Split | None) -> _Proposal:
-        # With hundreds of clusters, the ratings together take seconds.
-        if effort.over:
-            return _Proposal(best.labels, -math.inf)
-        return _rate(best, merge, split)
 
     # Two clusters have one merge, which has no ASW by itself.
     if best.n_clusters > 2:
-        merges.sort(key=lambda merge: -rate(merge, None).asw)
-        splits.sort(key=lambda split: -rate(None, split).asw)
+        merges.sort(key=lambda merge: -_rate(best, merge, None).asw)
+        splits.sort(key=lambda split: -_rate(best, None, split).asw)
         merges = sorted(merges[:_PAIRED])
         splits = splits[:_PAIRED]
 
-    proposals = [rate(merge, split) for merge in merges for split in splits]
+    proposals = [_rate(best, merge, split) for merge in merges for split in splits]
     proposals.sort(key=lambda proposal: -proposal.asw)
     reach = _REACH if best.space.is_small else _REACH_IF_LARGE / best.n_clusters
     return [proposal for proposal in proposals if proposal.asw > best.asw - reach]
@@ -147,9 +129,9 @@ def _splits(
     if len(members) < 2:
         return []
     groups = [_outskirt(best, members, least)]
-    for island in Minimum(space, least).islands:
-        if (best.labels[island] == cluster).all():
-            groups.append(island)
+    for points in Minimum(space, least).exempt:
+        if (best.labels[points] == cluster).all():
+            groups.append(points)
     # Halving one of two clusters after merging them is what every fresh start has done.
     if best.n_clusters > 2:
         groups.append(_smaller_half(best, members, random))

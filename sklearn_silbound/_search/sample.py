@@ -14,8 +14,12 @@ from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints
 from .limits import POINTS_PER_CLUSTER
 from .repair import repaired
+from .sizes import SIZES
 from .space import Space
 from .ties import is_below, lowest_rows, rounded
+
+#: That is more strata than most data has dense regions, and costs little.
+_STRATA = 32
 
 
 class Strata(NamedTuple):
@@ -24,8 +28,9 @@ class Strata(NamedTuple):
     labels: Ints
 
 
-def farthest_first(space: Space, count: int) -> Strata:
-    """Part a space around `count` pivots, or around fewer if all points then lie on one."""
+def farthest_first(space: Space) -> Strata:
+    """Part a space around some pivots, or around fewer if all points then lie on one."""
+    count = min(_STRATA, SIZES.small)
     pivots = [0]
     labels = np.zeros(space.n, np.intp)
     [to_nearest] = space.columns(np.array(pivots))

@@ -10,16 +10,13 @@ import numpy as np
 
 from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
-from .._core.threads import blas_guard
+from .._core.threads import single_blas
 from .._core.types import Floats, Ints
-from .._scores.widths import mean_width
-from .effort import Effort
-from .found import Found
 from .fresh import FreshSearch
 from .limits import bytes_of_sums, half_of, least_weight
-from .partition import Partition
+from .partition import Effort, Found, Partition
 from .regroup import regrouped
-from .repair import dissolved, repaired, with_min_size
+from .repair import dissolved, with_min_size
 from .sizes import SIZES
 from .space import Space
 from .ties import lowest_rows
@@ -37,63 +34,53 @@ class Search:
     #: The number of fresh starts. None suits it to the data.
     n_init: int | None = None
 
-    @blas_guard()
+    @single_blas()
     def fresh(
-        self, distances: Distances, ks: list[int], islands: Ints | None = None
+        self, distances: Distances, ks: list[int], rare: Ints | None = None
     ) -> dict[int, Found]:
         """Search for each number of clusters in `ks` that the time and the minimum size allow.
 
-        `islands` are those of `find_islands`. They are exempt from the minimum size.
+        `rare` comes from `find_rare_clusters`. Those clusters are exempt from the minimum size.
         """
         merged = distinct(distances)
         if merged is None:
-            return self._fresh(distances, ks, islands)
+            return self._fresh(distances, ks, rare)
         n_distinct = len(merged.rows)
         possible = [k for k in ks if k <= n_distinct]
-        found = self._fresh(merged.distances, possible, _of_rows(islands, merged.rows))
+        found = self._fresh(merged.distances, possible, _of_rows(rare, merged.rows))
         found = {k: one.for_rows(merged.inverse) for k, one in found.items()}
 
         # Parting equal rows may be the only way to a result, and among a few rows it may gain.
         again = [k for k in ks if k not in found or distances.n <= SIZES.tiny]
         if n_distinct == distances.n or not again or (found and self.effort.over):
             return found
-        for k, parted in self._fresh(distances, again, islands).items():
+        for k, parted in self._fresh(distances, again, rare).items():
             if parted.beats(found.get(k)):
                 found[k] = parted
         return found
 
-    @blas_guard()
-    def sketch(self, distances: Distances, ks: list[int]) -> list[Ints]:
-        """Return the best labels of a sample, extended to all points in time linear in n."""
-        return self._fresh_search(Space.unstored(distances, self.workers)).sketch(ks)
-
-    @blas_guard()
-    def refine(
-        self, distances: Distances, labels: Ints, islands: Ints | None = None
-    ) -> Found | None:
+    @single_blas()
+    def refine(self, distances: Distances, labels: Ints, rare: Ints | None = None) -> Found | None:
         """Climb from given labels. Return None if the minimum size cannot be met."""
         merged = distinct(distances, labels)
         if merged is not None:
             rows = merged.rows
-            found = self._refine(merged.distances, labels[rows], _of_rows(islands, rows))
+            found = self._refine(merged.distances, labels[rows], _of_rows(rare, rows))
             if found is not None:
                 return found.for_rows(merged.inverse)
-        return self._refine(distances, labels, islands)
+        return self._refine(distances, labels, rare)
 
-    @blas_guard()
-    def completed(self, distances: Distances, codes: Ints) -> list[Ints]:
-        """Give points with code -1 their nearest cluster, and meet the minimum size if possible."""
-        least = least_weight(self.min_size)
-        if codes.min() >= 0 and distances.weights.by_group(codes).min() >= least:
-            return [codes]
-        space = Space.unstored(distances, self.workers)
-        means = self._rough_means(space, codes)
-        labels = repaired(space, np.where(codes < 0, lowest_rows(means), codes), means, least)
-        return [] if labels is None else [labels]
+    @single_blas()
+    def completed(self, distances: Distances, codes: Ints) -> Ints:
+        """Give the points with code -1 their nearest cluster."""
+        if codes.min() >= 0:
+            return codes
+        means = self._rough_means(Space.unstored(distances, self.workers), codes)
+        return np.where(codes < 0, lowest_rows(means), codes)
 
-    @blas_guard()
+    @single_blas()
     def without_light_clusters(self, distances: Distances, labels: Ints, fewest: int) -> Ints:
-        """Dissolve clusters under the minimum size while over `fewest` remain. Codes get gaps."""
+        """Dissolve clusters under the minimum size while over `fewest` remain. Some codes go."""
         space = Space.unstored(distances, self.workers)
         means = self._rough_means(space, labels)
         return dissolved(labels, means, space.weights, least_weight(self.min_size), fewest)
@@ -104,38 +91,22 @@ class Search:
         few = space.few_of_each(codes, SIZES.small // k + 1, np.random.default_rng(self.seed))
         return space.means(few, codes[few], k)
 
-    def _space(self, distances: Distances, most_clusters: int, islands: Ints | None) -> Space:
-        """Return the space, with its matrix if that fits beside the sums."""
-        space = Space.unstored(distances, self.workers)
-        space.islands = islands
-        reserved = bytes_of_sums(distances.n, most_clusters)
-        return space.with_matrix(distances.n <= SIZES.small, reserved)
-
-    def _fresh_search(self, space: Space) -> FreshSearch:
-        weights = space.distances.weights
-        return FreshSearch(space, weights, self.min_size, self.seed, self.effort, self.n_init)
-
-    def _fresh(self, distances: Distances, ks: list[int], islands: Ints | None) -> dict[int, Found]:
+    def _fresh(self, distances: Distances, ks: list[int], rare: Ints | None) -> dict[int, Found]:
         if not ks:
             return {}
-        if distances.n <= SIZES.modest or distances.maker.worth_keeping:
-            space = self._space(distances, max(ks), islands)
-        else:  # Most pairs are never needed.
-            space = Space.unstored(distances, self.workers)
-            space.islands = islands
-        return self._fresh_search(space).run(ks)
+        space = Space.unstored(distances, self.workers, rare)
+        if space.n <= SIZES.medium:  # In larger data, most pairs are never needed.
+            space = _with_matrix(space, max(ks))
+        settings = self.min_size, self.seed, self.effort, self.n_init
+        return FreshSearch(space, distances.weights, *settings).run(ks)
 
-    def _refine(self, distances: Distances, labels: Ints, islands: Ints | None) -> Found | None:
+    def _refine(self, distances: Distances, labels: Ints, rare: Ints | None) -> Found | None:
         smallest = distances.weights.by_group(labels).min()
         min_size = self.min_size or half_of(smallest, distances.weights)
         least = least_weight(min_size)
         is_allowed = smallest >= least
-        if is_allowed and self.effort.over:
-            clustering, widths = Space.unstored(distances, self.workers).score(labels)
-            return Found(labels, mean_width(widths.width, clustering), min_size, batches=0)
-
         k = int(labels.max()) + 1
-        start = Partition(self._space(distances, k, islands), labels, k)
+        start = Partition(_with_matrix(Space.unstored(distances, self.workers, rare), k), labels, k)
         given = Found.of(start, min_size)
         best = start if is_allowed else with_min_size(start, least)
         if best is None:
@@ -148,5 +119,10 @@ class Search:
         return given if is_allowed and found.asw <= given.asw else found
 
 
-def _of_rows(islands: Ints | None, rows: Ints) -> Ints | None:
-    return None if islands is None else islands[rows]
+def _with_matrix(space: Space, most_clusters: int) -> Space:
+    """Return the space with its matrix, if that fits beside the sums."""
+    return space.with_matrix(space.n <= SIZES.small, bytes_of_sums(space.n, most_clusters))
+
+
+def _of_rows(rare: Ints | None, rows: Ints) -> Ints | None:
+    return None if rare is None else rare[rows]

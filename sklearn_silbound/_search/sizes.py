@@ -16,7 +16,7 @@ class Sizes:
     #: All points move at once, on their matrix. Larger data is searched on a sample of this size.
     small: int = 640
     #: The sums of all pairs are made. Larger data is searched on a sample of half of this size.
-    modest: int = 5000
+    medium: int = 5000
 
 
 SIZES = Sizes()

@@ -9,18 +9,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._core.budget import Stopwatch
 from .._core.distances import Distances, Stored
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.reducers import Block, EachRow
 from .._core.engine.sweep import sweep_rows
 from .._core.engine.workers import Workers
-from .._core.stopping import checkpoint
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Weights, check_labels
 from .._scores.widths import Widths, compute_widths, sum_by_group
 from .moves import Masses
-from .sizes import SIZES
 from .starts import add_columns
 
 #: A block of columns holds about this many distances (64 MB).
@@ -28,9 +25,6 @@ _BLOCK_ENTRIES = 2**23
 #: Fewer columns make slow matrix products. With more, few of a block's points are worth a look.
 _FEWEST_COLUMNS = 32
 _MOST_COLUMNS = 256
-#: Between two chances for Ctrl-C: so many whole columns, or so many rows of a block.
-_COLUMNS_AT_ONCE = 64
-_ROWS_AT_ONCE = 512
 #: The nanoseconds that summing adds to a pair.
 _SUM_COST = 0.6
 
@@ -46,21 +40,14 @@ class Space:
     workers: Workers
     #: For a small space: row p holds the distances to p.
     all_columns: Floats | None = None
-    #: Each point's island, as `islands` defines it, or -1. None stands for no islands.
-    islands: Ints | None = None
-    #: What the last pass over a large space's distances took. A search leaves time for one more.
-    seconds_per_pass: float = 0.0
+    #: Each point's small separated cluster, as `rare` finds them, or -1. None stands for none.
+    rare: Ints | None = None
 
     @classmethod
-    def of(cls, distances: Distances, workers: Workers, most_small: int | None = None) -> "Space":
-        """Return the space of these points. It is small if they are at most `most_small`."""
-        space = cls.unstored(distances, workers)
-        return space.with_matrix(is_small=distances.n <= (most_small or SIZES.small))
-
-    @classmethod
-    def unstored(cls, distances: Distances, workers: Workers) -> "Space":
+    def unstored(cls, distances: Distances, workers: Workers, rare: Ints | None = None) -> "Space":
         """Return a large space that computes each distance when it is asked for."""
-        return cls(distances, distances.weights.values, distances.weights.own, workers.quiet)
+        weights = distances.weights
+        return cls(distances, weights.values, weights.own, workers.quiet, rare=rare)
 
     def with_matrix(self, is_small: bool, reserved: int = 0) -> "Space":
         """Return the space with its distances stored, if it is small or they fit.
@@ -107,12 +94,12 @@ class Space:
         return float(self.weights.min()) / 2
 
     @cached_property
-    def island_points(self) -> list[Ints]:
-        """The points of each island."""
-        if self.islands is None:
+    def rare_clusters(self) -> list[Ints]:
+        """The points of each small separated cluster."""
+        if self.rare is None:
             return []
-        names = np.unique(self.islands[self.islands >= 0])
-        return [np.flatnonzero(self.islands == name) for name in names]
+        names = np.unique(self.rare[self.rare >= 0])
+        return [np.flatnonzero(self.rare == name) for name in names]
 
     @property
     def block_size(self) -> int:
@@ -125,8 +112,8 @@ class Space:
         """Return the space of some points, with other weights."""
         distances = self.distances.take(points)
         distances = replace(distances, weights=Weights(len(points), weights, relative=True))
-        islands = None if self.islands is None else self.islands[points]
-        space = Space(distances, weights, selves, self.workers, islands=islands)
+        rare = None if self.rare is None else self.rare[points]
+        space = Space(distances, weights, selves, self.workers, rare=rare)
         return space.with_matrix(is_small)
 
     def of_groups(self, groups: Ints, n_groups: int) -> "Space":
@@ -161,17 +148,10 @@ class Space:
         """Return the distances from all points to each of these, as its row."""
         if self.is_small:
             return self.matrix[points]
+        if not self.distances.symmetric:
+            return self.distances.between(np.arange(self.n), points).T.copy()
         columns = np.empty((len(points), self.n))
-        if self.distances.symmetric:
-            for start in range(0, len(points), _COLUMNS_AT_ONCE):
-                checkpoint()
-                part = slice(start, start + _COLUMNS_AT_ONCE)
-                self.distances.fill(points[part], 0, columns[part])
-            return columns
-        for start in range(0, self.n, _ROWS_AT_ONCE):
-            checkpoint()
-            rows = np.arange(start, min(start + _ROWS_AT_ONCE, self.n))
-            columns[:, rows] = self.distances.between(rows, points).T
+        self.distances.fill(points, 0, columns)
         return columns
 
     def sizes(self, labels: Ints, n_clusters: int) -> Floats:
@@ -184,10 +164,8 @@ class Space:
             sums = np.zeros((n_clusters, self.n))
             add_columns(self.matrix, labels, self.weights, sums)
             return sums
-        stopwatch = Stopwatch()
         sum_rows = partial(_sum_rows, labels, n_clusters, self.distances.weights.given)
         by_point = sweep_rows(self.distances, EachRow(sum_rows, cost=_SUM_COST), self.workers)
-        self.seconds_per_pass = stopwatch.elapsed
         return by_point.T.copy()
 
     def sums_to(self, points: Ints, labels: Ints, n_clusters: int, weights: Floats) -> Floats:
@@ -210,11 +188,8 @@ class Space:
 
     def score(self, labels: Ints) -> tuple[Clustering, Widths]:
         """Return the exact silhouettes of a large space, by the fastest way for its metric."""
-        stopwatch = Stopwatch()
         clustering = check_labels(labels, self.distances.weights)
-        widths = compute_widths(self.distances, clustering, self.workers)
-        self.seconds_per_pass = stopwatch.elapsed
-        return clustering, widths
+        return clustering, compute_widths(self.distances, clustering, self.workers)
 
 
 def _sum_rows(labels: Ints, n_clusters: int, weights: Floats | None, block: Block) -> Floats:

@@ -40,7 +40,20 @@ def test_the_search_is_no_weaker(X, n_clusters, floor):
 
 def test_the_finish_on_large_data_is_no_weaker(monkeypatch):
     monkeypatch.setattr(SIZES, "small", 60)
-    monkeypatch.setattr(SIZES, "modest", 240)
+    monkeypatch.setattr(SIZES, "medium", 240)
     settings = {"min_cluster_size": 20, "max_iter": 200}
     models = [sb.SilhouetteClustering(10, random_state=s, **settings) for s in range(3)]
     assert np.mean([model.fit(load_digits().data).asw_ for model in models]) >= 0.178
+
+
+def test_repeated_samples_raise_the_score_of_medium_data(monkeypatch):
+    monkeypatch.setattr(SIZES, "small", 60)
+    X = np.random.default_rng(1).lognormal(size=(600, 3))
+
+    def mean_score():
+        models = [sb.SilhouetteClustering(8, min_cluster_size=10, random_state=s) for s in range(3)]
+        return np.mean([model.fit(X).asw_ for model in models])
+
+    with_repeats = mean_score()
+    monkeypatch.setattr("sklearn_silbound._search.fresh._MOST_SAMPLES", 1)
+    assert with_repeats > mean_score() + 0.002

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import sklearn_silbound as sb
-from sklearn_silbound._core.budget import Budget
+from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
 from sklearn_silbound._search.sizes import SIZES
@@ -38,8 +38,8 @@ def overlapping(n, k=5):
 PATHS = {
     "tiny": {"tiny": 100},
     "small": {},
-    "modest": {"tiny": 4, "small": 24},
-    "large": {"tiny": 4, "small": 16, "modest": 56},
+    "medium": {"tiny": 4, "small": 24},
+    "large": {"tiny": 4, "small": 16, "medium": 56},
 }
 
 
@@ -187,7 +187,7 @@ def test_every_path_agrees_with_the_oracle_under_weights(kind, init, path, rng):
 
 @pytest.mark.parametrize("sizes", [(2, 7, 7), (2, 4, 7), (2, 3, 6)], ids=list(PATHS)[1:])
 def test_no_path_beats_or_misreports_the_exhaustive_partitions(sizes, rng, monkeypatch):
-    for name, size in zip(["tiny", "small", "modest"], sizes, strict=True):
+    for name, size in zip(["tiny", "small", "medium"], sizes, strict=True):
         monkeypatch.setattr(SIZES, name, size)
     for case in range(42):
         D = oracle.awkward_distances(rng, 7, case)
@@ -255,6 +255,7 @@ def test_limits_return_the_best_so_far(path):
         np.testing.assert_array_equal(search(init=start, **limit).fit_predict(X), start)
         model = search(4, **limit).fit(X)
         assert model.asw_ == pytest.approx(sb.silhouette_score(X, model.labels_))
+        assert model.timed_out_ == ("max_time" in limit)
     assert search(init=start, max_iter=1).fit(X).asw_ < search(init=start).fit(X).asw_
 
 
@@ -277,10 +278,10 @@ def test_it_works_in_pipelines_searches_and_comparisons(iris):
 def test_an_effort_tells_that_the_clock_cut_it_short():
     context = make_context(overlapping(50), metric="euclidean")
     start = np.arange(50) % 2
-    effort = Effort(Budget(0))
+    effort = Effort(Deadline(0))
     found = Search(None, 0, effort, context.workers).refine(context.distances, start)
     np.testing.assert_array_equal(found.labels, start)
-    assert effort.interrupted
+    assert effort.deadline.was_hit
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
@@ -368,7 +369,7 @@ def test_the_automatic_minimum_neither_hides_nor_pads_a_cluster_that_stands_apar
 @pytest.mark.parametrize("sizes", [(640, 5000), (60, 5000), (40, 200)], ids=list(PATHS)[1:])
 def test_clusters_that_stand_apart_are_found_on_every_path(kind, sizes, rng, monkeypatch):
     monkeypatch.setattr(SIZES, "small", sizes[0])
-    monkeypatch.setattr(SIZES, "modest", sizes[1])
+    monkeypatch.setattr(SIZES, "medium", sizes[1])
     X, truth = blobs_at([300, 290, 10, 12], [(0, 0), (20, 0), (0, 25), (30, 35)])
     weights = {"counts": rng.integers(1, 3, 612), "relative": rng.uniform(1, 2, 612)}.get(kind)
     settings = {"n_init": 4}
@@ -428,10 +429,6 @@ def test_one_far_outlier_reaches_every_sample():
     X = np.random.default_rng(3).normal(50, 10, (10_000, 5))
     X[0, 0] = 999_999
     assert search(2, min_cluster_size=0.1, max_time=0).fit(X).asw_ >= 0.7797
-    context = make_context(X, metric="euclidean")
-    [labels] = Search(1000, 0, Effort(Budget()), context.workers).sketch(context.distances, [2])
-    assert np.bincount(labels).min() == 1000
-    assert sb.silhouette_score(X, labels) >= 0.7797
 
 
 @pytest.mark.parametrize("init", ["auto", np.arange(20_000) % 2000], ids=["fresh", "refined"])
@@ -453,7 +450,7 @@ def test_a_search_stays_within_the_working_memory(rng):
     assert peak < 30 * 2**20
 
 
-def test_a_callable_is_called_once_for_each_pair_or_refused_at_once():
+def test_a_callable_is_called_once_for_each_pair():
     calls = []
 
     def metric(x, y):
@@ -463,7 +460,10 @@ def test_a_callable_is_called_once_for_each_pair_or_refused_at_once():
     X = np.r_[0:60, 100:159, 9000][:, None]
     search(2, metric=metric).fit(X)
     assert len(calls) == 120 * 119
-    calls.clear()
-    with pytest.raises(ValueError, match="all pairs of 20,000 rows"):
-        search(2, metric=metric, max_time=1).fit(np.arange(20_000)[:, None])
-    assert len(calls) < 3 * 20_000
+
+
+def test_a_rare_cluster_is_found_in_many_columns(rng):
+    X = rng.normal(size=(612, 50))
+    X[:300, 0] += 25
+    X[600:, 1] += 22
+    assert np.bincount(search(3, n_init=3).fit_predict(X)).min() == 12

@@ -12,7 +12,7 @@ from sklearn_silbound._certify.proof.rows import Rows
 from sklearn_silbound._certify.tuning.plan import Plan
 from sklearn_silbound._certify.tuning.preparation import prepare_subject
 from sklearn_silbound._certify.tuning.relaxation import Relaxation
-from sklearn_silbound._core.budget import Budget
+from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.distances.precomputed import stored_matrix
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import Weights
@@ -40,7 +40,7 @@ class Case:
             to_copies=self.D.diagonal() * (self.repeats > 1),
         )
         plan = Plan(self.n_cells, self.rank, history=8, kept=16, side_by_side=2, refinement=3.0)
-        self.subject = prepare_subject(Rows(distances, WORKERS, Budget()), self.family, plan, 0)
+        self.subject = prepare_subject(Rows(distances, WORKERS, Deadline()), self.family, plan, 0)
         self.relaxation = Relaxation(self.subject, plan, np.array([self.family.total / 2]))
 
     def best_in(self, largest):

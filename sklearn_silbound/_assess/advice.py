@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.budget import Budget, Stopwatch
 from .._core.context import Context
 from .._core.distances import Distances, distinct
 from .._core.engine.sweep import sweep_rows
@@ -109,9 +108,7 @@ def advise(
     codes = clustering.codes[rows]
     start = _State(codes, judge.widths([codes])[0] if sample else widths[rows])
 
-    regrouped, regroupings = _regroup(
-        start, pairs, splits, beyond_gap[rows], least, judge, context.budget
-    )
+    regrouped, regroupings = _regroup(start, pairs, splits, beyond_gap[rows], least, judge)
     moved = _move_points(regrouped, least, judge, context)
     gain = judge.mean(moved.widths) - judge.mean(start.widths)
     if gain < WORTHWHILE:
@@ -158,11 +155,10 @@ def _regroup(
     beyond_gap: np.ndarray,
     least: float,
     judge: _Judge,
-    budget: Budget,
 ) -> tuple[_State, list[Regrouping]]:
     """Make the best merge with a split, again and again while that gains."""
     made: list[Regrouping] = []
-    while not (made and budget.over):
+    while True:
         options = {}
         for (kept, freed), split in product(pairs[:_MERGES_TRIED], splits[:_SPLITS_TRIED]):
             if split in (kept, freed):
@@ -196,7 +192,6 @@ def _move_points(state: _State, least: float, judge: _Judge, context: Context) -
     weights = distances.weights.values
     homes = state.codes
     for _ in range(_ROUNDS_OF_MOVES if judge.sample is None else 1):
-        stopwatch = Stopwatch()
         if judge.sample is None:
             rows = np.flatnonzero(state.widths < 0)
             reference = Reference(np.arange(distances.n), weights)
@@ -213,8 +208,6 @@ def _move_points(state: _State, least: float, judge: _Judge, context: Context) -
         if judge.mean(widths) <= judge.mean(state.widths):
             break
         state = _State(codes, widths)
-        if not context.budget.allows(stopwatch.elapsed):
-            break
     return state
 
 

@@ -5,14 +5,15 @@ pairs would take too long, the silhouettes are estimated from some rows against 
 search and the ceiling work on a sample.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._adapters.reading import read_clustering, varied_space
-from .._baseline.yardstick import measure_yardstick
 from .._certify.certificate import Certificate, certify
+from .._certify.run import Limits
 from .._core.context import Context
 from .._core.types import Ints, Metric
 from .._core.validation import (
@@ -27,16 +28,13 @@ from .._scores.measure import Scores, measure_all, ratio_to_ceiling
 from .._scores.report import clustering_rows, make_report
 from .._search import half_of
 from .._separation import separate
+from . import large
 from .advice import Advice, advise
 from .assessment import Assessment
-from .large import estimated_report, sample_sizes, sampled_context
 from .matching import in_own_names, matched_codes
 
-#: The steps that cannot be left out are charged for no more than this share of the time.
-_FIRST_PASS_SHARE = 0.2
-#: The shares of the time that is left at each stage. The certificate takes the rest.
-_ADVICE_SHARE = 0.15
-_BASELINE_SHARE = 0.35
+#: The tuning of ``max_time="auto"``, which is a few seconds on two cores.
+_AUTOMATIC_WORK = 1.2e7
 _REASONS = ("merged", "split", "moved")
 
 
@@ -45,7 +43,7 @@ def assess_clustering(
     labels: Any,
     *,
     min_cluster_size: float | str = "auto",
-    max_time: float | None = 10,
+    max_time: float | str | None = "auto",
     metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
@@ -56,7 +54,8 @@ def assess_clustering(
     """Tell which clusters are real, whether better labels exist, and how much is left to gain.
 
     The clustering is judged among those with exactly as many clusters. Where there is noise, the
-    figures are those of the clustered points. See :doc:`/guide`.
+    figures are those of the clustered points. On more than 25,000 rows, the search and the ceiling
+    use a sample. See :doc:`/guide`.
 
     Parameters
     ----------
@@ -64,16 +63,15 @@ def assess_clustering(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
         Each point's cluster, with negative labels for noise. An estimator is read as the scorers
-        read it, after fitting a clone if it is unfitted. The baseline runs its last step again,
-        with each setting of a search. For bare labels, the baseline runs k-means.
+        read it, after fitting a clone if it is unfitted.
     min_cluster_size : int, float or "auto", default="auto"
         Judge it among the clusterings with no cluster under this size, or under this share of
         the clustered points. "auto" is half of its own smallest cluster, or less if the
         recommended labels have a smaller one.
-    max_time : float or None, default=10
-        The seconds for the call. The separation, a few passes over the distances, the first compile
-        and the fit of an unfitted clusterer may come on top. With the default, the search and the
-        ceiling use a sample of data with more than 25,000 rows.
+    max_time : float, "auto" or None, default="auto"
+        "auto" is a fixed amount of work, and gives the same verdict each time. A number lets the
+        search and the tuning of the ceiling go on until so many seconds of the call have passed.
+        It cuts nothing else short.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`. "auto" is the clusterer's own, or else Euclidean.
     metric_params : dict, default=None
@@ -81,7 +79,7 @@ def assess_clustering(
     sample_weight : array-like of shape (n_samples,), default=None
         Counts of rows, or relative weights. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
-        Picks the samples, the baseline's sets and the search's starts.
+        Picks the samples and the search's starts.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -94,7 +92,7 @@ def assess_clustering(
 
     See Also
     --------
-    cluster_separation, silhouette_baseline, certify_silhouette : Its parts, with more settings.
+    cluster_separation, certify_silhouette : Its parts, with more settings.
     compare_clusterings : Compares many clusterings.
 
     Examples
@@ -105,20 +103,20 @@ def assess_clustering(
     >>> X, _ = make_blobs(100, centers=[[0, 0], [9, 9]], random_state=0)
     >>> print(assess_clustering(X, KMeans(2, random_state=0), max_time=None))
     2 clusters of 50 and 50 points, Euclidean distance
-      no structure     0...
       this clustering  0.856
       best found       0.856
       proved ceiling   0.85...  (2 clusters of 25 points or more)
     The 2 clusters are separated by a gap.
     This clustering is proved near the best: at most 0.00... is left to gain with 2 clusters of...
     """
+    has_automatic_time = is_auto("max_time", max_time)
     reading = read_clustering(
         X,
         labels,
         metric=metric,
         metric_params=metric_params,
         sample_weight=sample_weight,
-        max_time=max_time,
+        max_time=None if has_automatic_time else max_time,
         random_state=random_state,
         n_jobs=n_jobs,
         verbose=verbose,
@@ -131,28 +129,24 @@ def assess_clustering(
     else:
         family = Constraints(check_min_size(min_cluster_size, clustering.weights.total))
     family.admit(clustering)
-    budget = context.budget
 
-    # Is it real, and can it be mended? These answers are given whatever the time.
-    with budget.uncharged(beyond=_FIRST_PASS_SHARE * budget.seconds):
-        sizes = sample_sizes(context)
-        context.keep_slow_distances()
-        context = context.limited_to(family)
-        separation = separate(context, columns=column_names(reading.rows))
-        if sizes is None:
-            scores = _measure(context)
-            report = make_report(scores)
-        else:
-            report = estimated_report(context, sizes.report)
-        advice = advise(
-            context.within(budget.share(_ADVICE_SHARE)),
-            separation,
-            widths=report.samples[clustering_rows(clustering)],
-            least=0.0 if is_automatic else family.least_weight,
-            sample_size=None if sizes is None else sizes.advice,
-        )
-
-    yardstick = measure_yardstick(reading, budget.share(_BASELINE_SHARE))
+    # Is it real, and can it be mended? No deadline cuts these answers short.
+    is_large = context.distances.n > large.MOST_ROWS
+    context.keep_slow_distances()
+    context = context.limited_to(family)
+    separation = separate(context, columns=column_names(reading.rows))
+    if is_large:
+        report = large.estimated_report(context)
+    else:
+        scores = _measure(context)
+        report = make_report(scores)
+    advice = advise(
+        context,
+        separation,
+        widths=report.samples[clustering_rows(clustering)],
+        least=0.0 if is_automatic else family.least_weight,
+        sample_size=large.ADVICE_ROWS if is_large else None,
+    )
 
     # How much is left? The ceiling must cover the advice, whose split may make a smaller cluster.
     smallest = clustering.weights.by_group(advice.codes).min().item()
@@ -162,15 +156,15 @@ def assess_clustering(
         )
     rows = None
     start = advice.codes
-    with budget.uncharged():
-        if sizes is not None:
-            rows, context, start = sampled_context(context, advice.codes, sizes.search)
-            scores = _measure(context)
-        elif context.problem.constraints != family:
-            scores = _measure(context)
-            report = make_report(scores)
-    certificate = _certify(context, start, scores)
-    if sizes is None:
+    if is_large:
+        rows, context, start = large.sampled_context(context, advice.codes)
+        scores = _measure(context)
+    elif context.problem.constraints != family:
+        scores = _measure(context)
+        report = make_report(scores)
+    limits = Limits(work=_AUTOMATIC_WORK if has_automatic_time else math.inf)
+    certificate = _certify(context, limits, start, scores)
+    if not is_large:
         gap = 1 - ratio_to_ceiling(report.clustered_asw, certificate.bound)
         report = replace(report, bound_k=certificate.bound, gap=gap, _exactly_k=True)
 
@@ -179,12 +173,9 @@ def assess_clustering(
         separation=separation,
         labels=in_own_names(clustering, advice.codes),
         report=report,
-        baseline=yardstick.baseline,
         certificate=certificate,
         rows=rows,
         n_rows=len(clustering.labels),
-        _no_baseline=yardstick.reason,
-        _baseline_coverage=yardstick.coverage,
         _searched_asw=scores.mean_width(),
         _advised_gain=advice.gain,
         _changes=_changes(clustering, advice),
@@ -198,10 +189,10 @@ def _measure(context: Context) -> Scores:
     return scores
 
 
-def _certify(context: Context, start: Ints, scores: Scores) -> Certificate:
+def _certify(context: Context, limits: Limits, start: Ints, scores: Scores) -> Certificate:
     """Certify as many clusters as the user's, and give the best found the user's names."""
     clustering = context.problem.clustering
-    certificate = certify(context, [clustering.n_clusters], start, scores.ceilings)[0]
+    certificate = certify(context, [clustering.n_clusters], limits, start, scores.ceilings)[0]
     codes = matched_codes(clustering, certificate.labels[clustering_rows(clustering)])
     sizes = tuple(clustering.weights.by_group(codes).tolist())
     return replace(certificate, labels=in_own_names(clustering, codes), cluster_sizes=sizes)

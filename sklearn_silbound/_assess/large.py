@@ -1,8 +1,6 @@
 """The samples of a verdict on data that is too large for a pass over all pairs."""
 
-import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,45 +11,23 @@ from .._core.validation import Constraints, Weights, as_min_size
 from .._scores.report import SilhouetteReport, clustering_rows, report_on_widths
 from .._scores.strata import draw_strata, members_by_cluster, represented_weights, widths_of_some
 
-#: So many rows are assessed whole in the default `max_time`, and twice as many in four times that.
-_MOST_ROWS = 25_000
-_USUAL_SECONDS = 10
-#: The rows that are scored against all others: as many as one core manages in about this share
-#: of `max_time`, within limits. The fewest put the score within about 0.01.
-_SCORING_SHARE = 0.5
+#: So many rows are assessed whole. Beyond that, the search and the ceiling take half as many.
+MOST_ROWS = 25_000
+#: The rows that are scored against all others: as many as one core manages in about these seconds,
+#: by the metric's stated cost. The fewest put the score within about 0.01.
+_SCORING_SECONDS = 4
 _FEWEST_SCORED = 1500
 #: The advice takes several passes, and compares clusterings on the same rows, so it needs fewer.
-_ADVICE_SHARE = 0.5
-_MOST_FOR_ADVICE = 2000
+ADVICE_ROWS = 1500
 #: The mean distance to fewer rows of a cluster is mostly chance.
 _FEWEST_IN_CLUSTER = 5
 
 
-class SampleSizes(NamedTuple):
-    #: The rows that are measured against all others, for the report and for the advice.
-    report: int
-    advice: int
-    #: The rows that the search and the ceiling take as a data set of their own.
-    search: int
-
-
-def sample_sizes(context: Context) -> SampleSizes | None:
-    """Return the sizes of the samples, or None if all pairs can be visited."""
-    n = context.problem.used.n
-    seconds = max(context.budget.seconds, _USUAL_SECONDS)
-    most_whole = _MOST_ROWS * math.sqrt(seconds / _USUAL_SECONDS)
-    if n <= most_whole:
-        return None
-    search = math.ceil(most_whole / 2)
-    affordable = _SCORING_SHARE * seconds / context.distances.maker.seconds_for(n)
-    report = int(min(max(affordable, _FEWEST_SCORED), search))
-    advice = min(math.ceil(_ADVICE_SHARE * report), _MOST_FOR_ADVICE)
-    return SampleSizes(report, advice, search)
-
-
-def estimated_report(context: Context, size: int) -> SilhouetteReport:
+def estimated_report(context: Context) -> SilhouetteReport:
     """Report on all rows, from the exact silhouettes of some rows of each cluster."""
     clustering = context.problem.clustering
+    affordable = _SCORING_SECONDS / context.distances.maker.seconds_for(context.distances.n)
+    size = int(min(max(affordable, _FEWEST_SCORED), MOST_ROWS / 2))
     random = np.random.RandomState(context.seed)
     strata = draw_strata(clustering, sample_rows(clustering.weights, size, random), random)
     stand_for = represented_weights(strata, clustering.weights.n)
@@ -59,8 +35,8 @@ def estimated_report(context: Context, size: int) -> SilhouetteReport:
     return report_on_widths(context.problem, widths, context.distances.scale, stand_for)
 
 
-def sampled_context(context: Context, advised: Ints, size: int) -> tuple[Ints, Context, Ints]:
-    """Take about `size` members, with the same share of each cluster.
+def sampled_context(context: Context, advised: Ints) -> tuple[Ints, Context, Ints]:
+    """Take some members, with the same share of each cluster.
 
     Return their rows, their context, and their clusters in the advice. Each cluster of the user's
     and of the advice is in the sample.
@@ -70,7 +46,7 @@ def sampled_context(context: Context, advised: Ints, size: int) -> tuple[Ints, C
     random = np.random.RandomState(context.seed)
     is_taken = np.zeros(len(advised), bool)
     for members in members_by_cluster(clustering.codes, clustering.n_clusters):
-        count = max(round(size * len(members) / len(advised)), _FEWEST_IN_CLUSTER)
+        count = max(round(MOST_ROWS / 2 * len(members) / len(advised)), _FEWEST_IN_CLUSTER)
         is_taken[members[sample_rows(Weights(len(members)), count, random).rows]] = True
     for members in members_by_cluster(advised, clustering.n_clusters):
         if np.count_nonzero(is_taken[members]) < _FEWEST_IN_CLUSTER:

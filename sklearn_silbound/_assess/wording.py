@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._certify.certificate import TIMED_OUT
 from .._core.text import (
     are_relative,
     ceiling_text,
@@ -14,7 +15,7 @@ from .._core.text import (
     sizes_text,
     space_text,
 )
-from .findings import Findings, Noise, Room, Search, Tightness, chance_figures, findings_of
+from .findings import Findings, Noise, Room, Search, findings_of
 from .matching import Price, Way
 
 if TYPE_CHECKING:
@@ -59,17 +60,11 @@ def _figure(name: str, value: float, note: str = "") -> Figure:
 
 
 def _figures(assessment: "Assessment", findings: Findings) -> list[Figure]:
-    """Return the figures for the clustered points, from the baseline up."""
+    """Return the figures for the clustered points, from the lowest up."""
     report = assessment.report
     certificate = assessment.certificate
-    figures = []
-    if assessment.baseline is not None:
-        mean, high = chance_figures(assessment)
-        note = f"{assessment.baseline.procedure}: 95% stay under {high:.3f}"
-        figures.append(_figure("no structure", mean, note))
-
     note = f"estimated from {report._n_scored:,} rows" if report._n_scored else ""
-    figures.append(_figure("this clustering", report.clustered_asw, note))
+    figures = [_figure("this clustering", report.clustered_asw, note)]
 
     notes = []
     if findings.search is Search.HIGHER:
@@ -90,8 +85,9 @@ def _family(assessment: "Assessment") -> str:
 
 
 def _sentences(assessment: "Assessment", findings: Findings) -> list[str]:
+    separation = assessment.separation
     sentences = [
-        *_on_gaps(assessment, findings),
+        *([] if separation is None else [" ".join(separation._sentences())]),
         *_on_advice(assessment, findings),
         *_on_search(assessment, findings),
         *_on_room(assessment, findings),
@@ -105,16 +101,6 @@ def _sentences(assessment: "Assessment", findings: Findings) -> list[str]:
         f"are for the rest. With noise at 0, the score is {report.asw:.3f}."
     )
     return [noise, *sentences] if findings.noise is Noise.MUCH else [*sentences, noise]
-
-
-def _on_gaps(assessment: "Assessment", findings: Findings) -> list[str]:
-    sentences = [] if assessment.separation is None else assessment.separation._sentences()
-    lines = [" ".join(sentences)] if sentences else []
-    if findings.tightness is Tightness.TIGHTER:
-        lines.append("These clusters are still tighter than those of a plain cloud.")
-    elif findings.tightness is Tightness.NO_TIGHTER:
-        lines.append("These clusters score no higher than those of a plain cloud can.")
-    return lines
 
 
 def _on_advice(assessment: "Assessment", findings: Findings) -> list[str]:
@@ -191,12 +177,12 @@ def _on_caveats(assessment: "Assessment", findings: Findings) -> list[str]:
     if findings.cuts_off_outliers:
         flaw = outlier_text(assessment.report.cluster_sizes)
         sentences.append(f"This clustering {flaw}, which can flatter the score.")
+    if assessment.certificate._timed_out:
+        sentences.append(TIMED_OUT)
     if assessment._varied_space:
         sentences.append(
             f"Your search varied {list_text(assessment._varied_space)}, which changes the space, "
             "so its candidates' scores do not compare. To score them all in one space, pass "
             "scoring=SilhouetteScorer('asw', space='input', metric='euclidean') or another metric."
         )
-    if assessment.baseline is None:
-        sentences.append(f"There is no baseline: {assessment._no_baseline}.")
     return sentences

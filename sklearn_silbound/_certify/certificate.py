@@ -26,22 +26,25 @@ from .._core.validation import (
     check_amount,
     check_count,
     check_n_clusters,
+    is_auto,
 )
 from .._scores.measure import ratio_to_ceiling
 from .._scores.widths import compute_widths
 from .._search import allowed_counts
 from .._stored import Result
-from .best import probe_clustering
-from .run import Outcome, Request, run_certification
+from .run import Certification, Limits, probe_clustering, run_certification
 
 #: Two runs on the same distances give silhouettes that agree to this.
 _SAME_SILHOUETTE = 1e-8
+#: The work of ``max_time="auto"``, which is about half a minute on two cores.
+_AUTOMATIC_WORK = 1.5e8
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",
     "stalled": "The proof gets no tighter. The best clustering may lie anywhere between them.",
-    "limit": "The work stopped at its limit. More time may lower the ceiling.",
+    "limit": "The work stopped at its limit. A higher max_time may lower the ceiling.",
     "too large": "A tighter proof needs more max_time or working_memory.",
 }
+TIMED_OUT = "max_time stopped the work, so another run may end at other figures."
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +63,10 @@ class Certificate(Result):
         No clustering of all points that meets `n_clusters` and `min_cluster_size` can pass this.
         It is always proved.
     gap : float
-        ``1 - asw / bound``, or NaN for a ceiling of 0 or less.
+        The shortfall ``1 - asw / bound``, or NaN for a ceiling of 0 or less.
     status : {"converged", "stalled", "limit", "too large"}
-        Whether the gap closed to `tol`, the proof got no tighter, `max_time` or `max_iter` ended
-        it, or `bound` is only `bound_k`.
+        Whether the shortfall fell to `tol`, the tuning stopped gaining, `max_time` or `max_iter`
+        ended it, or `bound` is only `bound_k`.
     history : ndarray of shape (n_rounds, 2)
         The seconds since the start, and the bound then.
     bound_k : float
@@ -103,8 +106,10 @@ class Certificate(Result):
     _probe: Floats = field(repr=False)
     estimated_bound: float | None = field(default=None, repr=False)
     space: str | None = None
-    #: Whether the search saw all points, and ended by itself and not by the clock.
+    #: Whether the search ended by itself and not by the clock.
     _search_finished: bool = field(default=False, repr=False)
+    #: Whether the clock cut any work short.
+    _timed_out: bool = field(default=False, repr=False)
 
     def __str__(self) -> str:
         sizes = self.cluster_sizes
@@ -117,6 +122,8 @@ class Certificate(Result):
             self._gain_text,
             _ENDINGS[self.status],
         ]
+        if self._timed_out:
+            lines.append(TIMED_OUT)
         flaw = outlier_text(sizes)
         if flaw:
             lines.append(f"The best found {flaw}. Set min_cluster_size to rule that out.")
@@ -141,11 +148,11 @@ class Certificate(Result):
         most = f"At most {ceiling_text(self.bound - self.asw)} is left to gain"
         if math.isnan(self.gap):
             return f"{most}."
-        return f"{most}, a gap of {self.gap:.1%}."
+        return f"{most}, a shortfall of {self.gap:.1%}."
 
     @property
     def _is_loose(self) -> bool:
-        """Whether the ceiling is only the quick one, and leaves a gap."""
+        """Whether the ceiling is only the quick one, and leaves a shortfall."""
         return self.bound >= self.bound_k and self.status != "converged"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -193,7 +200,7 @@ def certify_silhouette(
     init: Any = None,
     tol: float = 0.005,
     max_iter: int | None = None,
-    max_time: float | None = 30,
+    max_time: float | str | None = "auto",
     metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
@@ -220,12 +227,13 @@ def certify_silhouette(
         One more start for the search. Its noise joins the nearest clusters. An estimator is read
         as the scorers read it, so the certificate holds in the space that it clusters.
     tol : float, default=0.005
-        Stop at this gap, from 0 to under 1.
+        Stop at this shortfall, from 0 to under 1.
     max_iter : int, default=None
-        The most rounds of tuning. Unlike the clock, this limit gives the same result each time.
-    max_time : float or None, default=30
-        Stop after this many seconds, apart from one exact pass over the distances and the first
-        compile.
+        The most rounds of tuning.
+    max_time : float, "auto" or None, default="auto"
+        "auto" is a fixed amount of work, about half a minute at most, and gives the same result
+        each time. A number stops the work after so many seconds. One start of the search, one
+        pass over the distances, the last proof and the first compile come on top.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`, or "precomputed". "auto" is that of an estimator in `init`, or
         else Euclidean.
@@ -248,7 +256,7 @@ def certify_silhouette(
     See Also
     --------
     silhouette_bound : Looser ceilings, at the cost of one pass over the distances.
-    assess_clustering : Sets your own clustering beside a certificate and a baseline.
+    assess_clustering : Sets your own clustering beside a certificate.
 
     Examples
     --------
@@ -258,8 +266,10 @@ def certify_silhouette(
     ('converged', 0.771)
     """
     if check_amount("tol", 1 if tol is None else tol) >= 1:
-        raise ValueError(f"tol is a gap, from 0 to under 1, got {tol!r}.")
+        raise ValueError(f"tol is a shortfall, from 0 to under 1, got {tol!r}.")
     rounds = math.inf if max_iter is None else check_count("max_iter", max_iter, 0)
+    is_automatic = is_auto("max_time", max_time)
+    limits = Limits(tol, rounds, _AUTOMATIC_WORK if is_automatic else math.inf)
     ks = check_n_clusters(n_clusters)
     context = read_clustering(
         X,
@@ -268,7 +278,7 @@ def certify_silhouette(
         metric_params=metric_params,
         sample_weight=sample_weight,
         min_cluster_size=min_cluster_size,
-        max_time=max_time,
+        max_time=None if is_automatic else max_time,
         random_state=random_state,
         n_jobs=n_jobs,
         verbose=verbose,
@@ -279,7 +289,7 @@ def certify_silhouette(
 
     # The certificate covers all points, even those that `init` leaves as noise.
     all_points = context.on(replace(context.problem, labelling=None))
-    return certify(all_points, ks, _start_of(context.problem), tol=tol, rounds=rounds)[0]
+    return certify(all_points, ks, limits, _start_of(context.problem))[0]
 
 
 def _start_of(problem: Problem) -> Ints | None:
@@ -294,28 +304,27 @@ def _start_of(problem: Problem) -> Ints | None:
 def certify(
     context: Context,
     ks: list[int],
+    limits: Limits,
     start: Ints | None = None,
     swept: Ceilings | None = None,
-    tol: float = 0.005,
-    rounds: float = math.inf,
-) -> tuple[Certificate, Outcome]:
+) -> tuple[Certificate, Certification]:
     """Certify the problem's members, whose quick ceilings the caller may have `swept` for."""
     problem = context.problem
     min_size = problem.constraints.min_size
     ks = allowed_counts(problem.used, ks, min_size, strict=False)
-    outcome = run_certification(context, Request(ks, start, swept, tol, rounds))
+    found = run_certification(context, ks, start, swept, limits)
 
-    history = np.array(outcome.history)
+    history = np.array(found.history)
     bounds = history[:, 1].tolist()
     # The two figures may cross by rounding. More than that has raised an error.
-    asw = min(outcome.asw, bounds[-1])
-    sizes = problem.used.weights.by_group(outcome.best.codes)
+    asw = min(found.asw, bounds[-1])
+    sizes = problem.used.weights.by_group(found.best.codes)
     certificate = Certificate(
         asw=asw,
-        labels=problem.spread(outcome.best.codes, -1),
+        labels=problem.spread(found.best.codes, -1),
         bound=bounds[-1],
         gap=1 - ratio_to_ceiling(asw, bounds[-1]),
-        status=outcome.status,
+        status=found.status,
         history=history,
         bound_k=bounds[0],
         n_clusters=tuple(ks),
@@ -323,7 +332,8 @@ def certify(
         cluster_sizes=tuple(sizes.tolist()),
         metric=str(problem.metric_name),
         space=problem.space,
-        _probe=outcome.probe,
-        _search_finished=outcome.search_finished,
+        _probe=found.probe,
+        _search_finished=found.search_finished,
+        _timed_out=context.deadline.was_hit,
     )
-    return certificate, outcome
+    return certificate, found

@@ -1,108 +1,149 @@
 """One certification: the search from below, one exact pass, and the ceiling from above."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._bounds import Ceilings
+import numpy as np
+
+from .._bounds import CeilingReducer, Ceilings
+from .._core.clock import now
 from .._core.context import Context
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.progress import progress_bar
+from .._core.engine.reducers import Together
+from .._core.engine.shortcuts import sweep_once
+from .._core.threads import single_blas
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering
-from .._search import no_way
-from .best import score_exactly, search_family
+from .._core.validation import Clustering, Constraints, Weights, check_labels
+from .._scores.widths import RowWidths, mean_width
+from .._search import Effort, Search, no_way
 from .proof.family import Family
-from .tighten import Goal, tighten
-from .tuning.plan import make_plan
+from .proof.matrix import ACCURACY
+from .proof.rows import OutOfTimeError, Rows
+from .tuning.branching import Branching
+from .tuning.plan import count_steps, make_plan
+from .tuning.preparation import prepare_subject
+from .tuning.relaxation import Relaxation
+from .tuning.settings import SETTINGS
 
-#: The search's share of the time, where the tuning gets the rest.
-_SEARCH_SHARE = 0.3
-#: The exact pass cannot be left out, so it is charged for no more than this share.
-_PASS_SHARE = 0.1
 #: From so many nanoseconds for a pair, as on wide data, no distance is computed twice.
-_DEAR = 32
+_EXPENSIVE = 32
+#: Scores that agree to these decimals are a tie, which the earlier labelling wins.
+_DECIMALS = 10
+#: A proof takes about as long as so many steps of the tuning.
+_STEPS_PER_PROOF = 10
 
 
-class Request(NamedTuple):
-    """What to certify, and when to stop."""
+class Limits(NamedTuple):
+    """When the tuning stops, apart from the deadline."""
 
-    #: The numbers of clusters, in rising order.
-    ks: list[int]
-    #: Cluster codes for the search to start from, with -1 for noise.
-    start: Ints | None
-    #: The quick ceilings under these limits, if the caller has swept for them.
-    swept: Ceilings | None
-    tol: float
-    most_rounds: float
+    #: The shortfall that is small enough.
+    tol: float = 0.005
+    rounds: float = math.inf
+    #: In the unit of `count_steps`.
+    work: float = math.inf
 
 
-class Outcome(NamedTuple):
-    """What a certification found."""
+@dataclass
+class Certification:
+    """The best clustering that was found, and the ceilings as they fall."""
 
     best: Clustering
     asw: float
+    #: Whether the search ended by itself, and not by the clock.
     search_finished: bool
     #: The quick ceilings.
     ceilings: Ceilings
-    #: The silhouettes by which the data is known again.
+    #: The silhouettes of `probe_clustering`.
     probe: Floats
-    status: str
     #: The seconds since the start, and the proved ceiling then. The first is the quick one.
     history: list[tuple[float, float]]
+    status: str = "limit"
+
+    def check(self, bound: float) -> None:
+        """Make sure that the best found does not beat a ceiling."""
+        if not bound >= self.asw - ACCURACY:
+            raise RuntimeError(
+                f"A clustering with an ASW of {self.asw} beats the ceiling of {bound}. This is a "
+                "bug in sklearn_silbound, or the metric gives other distances from call to call."
+            )
 
 
-def run_certification(context: Context, request: Request) -> Outcome:
-    """Certify the clusterings of the problem's members."""
-    budget = context.budget
-    with budget.uncharged():
-        context = _with_dear_distances_stored(context)
-    family = _family_of(context, request.ks)
-    plan = make_plan(context, family)
+def probe_clustering(weights: Weights) -> Clustering:
+    """Return a fixed split. Every distance enters its silhouettes, so they identify the data."""
+    return check_labels(np.random.RandomState(0).permutation(weights.n) % 2, weights)
 
+
+def run_certification(
+    context: Context, ks: list[int], start: Ints | None, swept: Ceilings | None, limits: Limits
+) -> Certification:
+    """Certify the clusterings of the problem's members into these rising numbers of clusters.
+
+    `start` holds cluster codes for the search, with -1 for noise. `swept` are the quick ceilings
+    under the same constraints, if the caller has them.
+    """
+    context = _with_expensive_distances_stored(context)
     with progress_bar("Certifying", context.workers.verbose) as show:
-        for_search = context.within(budget.share(1 if plan is None else _SEARCH_SHARE))
-        candidates = search_family(for_search, request.ks, request.start, show)
-        if not candidates.labellings:
-            raise no_way(context.problem.constraints.min_size)
-        with budget.uncharged(beyond=_PASS_SHARE * budget.seconds):
-            scored = score_exactly(context, candidates.labellings, request.ks[-1], request.swept)
-
-        history = []
+        labels = _search(context, ks, start, lambda asw: show(f"found {asw:.4f}"))
+        found = _score(context, labels, ks[-1], swept)
 
         def record(bound: float) -> None:
-            history.append((budget.elapsed, bound))
-            show(f"found {scored.asw:.4f}, proved {bound:.4f}")
+            found.history.append((now() - context.deadline.start, bound))
+            show(f"found {found.asw:.4f}, proved {bound:.4f}")
 
-        quick = scored.ceilings.bound(request.ks[-1])
+        quick = found.ceilings.bound(ks[-1])
+        found.check(quick)
         record(quick)
-        sizes = scored.best.sizes.astype(float)
-        goal = Goal(scored.asw, sizes, quick, request.tol, request.most_rounds)
-        goal.check(quick)
-        if quick <= goal.enough:
-            status = "converged"
-        elif plan is None:
-            status = "too large"
-        else:
-            status = tighten(context, family, plan, goal, record)
-    return Outcome(
-        best=scored.best,
-        asw=scored.asw,
-        search_finished=candidates.finished,
-        ceilings=scored.ceilings,
-        probe=scored.probe,
-        status=status,
-        history=history,
-    )
+        found.status = tighten(context, _family_of(context, ks), found, limits, record)
+    return found
 
 
-def _with_dear_distances_stored(context: Context) -> Context:
+def _with_expensive_distances_stored(context: Context) -> Context:
     """The search, the exact pass and the proof each visit all pairs, and some do so often."""
-    context = context.within(context.budget)
+    context = context.limited_to(context.problem.constraints)
     context.keep_slow_distances()
     distances = context.distances
-    if distances.maker.cost >= _DEAR and 8 * distances.n**2 <= context.workers.memory / 2:
+    if distances.maker.cost >= _EXPENSIVE and 8 * distances.n**2 <= context.workers.memory / 2:
         context.distances = stored(distances, full_matrix(distances, context.workers.quiet))
     return context
+
+
+def _search(
+    context: Context, ks: list[int], start: Ints | None, show: Callable[[float], None]
+) -> Ints:
+    """Return the best labels from the caller's start and from fresh ones."""
+    distances = context.distances
+    min_size = context.problem.constraints.min_size
+    search = Search(min_size, context.seed, Effort(context.deadline, show=show), context.workers)
+    results = []
+    if start is not None:
+        results.append(search.refine(distances, search.completed(distances, start)))
+    if not (any(results) and context.deadline.has_passed()):
+        results += search.fresh(distances, ks).values()
+    best = max(filter(None, results), key=lambda one: round(one.asw, _DECIMALS), default=None)
+    if best is None:
+        raise no_way(min_size)
+    return best.labels
+
+
+def _score(
+    context: Context, labels: Ints, most_clusters: int, ceilings: Ceilings | None
+) -> Certification:
+    """Score the labels in one pass, which also finds the quick `ceilings` if none are given."""
+    distances = context.distances
+    workers = context.workers.quiet
+    best = check_labels(labels, distances.weights)
+    of_widths = RowWidths(distances, [best, probe_clustering(distances.weights)])
+    if ceilings is None:
+        constraints = Constraints(context.problem.constraints.min_size, most_clusters)
+        of_both = Together(of_widths, CeilingReducer(distances, constraints))
+        (widths, probe), ceilings = sweep_once(distances, of_both, workers)
+    else:
+        widths, probe = sweep_once(distances, of_widths, workers)
+    asw = mean_width(widths.width, best)
+    return Certification(best, asw, not context.deadline.was_hit, ceilings, probe.width, [])
 
 
 def _family_of(context: Context, ks: list[int]) -> Family:
@@ -115,3 +156,45 @@ def _family_of(context: Context, ks: list[int]) -> Family:
         min_size = max(math.ceil(least), 1)
     total = math.fsum(weights.values)
     return Family(total, ks[0], ks[-1], float(min_size), whole=not weights.relative)
+
+
+@single_blas()
+def tighten(
+    context: Context,
+    family: Family,
+    found: Certification,
+    limits: Limits,
+    record: Callable[[float], None],
+) -> str:
+    """Lower the last ceiling of `found`, `record` it after each round, and return the status."""
+    _, quick = found.history[-1]
+    enough = max(found.asw / (1 - limits.tol), found.asw + 10 * ACCURACY)
+    if quick <= enough:
+        return "converged"
+    plan = make_plan(context, family)
+    steps_left = count_steps(limits.work, context.distances.n, family)
+    if plan is None or steps_left < SETTINGS.first_steps:
+        return "too large"
+    if not limits.rounds:
+        return "limit"
+
+    # All passes over the distances come first. A round then takes time linear in the rows.
+    deadline = context.deadline
+    workers = context.workers.here.quiet
+    try:
+        rows = Rows(context.distances, workers, deadline)
+        subject = prepare_subject(rows, family, plan, context.seed)
+    except OutOfTimeError:
+        return "limit"
+    relaxation = Relaxation(subject, plan, found.best.sizes.astype(float))
+    branching = Branching(relaxation, quick, workers.for_job(math.inf, 1, threaded=True))
+
+    while len(found.history) <= limits.rounds and steps_left > 0 and not deadline.has_passed():
+        steps_left -= branching.advance(enough, deadline) + _STEPS_PER_PROOF
+        found.check(branching.ceiling_at(found.best.sizes.max()))
+        record(branching.bound)
+        if branching.bound <= enough:
+            return "converged"
+        if branching.has_stalled:
+            return "stalled"
+    return "limit"

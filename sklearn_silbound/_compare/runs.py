@@ -15,7 +15,7 @@ from .._adapters.inputs import as_features, wants_matrix
 from .._adapters.labels import fit_counted_rows
 from .._adapters.metrics import refuse_similarities
 from .._adapters.steps import is_frozen, planned_steps_of, steps_of
-from .._core.budget import Stopwatch
+from .._core.clock import now
 from .._core.validation import Problem, column_names, row_names
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
@@ -44,13 +44,13 @@ class Run:
             given = matrix
         else:
             given = as_features(self.estimator, X, problem.data)
-        stopwatch = Stopwatch()
+        start = now()
         try:
             labels = fit_counted_rows(self.estimator, given, problem.data.weights, self.fit_params)
             self.problem = problem.labelled(labels)
         except ValueError as error:
             self.reason = str(error)
-        self.fit_time = stopwatch.elapsed
+        self.fit_time = now() - start
 
 
 def plan_runs(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from .budget import Budget
+from .clock import Deadline
 from .distances import Distances, prepare
 from .engine.memory import kept_if_slow
 from .engine.workers import Workers, get_workers
@@ -14,11 +14,11 @@ from .validation import Constraints, Problem, check_amount, check_problem, row_n
 
 @dataclass
 class Context:
-    """The checked problem, its distances, the workers, the seed and the time budget."""
+    """The checked problem, its distances, the workers, the seed and the deadline."""
 
     problem: Problem
     workers: Workers
-    budget: Budget
+    deadline: Deadline
     random_state: Any = None
     #: The distances between the noise rows too, where the runs of a comparison share them.
     with_noise: Distances | None = None
@@ -45,16 +45,10 @@ class Context:
 
     def limited_to(self, constraints: Constraints) -> "Context":
         """Return the context for another family of clusterings of the same points."""
-        limited = self.within(self.budget)
-        limited.problem = replace(self.problem, constraints=constraints)
+        limited = self.on(replace(self.problem, constraints=constraints))
+        limited.distances = self.distances
+        limited.seed = self.seed
         return limited
-
-    def within(self, budget: Budget) -> "Context":
-        """Return the context of a stage, which shares the distances and the seed."""
-        stage = replace(self, budget=budget)
-        stage.distances = self.distances
-        stage.seed = self.seed
-        return stage
 
 
 def make_context(
@@ -79,7 +73,7 @@ def make_context(
     `keywords` are its ``**kwds``: more parameters of the metric, and perhaps `working_memory`.
     With `noise`, negative labels stand for no cluster.
     """
-    budget = Budget(check_amount("max_time", max_time))
+    deadline = Deadline(check_amount("max_time", max_time))
     keywords = dict(keywords or {})
     workers = get_workers(n_jobs, verbose, keywords.pop("working_memory", None))
     problem = check_problem(
@@ -95,7 +89,7 @@ def make_context(
     )
     if problem.row_names is None and row_names(labels) is not None:
         problem = replace(problem, row_names=row_names(labels))
-    return Context(problem, workers, budget, random_state)
+    return Context(problem, workers, deadline, random_state)
 
 
 def _joined(metric_params: Any, keywords: dict[str, Any]) -> Any:

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .budget import Budget
+from .clock import Deadline
 from .context import Context
 from .distances import have_equal_rows
 from .engine.workers import get_workers
@@ -60,7 +60,7 @@ class KeepsRows(BaseEstimator):
 
     def _context(self, problem: Problem, verbose: bool = False) -> Context:
         """Return the context of a later call on the kept rows, which were checked in the fit."""
-        return Context(problem, get_workers(self.n_jobs, verbose), Budget())
+        return Context(problem, get_workers(self.n_jobs, verbose), Deadline())
 
     def _keeps(self, X: Any) -> bool:
         """Tell whether X holds the training rows, as far as they were kept."""

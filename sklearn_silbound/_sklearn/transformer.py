@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 
 from .._bounds import compute_ceilings, joining_ceilings
 from .._certify.certificate import certify
+from .._certify.run import Limits
 from .._core.context import make_context
 from .._core.fitted import KeepsRows
 from .._core.sampling import sample_rows
@@ -147,7 +148,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
         )
         problem = context.problem
         max_clusters = problem.constraints.max_clusters
-        if context.budget.seconds == 0:
+        if context.deadline.seconds == 0:
             ceilings = measure_ceilings(context, cached=True)
             self.certificate_ = None
             self.upper_bound_ = ceilings.bound()
@@ -155,7 +156,7 @@ class SilhouetteBound(Stored, OneToOneFeatureMixin, TransformerMixin, KeepsRows)
             raise ValueError("max_time is for the tight ceiling, which needs max_clusters too.")
         else:
             counts = list(range(2, min(max_clusters, problem.data.n) + 1))
-            self.certificate_, work = certify(context, counts)
+            self.certificate_, work = certify(context, counts, Limits())
             ceilings = work.ceilings
             self.upper_bound_ = self.certificate_.bound
         self.sample_bounds_ = problem.spread(ceilings.points)

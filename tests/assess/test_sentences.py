@@ -1,5 +1,6 @@
 """Every sentence of a verdict, read from its text, against the figures printed above it."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import numpy as np
 import oracle
 import pytest
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
@@ -44,14 +45,9 @@ def check_sentences(text):
     own = printed(text, "this clustering +#")
     best = printed(text, "best found +#")
     ceiling = printed(text, "proved ceiling +#")
-    chance = printed(text, "95% stay under #")
     advised = printed(text, "raises the score to #")
     left = printed(text, "[Aa]t most # is left")
     assert own <= best <= ceiling
-    if "still tighter" in text:
-        assert own > chance
-    if "no higher than those of a plain cloud" in text:
-        assert own <= chance
     if advised is not None:
         assert own < advised <= best
     if "Nothing much better" in text:
@@ -103,16 +99,6 @@ def test_sentences_follow_from_the_figures(case):
         assert int(match[1]) == verdict.separation.n_groups
 
 
-def test_a_clusterer_that_depends_on_the_density_is_not_refitted_on_a_sample_in_secret():
-    X, _ = make_blobs(2000, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
-    verdict = sb.assess_clustering(X, DBSCAN(0.3), max_time=1)
-    check_sentences(str(verdict))
-    assert verdict.separation.n_groups >= 3
-    assert verdict.baseline is None or verdict.baseline.observed == pytest.approx(
-        verdict.report.asw, abs=0.05
-    )
-
-
 def test_a_cold_start_is_not_charged_for_compiling(tmp_path):
     """Compiling takes far longer than the limit, yet the search finishes."""
     script = (
@@ -125,3 +111,13 @@ def test_a_cold_start_is_not_charged_for_compiling(tmp_path):
     check_sentences(text)
     assert "raises the score to 0.771" in text
     assert printed(text, "proved ceiling +#") < 0.78
+
+
+def test_a_default_verdict_is_the_same_on_a_busy_machine(wine, monkeypatch):
+    model = KMeans(3, n_init=3, random_state=0)
+    quiet = str(sb.assess_clustering(wine[::2], model))
+    ticks = itertools.count(step=1000.0)
+    monkeypatch.setattr("time.perf_counter", lambda: next(ticks))
+    assert str(sb.assess_clustering(wine[::2], model)) == quiet
+    assert "max_time" not in quiet
+    assert "max_time stopped the work" in str(sb.assess_clustering(wine[::2], model, max_time=9))

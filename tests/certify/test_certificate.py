@@ -20,11 +20,12 @@ from sklearn.preprocessing import StandardScaler, scale
 
 import sklearn_silbound as sb
 from sklearn_silbound._certify.proof.family import Family
-from sklearn_silbound._certify.tighten import Goal, tighten
-from sklearn_silbound._certify.tuning.plan import make_plan
+from sklearn_silbound._certify.run import Certification, Limits, tighten
+from sklearn_silbound._certify.tuning.plan import count_steps
 from sklearn_silbound._certify.tuning.settings import SETTINGS
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.distances.products import DenseProducts
+from sklearn_silbound._core.validation import check_labels
 
 X, Y = make_blobs(60, 5, centers=3, cluster_std=4, random_state=0)
 REPEATS = {"max_time": None, "max_iter": 8}
@@ -110,21 +111,22 @@ def test_it_stays_within_the_working_memory():
     data = make_blobs(1200, 5, centers=3, cluster_std=4, random_state=0)[0]
     context = make_context(data, metric="euclidean", keywords={"working_memory": 50})
     family = Family(1200.0, 3, 3, 200.0)
-    goal = Goal(asw=0.0, sizes=np.array([400.0]), quick=1.0, tol=0, most_rounds=1)
-    bounds = []
+    thirds = check_labels(np.arange(1200) % 3)
+    found = Certification(thirds, 0.0, True, ceilings=None, probe=None, history=[(0, 1.0)])
     sb.certify_silhouette(X, 3, max_iter=1)  # Compiling takes memory too.
     tracemalloc.start()
-    tighten(context, family, make_plan(context, family), goal, bounds.append)
+    tighten(context, family, found, Limits(0, 1), lambda bound: found.history.append((0, bound)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50 * 2**20
-    assert bounds[0] < sb.silhouette_bound(data, max_clusters=3, min_cluster_size=200)
+    assert found.history[1][1] < sb.silhouette_bound(data, max_clusters=3, min_cluster_size=200)
 
 
-def test_many_clusters_are_too_much_for_a_short_time():
-    context = make_context(np.arange(3000.0)[:, None], metric="euclidean", max_time=10)
-    assert make_plan(context, Family(3000.0, 5, 5, 1.0)) is not None
-    assert make_plan(context, Family(3000.0, 1000, 1000, 1.0)) is None
+def test_the_same_work_buys_fewer_steps_for_more_rows_or_clusters():
+    def steps(n, k):
+        return count_steps(1e7, n, Family(float(n), k, k, 1.0))
+
+    assert steps(3000, 5) > steps(6000, 5) > steps(3000, 1000)
 
 
 def test_each_status():

@@ -24,7 +24,7 @@ from sklearn_silbound._certify.tuning.settings import SETTINGS
 from sklearn_silbound._certify.tuning.spectrum import improve_eigenpairs, orthonormal
 from sklearn_silbound._certify.tuning.tune import prove_job
 from sklearn_silbound._certify.tuning.variables import first_variables
-from sklearn_silbound._core.budget import Budget
+from sklearn_silbound._core.clock import Deadline
 
 CASES = int(os.environ.get("SILBOUND_CASES", "30"))
 
@@ -73,7 +73,7 @@ def test_no_partition_beats_tuned_or_shaken_multipliers(number, monkeypatch):
     for _ in range(5):
         if branching.has_stalled:
             break
-        branching.advance(max(best.max(), 0) - 0.01, Budget())
+        branching.advance(max(best.max(), 0) - 0.01, Deadline())
         assert (branching.ceilings >= best).all()
         if branching.bound < 0:
             break

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.budget import Budget
+from ..._core.clock import Deadline
 from ..._core.distances import Distances
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
@@ -25,7 +25,7 @@ _LEAST_WORKERS = 4
 
 
 class OutOfTimeError(Exception):
-    """The budget ended in the middle of a pass over the distances."""
+    """The deadline passed in the middle of a pass over the distances."""
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Rows:
 
     distances: Distances
     workers: Workers
-    budget: Budget
+    deadline: Deadline
 
     @property
     def n(self) -> int:
@@ -95,7 +95,7 @@ class Rows:
         seconds = self.distances.maker.seconds_for(self.n**2)
         workers = self.workers.for_job(seconds, _BYTES_PER_ENTRY * height * self.n, threaded=True)
         self.distances.arranged()  # Once, before the threads would each do so.
-        workers.run(partial(_in_time, self.budget), task, chunks, collect, uses_blas=True)
+        workers.run(partial(_in_time, self.deadline), task, chunks, collect, uses_blas=True)
 
     def stack(self, task: Callable[[Ints], Any], out: Any) -> Any:
         """Fill each block of rows of `out` with task(rows), and return it."""
@@ -108,7 +108,7 @@ class Rows:
         return out
 
 
-def _in_time(budget: Budget, task: Callable[[Ints], Any], rows: Ints) -> Any:
-    if budget.over:
+def _in_time(deadline: Deadline, task: Callable[[Ints], Any], rows: Ints) -> Any:
+    if deadline.has_passed():
         raise OutOfTimeError
     return task(rows)

@@ -17,7 +17,7 @@ the sizes whose ceilings are highest, and proves the result for them and their n
 Module              Job
 =================== ============================================================================
 `settings`          every number that steers the tuning, with its reason
-`plan`              what fits into the time and the memory
+`plan`              what fits into the memory, and the number of steps
 `preparation`       the cells and the matrix of low rank
 `relaxation`        what the tunings of all sizes share
 `variables`         the multipliers as L-BFGS sees them

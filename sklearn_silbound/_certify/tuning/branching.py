@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.budget import Budget, Stopwatch
+from ..._core.clock import Deadline
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 from ..proof.family import Intervals
-from .plan import proof_seconds
 from .relaxation import Job, Relaxation, Start
 from .settings import SETTINGS
 from .tune import prove_job, tune
@@ -32,10 +31,6 @@ _COOL = 8
 _REHEATED = 0.0015
 #: A proof's intervals are evenly spaced in this power of the distance from the tuned size.
 _WINDOW_POWER = 0.7
-#: In times of the last proof: what tuning leaves for the next, whose grid may be finer, and what a
-#: job needs for that and some steps.
-_PROOF_RESERVE = 1.3
-_LEAST_JOB = 2.2
 
 
 class _Result(NamedTuple):
@@ -43,7 +38,6 @@ class _Result(NamedTuple):
     #: Some leaves, and their new ceilings.
     window: Ints
     ceilings: Floats
-    proof_seconds: float
 
 
 class Branching:
@@ -51,7 +45,7 @@ class Branching:
 
     def __init__(self, relaxation: Relaxation, ceiling: float, workers: Workers) -> None:
         """`ceiling` is one that is already known."""
-        family, summary, _ = relaxation.subject
+        family = relaxation.subject.family
         self.relaxation = relaxation
         self.family = family
         self.workers = workers
@@ -70,7 +64,6 @@ class Branching:
         self.root = Job(ANY_SIZE, start, SETTINGS.first_temperature, SETTINGS.first_steps)
         # With two clusters, the root is only a stopgap: knowing the size gains far more.
         self.root_rounds = 1 if family.most == 2 else SETTINGS.root_rounds
-        self.proof_seconds = proof_seconds(relaxation.plan, summary.n)
 
     @property
     def bound(self) -> float:
@@ -84,28 +77,21 @@ class Branching:
     def has_stalled(self) -> bool:
         return bool(self.idle_rounds[self.ceilings.argmax()] >= SETTINGS.patience)
 
-    def has_time(self, budget: Budget) -> bool:
-        """Tell whether one more job is worth starting."""
-        return budget.allows(_LEAST_JOB * self.proof_seconds)
-
-    def advance(self, enough: float, budget: Budget) -> None:
-        """Tune and prove once, towards a ceiling that is `enough`."""
+    def advance(self, enough: float, deadline: Deadline) -> int:
+        """Tune and prove once, towards a ceiling that is `enough`. Return the steps allowed."""
         jobs = [self.root] if self.root_rounds else self._choose(enough)
         inner = self._workers_of_each(len(jobs))
 
         def work(_: None, job: Job) -> _Result | None:
-            if job is not jobs[0] and not self.has_time(budget):
+            if job is not jobs[0] and deadline.has_passed():
                 return None
-            for_tuning = budget.saving(_PROOF_RESERVE * self.proof_seconds)
-            following = tune(self.relaxation, job, enough, for_tuning, inner)
-            return self._prove(following, enough, inner)
+            return self._prove(tune(self.relaxation, job, enough, deadline, inner), enough, inner)
 
         outer = self.workers if len(jobs) > 1 else self.workers.serial
-        results = [result for result in outer.map(work, None, jobs) if result]
         before = self.ceilings.copy()
-        for result in results:
+        for result in filter(None, outer.map(work, None, jobs)):
             self._take(result, before, enough)
-        self.proof_seconds = max(result.proof_seconds for result in results)
+        return max(job.steps for job in jobs)
 
     def _leaf_of(self, largest: float) -> int:
         return int(np.searchsorted(self.leaves.highs[:-1], largest))
@@ -116,11 +102,10 @@ class Branching:
         if threads <= 1 or self.relaxation.subject.summary.n < SETTINGS.shared_rows:
             return self.workers.serial
         # Thousands of steps would each pay for a dispatch by joblib.
-        return replace(self.workers.serial, n_jobs=threads, requested=threads)
+        return replace(self.workers.serial, n_jobs=threads)
 
     def _prove(self, job: Job, enough: float, workers: Workers) -> _Result:
         """Prove the job's multipliers on a window of leaves, merged into wider intervals."""
-        stopwatch = Stopwatch()
         is_open = self.ceilings >= enough
         offsets = self.places
         if job.largest != ANY_SIZE:
@@ -140,7 +125,7 @@ class Branching:
         ends = np.append(starts[1:], len(window)) - 1
         merged = Intervals(self.leaves.lows[window[starts]], self.leaves.highs[window[ends]])
         ceilings = prove_job(self.relaxation, job, merged, workers)
-        return _Result(job, window, ceilings[groups], stopwatch.elapsed)
+        return _Result(job, window, ceilings[groups])
 
     def _take(self, result: _Result, before: Floats, enough: float) -> None:
         """Lower the ceilings that the result improves, and keep its job for later."""

@@ -1,10 +1,9 @@
-"""How much the tuning may keep, so that it fits into the time and the working memory."""
+"""How much the tuning may keep in the working memory, and how many steps it may take."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._core.context import Context
-from ..._core.distances.blocks import NANOSECOND
 from ..proof.family import Family
 from .points import LANES
 from .settings import SETTINGS
@@ -13,34 +12,11 @@ from .settings import SETTINGS
 _LIGHTEST_SHARE = 1e-12
 #: The rest of the working memory is left for blocks of distances and for passing arrays.
 _MEMORY_SHARE = 0.7
-#: A first round must fit into this share of the time, since the search comes before it.
-_TIME_SHARE = 0.8
-#: So short a first round is always tried.
-_BRIEF_SECONDS = 0.5
-#: The steps after which a ceiling is usually under the quick one.
-_LEAST_STEPS = 20
-#: How much faster a first round is on several threads. Its eigenvalues take only one.
-_SPEED_UP = 1.5
-
-# Rough times on one thread. A wrong one changes whether a ceiling is tried, and never its truth.
-#: The passes over the distances before the first step, and the nanoseconds that they spend on each
-#: pair beside its distance: for the whole matrix, and for one of low rank.
-_WHOLE_PASSES = 2
-_WHOLE_PAIR_COST = 12
-_LOW_RANK_PASSES = 5
-_LOW_RANK_PAIR_COST = 40
-#: The seconds of a step for each row: by itself, for each cell, for each eigenvector, and for each
-#: pair of those.
-_STEP_ROW = 6e-6
-_STEP_CELL = 5e-8
-_STEP_VECTOR = 2.5e-7
-_STEP_VECTOR_PAIR = 3e-9
-#: The seconds of a proof for each row: by itself, for each cell, and for eigenvalues of low rank.
-_PROOF_ROW = 6e-5
-_PROOF_CELL = 5e-7
-_PROOF_LOW_RANK = 6e-5
-#: Those of the whole matrix take this, times the cube of its rows.
-_PROOF_WHOLE = 4e-11
+#: What a step costs beside its rows, as a number of rows. The same for its eigenvectors.
+_FIXED_ROWS = 300
+_FIXED_VECTORS = 50
+#: The passes over the distances take as long as one step for so many rows.
+_ROWS_PER_STEP_OF_PASSES = 500
 
 
 class Plan(NamedTuple):
@@ -59,17 +35,19 @@ class Plan(NamedTuple):
 
 
 def make_plan(context: Context, family: Family) -> Plan | None:
-    """Return the most generous plan that fits, or None if the data is too large."""
+    """Return the most generous plan that fits into the working memory, if any does."""
     weights = context.distances.weights
     if weights.own.min() < _LIGHTEST_SHARE * family.total:
         return None
     memory = _MEMORY_SHARE * context.workers.memory
     fitting = (plan for plan in _plans(weights.n) if _bytes(plan, weights.n, family) <= memory)
-    plan = next(fitting, None)
-    if plan is None:
-        return None
-    seconds = _first_round_seconds(plan, context, family)
-    return plan if seconds <= max(_TIME_SHARE * context.budget.left, _BRIEF_SECONDS) else None
+    return next(fitting, None)
+
+
+def count_steps(work: float, n: int, family: Family) -> float:
+    """Return the steps that an amount of work buys. Its unit is one eigenvector of one row."""
+    step = (n + _FIXED_ROWS) * (_count_vectors(family, n) + _FIXED_VECTORS)
+    return work / step - n / _ROWS_PER_STEP_OF_PASSES
 
 
 def _plans(n: int) -> Iterator[Plan]:
@@ -112,30 +90,6 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
     return n * (shared + plan.side_by_side * max(tuning, proving))
 
 
-def proof_seconds(plan: Plan, n: int) -> float:
-    """Estimate the time of a proof on one thread."""
-    eigenvalues = _PROOF_WHOLE * n**3 if plan.rank is None else _PROOF_LOW_RANK * n
-    return eigenvalues + n * (_PROOF_ROW + _PROOF_CELL * plan.n_cells)
-
-
 def _count_vectors(family: Family, n: int) -> int:
     """Return the most eigenvectors that are tracked."""
     return min(family.most + SETTINGS.spare_vectors, n)
-
-
-def _first_round_seconds(plan: Plan, context: Context, family: Family) -> float:
-    """Estimate the time for the passes over the distances, a few steps and a proof."""
-    n = context.distances.n
-    distance_cost = context.distances.maker.cost
-    if plan.rank is None:
-        pair_cost = _WHOLE_PASSES * distance_cost + _WHOLE_PAIR_COST
-    else:
-        pair_cost = _LOW_RANK_PASSES * distance_cost + _LOW_RANK_PAIR_COST
-    passes = pair_cost * n**2 * NANOSECOND
-
-    vectors = _count_vectors(family, n)
-    for_vectors = _STEP_VECTOR * vectors + _STEP_VECTOR_PAIR * vectors**2
-    step = n * (_STEP_ROW + _STEP_CELL * plan.n_cells + for_vectors)
-    seconds = passes + _LEAST_STEPS * step + proof_seconds(plan, n)
-    threads = context.workers.here.for_job(seconds, 1, threaded=True).n_jobs
-    return seconds / min(threads, _SPEED_UP)

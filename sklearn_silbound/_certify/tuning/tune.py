@@ -1,6 +1,6 @@
 """One job: tune the multipliers for one size of the largest cluster, and prove what they give."""
 
-from ..._core.budget import Budget, Stopwatch
+from ..._core.clock import Deadline
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats
 from ..proof.ceiling import prove
@@ -16,7 +16,9 @@ from .variables import ANY_SIZE
 _SAFETY = 2e-3
 
 
-def tune(relaxation: Relaxation, job: Job, enough: float, budget: Budget, workers: Workers) -> Job:
+def tune(
+    relaxation: Relaxation, job: Job, enough: float, deadline: Deadline, workers: Workers
+) -> Job:
     """Take some steps, until the ceiling is about `enough`. Return the job that would follow."""
     n = relaxation.subject.summary.n
     objective = Objective(relaxation, job, workers)
@@ -24,10 +26,7 @@ def tune(relaxation: Relaxation, job: Job, enough: float, budget: Budget, worker
     # The exact ceiling is mostly lower than the smooth one, so a first visit stops early.
     goal = enough + job.temperature if job.steps == SETTINGS.first_steps else enough - _SAFETY
     values = [descent.value / n]
-    stopwatch = Stopwatch()
-    while len(values) <= job.steps and values[-1] > goal:
-        if not budget.allows(stopwatch.elapsed / len(values)):
-            break
+    while len(values) <= job.steps and values[-1] > goal and not deadline.has_passed():
         descent.step()
         values.append(descent.value / n)
 

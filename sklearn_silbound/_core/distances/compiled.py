@@ -11,17 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ..budget import Stopwatch
 from ..jit import uncached_kernel
 from ..types import Floats, Ints
 from ..validation import judge_entries
 from .blocks import BlockMaker
 from .screening import Screen
 
-#: No function is taken to be faster than this, in nanoseconds for a pair.
-_LEAST_COST = 3.0
-#: From this cost on, storing a distance and reading it back clearly beats computing it again.
-_WORTH_KEEPING = 50.0
+#: From this cost on, storing a distance and reading it back beats computing it again.
+_WORTH_KEEPING = 16.0
 
 
 @lru_cache(maxsize=16)
@@ -66,18 +63,18 @@ class Compiled(BlockMaker):
         self.metric = metric
         self.values = np.concatenate(objects)
         self.bounds = np.cumsum([0, *map(len, objects)])
+        # Its time is unknown. Reading two objects is the least, and a warping takes far longer.
+        self.cost = 3.0 + self.values.size / len(objects)
+        self.worth_keeping = self.cost > _WORTH_KEEPING
         # A kernel cannot pass keywords, so the parameters are put in the function's own order.
         call = inspect.signature(metric.py_func).bind(None, None, **params)
         call.apply_defaults()
         self.arguments = call.args[2:]
 
-        # One row of distances shows what a pair costs, and on what scale the distances are.
+        # One row of distances shows on what scale the distances are.
         everyone = np.arange(len(objects))
         first_row = np.empty((1, len(objects)))
-        stopwatch = Stopwatch()
         self.fill(everyone, everyone[:1], everyone, 0, first_row)
-        self.cost = max(stopwatch.elapsed * 1e9 / len(objects), _LEAST_COST)
-        self.worth_keeping = self.cost > _WORTH_KEEPING
         self.screen = Screen.for_typical(*judge_entries(first_row[0]))
 
     def fill(self, points: Ints, rows: Ints, targets: Ints, start: int, out: Floats) -> None:

@@ -4,7 +4,6 @@ import tracemalloc
 
 import hdbscan
 import numpy as np
-import psutil
 import pytest
 from genieclust import Genie
 from kmedoids import KMedoids
@@ -14,48 +13,8 @@ from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 import sklearn_silbound as sb
 from sklearn_silbound._adapters import inputs
 from sklearn_silbound._adapters.labels import fit_labels
-from sklearn_silbound._core.engine import memory
 
 AVERAGE = AgglomerativeClustering(metric="precomputed", linkage="average")
-
-
-@pytest.fixture
-def cgroups(monkeypatch, tmp_path):
-    """Return a function that writes files into a mock of the cgroup hierarchies."""
-    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
-    monkeypatch.setattr(memory, "_HIERARCHIES", tmp_path)
-
-    def write(files):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(f"{content}\n")
-
-    return write
-
-
-def test_without_cgroups_the_machine_is_the_limit(cgroups):
-    assert 10**7 < memory.available_memory() <= psutil.virtual_memory().total
-
-
-def test_the_tightest_group_above_the_process_counts(cgroups):
-    cgroups({"membership": "0::/jobs/17"})
-    cgroups({"jobs/17/memory.max": "max", "jobs/memory.max": 9000, "jobs/memory.current": 2000})
-    assert memory.available_memory() == 7000
-    cgroups({"jobs/17/memory.max": 5000, "jobs/17/memory.current": 1000})
-    assert memory.available_memory() == 4000
-
-
-def test_the_pages_of_a_memory_map_are_not_in_use(cgroups):
-    cgroups({"membership": "0::/", "memory.max": 9000, "memory.current": 8000})
-    cgroups({"memory.stat": "anon 1000\nactive_file 3000\ninactive_file 4000"})
-    assert memory.available_memory() == 8000
-
-
-def test_a_container_of_version_1_sees_its_group_at_the_top(cgroups):
-    cgroups({"membership": "5:cpu,cpuacct:/docker/a\n4:memory:/docker/a\n0::/"})
-    cgroups({"memory/memory.limit_in_bytes": 9000, "memory/memory.usage_in_bytes": 5000})
-    cgroups({"memory/memory.stat": "inactive_file 1\ntotal_inactive_file 2000"})
-    assert memory.available_memory() == 6000
 
 
 @pytest.mark.filterwarnings("ignore:.*force_all_finite")

@@ -20,6 +20,7 @@ from .direct import Direct
 from .points import as_floats, compacted, selected
 from .screening import Screen
 from .sparse_makers import sparse_named_maker
+from .sparse_rows import add_to_norm
 
 #: Sums of values over this size could overflow. Such data is multiplied by `_SHRINK`.
 _HUGE = 2.0**960
@@ -30,19 +31,12 @@ _SHRINK = 2.0**-60
 def _minkowski(points: Floats, targets: Floats, p: float, scales: Floats) -> Floats:
     """Return the p-norm of each point's difference from each target, times the features' scales."""
     out = np.empty((len(points), len(targets)))
-    differences = np.empty(points.shape[1])
     for r in range(len(points)):
         for j in range(len(targets)):
-            largest = 0.0
-            for f in range(len(differences)):
-                differences[f] = abs(points[r, f] - targets[j, f]) * scales[f]
-                largest = max(largest, differences[f])
-            # Powers of shares of the largest difference cannot leave the range of floats.
-            total = 0.0
-            if largest > 0:
-                for f in range(len(differences)):
-                    share = differences[f] / largest
-                    total += share ** int(p) if p == int(p) else share**p
+            largest = total = 0.0
+            for f in range(len(scales)):
+                difference = abs(points[r, f] - targets[j, f]) * scales[f]
+                largest, total = add_to_norm(largest, total, difference, p)
             out[r, j] = largest * total ** (1 / p)
     return out
 

@@ -12,18 +12,15 @@ from .products import cancelled_pairs
 from .screening import Screen
 from .sparse_rows import (
     ABSOLUTE,
+    NORM,
     RELATIVE,
     SQUARE,
     UNEQUAL,
     Compressed,
     Formula,
-    Tops,
-    fill_in_norms,
-    largest_differences,
     merge_pairs,
     norms_of,
     sum_overlaps,
-    tops_of,
 )
 
 #: A block spans all targets, so that no feature's list of them is searched twice for one row.
@@ -40,33 +37,17 @@ class _Targets(NamedTuple):
     norms: Floats
 
 
-class _TargetsWithTops(NamedTuple):
-    """The same for Minkowski's distance, which has no use for norms."""
-
-    by_row: Compressed
-    by_feature: Compressed
-    tops: Tops
-
-
 class _SparseMaker(BlockMaker):
     """A maker that finds the features that two rows share in an inverted index."""
 
-    def __init__(self, points: Matrix) -> None:
-        n = points.shape[0]
-        shares_of_rows = np.bincount(points.indices) / n
-        self.mean_shared_features = float((shares_of_rows**2).sum())
-        self.cost = 1.5 + self.mean_shared_features
-        self.tile = (max(_TILE_ROWS, _LEAST_TILE_ENTRIES // n), n)
-
-
-class _FormulaMaker(_SparseMaker):
-    """One that needs the norms and the overlaps under a formula."""
-
     def __init__(self, points: Matrix, formula: Formula) -> None:
-        super().__init__(points)
+        n = points.shape[0]
         self.formula = formula
-        if formula.term in (RELATIVE, UNEQUAL):  # Their terms take a division or a branch.
-            self.cost = 5 + 2 * self.mean_shared_features
+        mean_shared_features = float(((np.bincount(points.indices) / n) ** 2).sum())
+        self.cost = 1.5 + mean_shared_features
+        if formula.term == NORM:
+            self.cost += 10 * points.nnz / n
+        self.tile = (max(_TILE_ROWS, _LEAST_TILE_ENTRIES // n), n)
 
     def arrange(self, targets: Matrix) -> _Targets:
         by_row = Compressed.of(targets)
@@ -74,7 +55,7 @@ class _FormulaMaker(_SparseMaker):
         return _Targets(by_row, Compressed.of(targets.tocsc()), norms)
 
 
-class SparseSums(_FormulaMaker):
+class SparseSums(_SparseMaker):
     """A sum over the features, from the two norms and the overlap."""
 
     def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
@@ -86,31 +67,15 @@ class SparseSums(_FormulaMaker):
             merge_pairs(formula, by_row, rows[part], targets.by_row, start, pairs, out[part])
 
 
-class _Powers(_SparseMaker):
-    """Minkowski distance for any p, which is infinite for Chebyshev's."""
+class _Norms(_SparseMaker):
+    """Minkowski distance for any p, from a merge of every pair."""
 
-    def __init__(self, points: Matrix, p: float) -> None:
-        super().__init__(points)
-        self.p = float(p)
-        self.cost *= 3
-        if p < np.inf:
-            self.cost = 4 + 10 * points.nnz / points.shape[0]
-
-    def arrange(self, targets: Matrix) -> _TargetsWithTops:
-        by_row = Compressed.of(targets)
-        tops = tops_of(by_row, np.arange(targets.shape[0]))
-        return _TargetsWithTops(by_row, Compressed.of(targets.tocsc()), tops)
-
-    def fill(
-        self, points: Matrix, rows: Ints, targets: _TargetsWithTops, start: int, out: Floats
-    ) -> None:
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
         by_row = Compressed.of(points)
-        # Infinity marks the pairs that are still to be measured.
-        if self.p == np.inf:
-            largest_differences(by_row, rows, targets.by_feature, targets.tops, start, out)
-        else:
-            out[:] = np.inf
-        fill_in_norms(self.p, points.shape[1], by_row, rows, targets.by_row, start, out)
+        pairs = np.zeros((out.shape[1], 2), np.int32)
+        pairs[:, 1] = np.arange(len(pairs))
+        for r in range(len(rows)):
+            merge_pairs(self.formula, by_row, rows[r:], targets.by_row, start, pairs, out[r:])
 
 
 class _Hamming(SparseSums):
@@ -129,7 +94,7 @@ class _Hamming(SparseSums):
             out /= self.total
 
 
-class _Boolean(_FormulaMaker):
+class _Boolean(_SparseMaker):
     """A `BooleanMetric`, between rows of ones. Their overlap is the weight that they share."""
 
     zero_diagonal = False
@@ -150,13 +115,12 @@ class _Boolean(_FormulaMaker):
 
 
 def sparse_minkowski_maker(points: Matrix, metric: str, p: float = 2) -> BlockMaker:
-    """Return the maker for a metric of the Euclidean family. Only "minkowski" reads `p`."""
-    if metric == "minkowski":
-        return _Powers(points, p)
-    if metric == "chebyshev":
-        return _Powers(points, np.inf)
+    """Return the maker for a metric of the Euclidean family. Chebyshev's has an infinite `p`."""
+    weights = np.ones(points.shape[1])
+    if metric in ("minkowski", "chebyshev"):
+        return _Norms(points, Formula(NORM, weights, p=float(p)))
     term = ABSOLUTE if metric == "cityblock" else SQUARE
-    return SparseSums(points, Formula(term, np.ones(points.shape[1]), root=metric == "euclidean"))
+    return SparseSums(points, Formula(term, weights, root=metric == "euclidean"))
 
 
 def sparse_named_maker(points: Matrix, metric: str, weights: Floats, total: float) -> BlockMaker:

@@ -8,7 +8,7 @@ that only one row has adds term(a, 0), and the sum of those over a whole row is 
 where the overlap is (term(a, 0) + term(b, 0) - term(a, b)) / 2. For squares it is a * b. Sparse
 rows share few features, and an inverted index finds them, as in a search engine: for each feature
 of a row, it lists the targets that hold it. Where the subtraction cancels, the two rows are merged
-entry by entry. Minkowski's distance, which is no such sum, looks each entry up in a dense row.
+entry by entry. Minkowski's distance, which is no such sum, merges every pair.
 
 SciPy's `cdist` takes no sparse rows, and making a tile's columns dense for it spends nearly all the
 time on zeros. SciPy's sparse product serves only for squares, and builds a sparse result.
@@ -28,6 +28,8 @@ SQUARE = 0
 ABSOLUTE = 1
 RELATIVE = 2
 UNEQUAL = 3
+#: No sum, but the p-norm of the differences.
+NORM = 4
 
 
 class Compressed(NamedTuple):
@@ -53,13 +55,8 @@ class Formula(NamedTuple):
     weights: Floats
     #: Whether the square root is taken at the end.
     root: bool = False
-
-
-class Tops(NamedTuple):
-    """Each row's largest magnitude, and the number of its entries that have it."""
-
-    sizes: Floats
-    counts: Ints
+    #: For `NORM`. It is infinite for Chebyshev distance.
+    p: float = 2.0
 
 
 @helper
@@ -155,61 +152,19 @@ def _walk(
                 row[np.uint64(j)] += weight * _overlap(term, a, held[np.uint64(position)])
 
 
-@kernel
-def tops_of(points: Compressed, rows: Ints) -> Tops:
-    """Return the largest magnitude of each of these rows, and how many entries have it."""
-    pointers, _, values = points
-    tops = Tops(np.zeros(len(rows)), np.zeros(len(rows), np.intp))
-    for r in range(len(rows)):
-        entries = values[pointers[rows[r]] : pointers[rows[r] + 1]]
-        for value in entries:
-            tops.sizes[r] = max(tops.sizes[r], abs(value))
-        for value in entries:
-            tops.counts[r] += abs(value) == tops.sizes[r]
-    return tops
+@helper
+def add_to_norm(largest: float, total: float, term: float, p: float) -> tuple[float, float]:
+    """Add a term to the p-norm largest * total ** (1 / p), and return the new two parts.
 
-
-@kernel
-def largest_differences(
-    points: Compressed, rows: Ints, index: Compressed, target_tops: Tops, start: int, out: Floats
-) -> None:
-    """Set out[r, j] to the Chebyshev distance from point rows[r] to target start + j, or to inf.
-
-    `index` is the inverted index of all targets. The largest difference lies at a shared feature,
-    or is the larger of the two tops, unless every entry of that size is shared. Such a pair gets
-    inf.
+    Powers of shares of the largest term cannot leave the range of floats.
     """
-    pointers, features, values = points
-    bounds, holders, held = index
-    tops = tops_of(points, rows)
-    target_sizes = target_tops.sizes[start:]
-    target_counts = target_tops.counts[start:]
-    # For each target: the entries of the two rows that have the larger top and are not shared.
-    n_unshared = np.empty(out.shape[1], np.intp)
-    for r in range(len(rows)):
-        row = out[r]
-        size = tops.sizes[r]
-        count = tops.counts[r]
-        for j in range(len(row)):
-            other = target_sizes[j]
-            row[j] = max(size, other)
-            n_unshared[j] = count * (size >= other) + target_counts[j] * (other >= size)
-        for entry in range(pointers[rows[r]], pointers[rows[r] + 1]):
-            a = values[entry]
-            feature = features[entry]
-            end = bounds[feature + 1]
-            first = _bisect(holders, bounds[feature], end, start)
-            for position in range(np.uint64(first), np.uint64(end)):
-                column = np.uint64(holders[position] - start)
-                if column >= np.uint64(len(row)):
-                    break
-                b = held[position]
-                top = max(size, target_sizes[column])
-                n_unshared[column] -= int(abs(a) == top) + int(abs(b) == top)
-                if abs(a - b) > top:  # That takes opposite signs.
-                    row[column] = max(row[column], abs(a - b))
-        for j in range(len(row)):
-            row[j] = row[j] if n_unshared[j] else np.inf
+    if p == np.inf:
+        return max(largest, term), 1.0
+    if term == 0:
+        return largest, total
+    share = min(term, largest) / max(term, largest)
+    power = share ** int(p) if p == int(p) else share**p
+    return (term, total * power + 1) if term > largest else (largest, total + power)
 
 
 @kernel
@@ -235,7 +190,7 @@ def merge_pairs(
         a_end = a_pointers[rows[r] + 1]
         b = b_pointers[start + j]
         b_end = b_pointers[start + j + 1]
-        total = 0.0
+        largest = total = 0.0
         while a < a_end or b < b_end:
             # The next feature is in one of the rows, or in both.
             in_a = a < a_end and (b == b_end or a_features[a] <= b_features[b])
@@ -243,69 +198,12 @@ def merge_pairs(
             feature = a_features[a] if in_a else b_features[b]
             a_value = a_values[a] if in_a else 0.0
             b_value = b_values[b] if in_b else 0.0
-            total += formula.weights[feature] * _term(formula.term, a_value, b_value)
+            if formula.term == NORM:
+                largest, total = add_to_norm(largest, total, abs(a_value - b_value), formula.p)
+            else:
+                total += formula.weights[feature] * _term(formula.term, a_value, b_value)
             a += in_a
             b += in_b
+        if formula.term == NORM:
+            total = largest * total ** (1 / formula.p)
         out[r, j] = math.sqrt(total) if formula.root else total
-
-
-@kernel
-def fill_in_norms(
-    p: float,
-    width: int,
-    points: Compressed,
-    rows: Ints,
-    targets: Compressed,
-    start: int,
-    out: Floats,
-) -> None:
-    """Where out[r, j] is inf, set it to the p-norm of point rows[r] less target start + j.
-
-    `width` is the number of features. Unlike a merge, these loops have no branch to mispredict.
-    """
-    pointers, features, values = points
-    target_pointers, target_features, target_values = targets
-    target_pointers = target_pointers[start:]
-    # The current row, with its zeros.
-    dense = np.zeros(width)
-    # For each feature, the last target that was seen to have it.
-    last_seen_in = np.full(width, -1)
-    differences = np.empty(2 * width)
-    for r in range(len(rows)):
-        entries = range(np.uint64(pointers[rows[r]]), np.uint64(pointers[rows[r] + 1]))
-        for entry in entries:
-            dense[np.uint64(features[entry])] = values[entry]
-        for j in range(out.shape[1]):
-            if out[r, j] != np.inf:
-                continue
-            count = np.uint64(0)
-            for entry in range(np.uint64(target_pointers[j]), np.uint64(target_pointers[j + 1])):
-                feature = np.uint64(target_features[entry])
-                last_seen_in[feature] = j
-                differences[count] = abs(dense[feature] - target_values[entry])
-                count += np.uint64(1)
-            # A shared feature is counted already, and the next one takes its place.
-            for entry in entries:
-                differences[count] = abs(values[entry])
-                count += np.uint64(last_seen_in[np.uint64(features[entry])] != j)
-            out[r, j] = _norm(differences, count, p)
-        for entry in entries:
-            dense[np.uint64(features[entry])] = 0.0
-
-
-@helper
-def _norm(terms: Floats, n_terms: np.uint64, p: float) -> float:
-    """Return the p-norm of the first `n_terms` terms, which are not negative."""
-    # Floats from 0 on are ordered as their bits are, and only an integer's maximum vectorises.
-    largest_bits = np.int64(0)
-    for t in range(n_terms):
-        largest_bits = max(largest_bits, np.float64(terms[t]).view(np.int64))
-    largest = np.int64(largest_bits).view(np.float64)
-    if p == np.inf or largest == 0:
-        return largest
-    # Powers of shares of the largest term cannot leave the range of floats.
-    total = 0.0
-    for t in range(n_terms):
-        share = terms[t] / largest
-        total += share ** int(p) if p == int(p) else share**p
-    return largest * total ** (1 / p)

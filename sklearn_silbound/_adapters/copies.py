@@ -23,11 +23,11 @@ def protected_call(method: Callable[..., Any], X: Any, *args: Any, **params: Any
 
 
 def unfitted_copy(estimator: Any) -> Any:
-    """Clone an estimator, with the metric keywords that `clone` drops from hdbscan's."""
+    """Clone an estimator. hdbscan's is copied whole, since `clone` drops its metric's keywords."""
     copy = clone(estimator)
     original = planned_steps_of(estimator)[-1:]
     cloned = planned_steps_of(copy)[-1:]
     for source, target in zip(original, cloned, strict=False):
         if is_kind(source, "hdbscan", "HDBSCAN") and is_kind(target, "hdbscan", "HDBSCAN"):
-            target._metric_kwargs = source._metric_kwargs
+            vars(target).update(vars(source))
     return copy

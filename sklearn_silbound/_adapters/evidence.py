@@ -54,9 +54,6 @@ def stored_evidence(clusterer: Any, X: Any) -> bool | None:
     """Tell from what the clusterer stored whether its labels are those of X."""
     if is_kind(clusterer, "sklearn_silbound", "SilhouetteClustering"):
         return clusterer._keeps(X)
-    if is_kind(clusterer, "hdbscan", "HDBSCAN") and clusterer._raw_data is not None:
-        # Unequal rows do not decide, since it may have changed those that it stored.
-        return _equal(clusterer._raw_data, X) or None
     if is_kind(clusterer, "sklearn", "DBSCAN") and len(clusterer.core_sample_indices_):
         return _fits_cores(clusterer, X)
     if any(is_kind(clusterer, *kind) for kind in _CENTRE_BASED):

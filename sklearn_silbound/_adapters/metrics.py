@@ -20,6 +20,8 @@ _SYNONYMS = {
 }
 #: Affinities that name no metric, and so stand for the Euclidean one.
 _PLAIN_AFFINITIES = ("rbf", "nearest_neighbors")
+#: The metrics for which hdbscan needs keywords, which are no public attribute of it.
+_WITH_KEYWORDS = ("seuclidean", "mahalanobis", "wminkowski", "pyfunc")
 _KMODES_METRICS = {"matching_dissim": "hamming", "jaccard_dissim_binary": "jaccard"}
 
 
@@ -111,8 +113,8 @@ def _named_by(estimator: Any) -> NamedMetric | None:
 def _metric_params_of(estimator: Any) -> dict[str, Any]:
     if is_kind(estimator, "kmedoids", "KMedoids"):  # It takes metric_params, and never uses them.
         return {}
-    if is_kind(estimator, "hdbscan", "HDBSCAN"):
-        return dict(estimator._metric_kwargs)
+    if is_kind(estimator, "hdbscan", "HDBSCAN") and estimator.metric in _WITH_KEYWORDS:
+        raise _unreadable(estimator, f"{estimator.metric!r} and keywords that it does not show")
     return dict(getattr(estimator, "metric_params", None) or {})
 
 
@@ -128,5 +130,5 @@ def _metric_of_kmodes(estimator: Any) -> str:
 def _unreadable(estimator: Any, what: str) -> ValueError:
     return ValueError(
         f"{type(estimator).__name__} measures with {what}, which cannot be read as a metric. Name "
-        "the one to score in, as in metric='gower' for a mixed table."
+        "the one to score in with metric and metric_params, as in metric='gower' for a mixed table."
     )

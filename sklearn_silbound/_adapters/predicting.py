@@ -20,10 +20,9 @@ def can_predict(clusterer: Any) -> bool:
 
 def predicted(clusterer: Any, X: Any) -> Any:
     """Return the clusterer's prediction, in the numbers of its `labels_`."""
-    params = {}
     if is_kind(clusterer, "kmodes", "KPrototypes"):
-        params["categorical"] = _categorical_columns(clusterer._enc_map, np.asarray(X, object))
-    labels = np.asarray(protected_call(clusterer.predict, X, **params))
+        return _predicted_by_prototypes(clusterer, X)
+    labels = np.asarray(protected_call(clusterer.predict, X))
     if is_kind(clusterer, "kmedoids", "KMedoids"):  # It predicts the row number of the medoid.
         medoids = clusterer.medoid_indices_
         if np.isin(labels, medoids).all():
@@ -31,22 +30,18 @@ def predicted(clusterer: Any, X: Any) -> Any:
     return labels
 
 
-def _categorical_columns(fitted_levels: list[dict], X: Any) -> list[int]:
-    """KPrototypes keeps the levels of its categorical columns, but not which columns they are.
-
-    Each is taken to be the column whose values overlap most with its levels.
-    """
-    unclaimed = {column: set(values) for column, values in enumerate(X.T)}
-    columns = []
-    for levels in map(set, fitted_levels):
-        overlaps = {
-            column: len(values & levels) / len(values | levels)
-            for column, values in unclaimed.items()
-        }
-        best = max(overlaps, key=overlaps.__getitem__)
-        columns.append(best)
-        del unclaimed[best]
-    return columns
+def _predicted_by_prototypes(clusterer: Any, X: Any) -> Any:
+    """KPrototypes hides its categorical columns. We take the text, or else whole numbers."""
+    columns = list(enumerate(np.asarray(X, object).T))
+    categorical = [j for j, values in columns if any(isinstance(one, str) for one in values)]
+    categorical = categorical or [j for j, values in columns if not (values % 1).any()]
+    try:
+        return np.asarray(protected_call(clusterer.predict, X, categorical=categorical))
+    except (AssertionError, IndexError, TypeError, ValueError):
+        raise ValueError(
+            f"KPrototypes does not show its categorical columns, and they are not {categorical}. "
+            "Give it those columns as text, or pass its labels_ in place of the estimator."
+        ) from None
 
 
 def check_representative(clusterer: Any, prediction: Any) -> None:

@@ -171,7 +171,6 @@ V = np.diag([1.0, 2, 3, 4]) + 0.2
             {"metric": "mahalanobis", "VI": np.linalg.inv(V)},
         ),
         (hdbscan.HDBSCAN(metric="minkowski", p=3), {"metric": "minkowski", "p": 3}),
-        (hdbscan.HDBSCAN(metric="seuclidean", V=V[0]), {"metric": "seuclidean", "V": V[0]}),
         (hdbscan.HDBSCAN(metric="arccos", algorithm="generic"), {"metric": "cosine"}),
         (Genie(3), {}),
         (Genie(3, metric="cosinesimil"), {"metric": "cosine"}),
@@ -266,3 +265,20 @@ def test_a_scorer_can_decline_weights(rng, iris):
 def test_a_request_for_weights_needs_routing():
     with pytest.raises(RuntimeError, match="enable_metadata_routing"):
         sb.SilhouetteScorer().set_score_request(sample_weight=False)
+
+
+def test_the_keywords_of_hdbscan_must_be_named_again(iris):
+    variances = {"V": np.arange(1.0, 5)}
+    model = hdbscan.HDBSCAN(metric="seuclidean", **variances).fit(iris)
+    with pytest.raises(ValueError, match="metric and metric_params"):
+        sb.asw_scorer(model, iris)
+    scorer = sb.SilhouetteScorer("asw", metric="seuclidean", metric_params=variances)
+    expected = asw_with_noise(iris, model.labels_, metric="seuclidean", **variances)
+    assert scorer(model, iris) == pytest.approx(expected)
+
+
+def test_categorical_columns_that_cannot_be_told_are_refused(rng):
+    X = np.column_stack([rng.integers(3, size=40), rng.integers(90, size=40), rng.random(40)])
+    prototypes = KPrototypes(2, n_init=1, random_state=0).fit(X, categorical=[0])
+    with pytest.raises(ValueError, match="pass its labels_"):
+        sb.SilhouetteScorer("asw", metric="l1")(prototypes, X)

@@ -18,7 +18,6 @@ from sklearn_silbound._core.thresholds import THRESHOLDS
 from sklearn_silbound._scores.widths import compute_widths, methods
 from sklearn_silbound._scores.widths.pruned import plan_pruning
 from sklearn_silbound._scores.widths.pruned.candidates import find_candidates
-from sklearn_silbound._scores.widths.pruned.plan import _Costs
 
 N = 300
 
@@ -151,7 +150,7 @@ def test_rounding_rules_out_no_nearest_cluster(metric, offset, rng):
         sites[labels], labels, metric=metric, metric_params=params, sample_weight=weights
     )
     plan = plan_pruning(context.distances, context.problem.clustering, context.workers)
-    found = find_candidates(plan.outlines, labels, np.arange(len(labels)), context.workers)
+    found = find_candidates(plan.moments, labels, np.arange(len(labels)), context.workers)
     is_candidate = np.zeros((len(labels), len(sites)), bool)
     is_candidate[tuple(found.T)] = True
     assert is_candidate[oracle.euclidean(sites)[labels] == 1].all()
@@ -207,12 +206,12 @@ def test_wide_clusters_get_their_shapes_where_those_pay(pairs):
 @pytest.mark.parametrize("kind", ["ties", "duplicates", "far groups"])
 def test_the_centres_alone_change_no_silhouette(kind, rng, monkeypatch):
     """Where the shapes would take too long, pruning goes without them."""
-    monkeypatch.setattr(_Costs, "shaping", lambda _: np.inf)
+    monkeypatch.setattr("sklearn_silbound._scores.widths.pruned.plan._SHAPES_SHARE", -1)
     X = DATA[kind](rng, 3)
     labels = nearest_seed(X, 8)
     context = make_context(X, labels, metric="euclidean")
     plan = plan_pruning(context.distances, context.problem.clustering, context.workers)
-    assert not plan.outlines.breadths.any()
+    assert not plan.moments.transverse_radii.any()
     check_widths(context, oracle.euclidean(X), labels)
 
 

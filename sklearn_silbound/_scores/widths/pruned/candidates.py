@@ -2,10 +2,10 @@
 
 Let z be the point's distance to a cluster's centre. Its mean distance to the cluster's members is
 
-    at least sqrt(z^2 + breadth^2),    and at most sqrt(z^2 + variance).
+    at least sqrt(z^2 + transverse radius^2),    and at most sqrt(z^2 + variance).
 
 The least upper bound over the other clusters is the point's *reach*. A cluster is a candidate
-unless its lower bound is beyond that. Its least breadth is tried first, since that needs only z.
+unless its lower bound is beyond that. Its least transverse radius is tried first.
 """
 
 import math
@@ -20,7 +20,7 @@ from ...._core.engine.sweep import sweep_rows
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_helper, summing_kernel
 from ...._core.types import Floats, Ints
-from .outlines import TOLERANCE, Outlines
+from .moments import TOLERANCE, Moments
 
 #: Rough nanoseconds to bound one mean distance, once the distance to the centre is known.
 BOUND_COST = 1.0
@@ -29,11 +29,11 @@ BOUND_COST = 1.0
 Candidates = NDArray[np.int32]
 
 
-def find_candidates(outlines: Outlines, codes: Ints, rows: Ints, workers: Workers) -> Candidates:
+def find_candidates(moments: Moments, codes: Ints, rows: Ints, workers: Workers) -> Candidates:
     """List the other clusters that may be nearest to each of these points."""
-    maker = plain_maker(outlines.points, "sqeuclidean")
-    to_centres = Distances.of(outlines.points, maker).against(outlines.centres)
-    reducer = EachRow(_Screen(outlines, codes), cost=BOUND_COST, copies=3)
+    maker = plain_maker(moments.points, "sqeuclidean")
+    to_centres = Distances.of(moments.points, maker).against(moments.centres)
+    reducer = EachRow(_Screen(moments, codes), cost=BOUND_COST, copies=3)
     return sweep_rows(to_centres, reducer, workers.quiet, rows)
 
 
@@ -41,24 +41,24 @@ def find_candidates(outlines: Outlines, codes: Ints, rows: Ints, workers: Worker
 class _Screen:
     """Turns a block of squared distances to the centres into candidates."""
 
-    outlines: Outlines
+    moments: Moments
     codes: Ints
 
     def __call__(self, block: Block) -> Candidates:
-        outlines = self.outlines
+        moments = self.moments
         found = np.empty((block.values.size, 2), np.int32)
         count = _screen(
             block.values,
             block.rows,
             self.codes,
-            outlines.points,
-            outlines.centres,
-            outlines.radii,
-            outlines.variances,
-            outlines.allowances,
-            outlines.breadths,
-            outlines.shapes,
-            outlines.shape_places,
+            moments.points,
+            moments.centres,
+            moments.radii,
+            moments.variances,
+            moments.allowances,
+            moments.transverse_radii,
+            moments.shapes,
+            moments.shape_places,
             found,
         )
         return found[:count].copy()
@@ -88,7 +88,7 @@ def _screen(
     radii: Floats,
     variances: Floats,
     allowances: Floats,
-    breadths: Floats,
+    transverse_radii: Floats,
     shapes: Floats,
     shape_places: Ints,
     found: Candidates,
@@ -98,7 +98,7 @@ def _screen(
     squares : the squared distance from each of these points to each centre. It is overwritten.
     rows : the numbers of these points
     codes : the cluster of every point
-    points, ..., shape_places : as in `Outlines`
+    points, ..., shape_places : as in `Moments`
     found : gets the candidates
     """
     offset = np.empty(points.shape[1])
@@ -119,10 +119,10 @@ def _screen(
         # The point's own coordinates may have rounded too, and they enter both bounds.
         reach = least_upper * (1 + TOLERANCE) + 2 * allowances[own]
 
-        # The least breadths rule out nearly all. These two loops have no branch to mispredict.
+        # The least transverse radii rule out nearly all. These two loops have no branch.
         for cluster in range(len(centres)):
             limit = (reach + allowances[cluster]) ** 2
-            is_near[cluster] = squares[r, cluster] + breadths[cluster] ** 2 <= limit
+            is_near[cluster] = squares[r, cluster] + transverse_radii[cluster] ** 2 <= limit
         n_near = np.uint64(0)
         for cluster in range(len(centres)):
             near[n_near] = cluster
@@ -133,12 +133,12 @@ def _screen(
             square = squares[r, cluster]
             limit = (reach + allowances[cluster]) ** 2
             place = shape_places[cluster]
-            # No breadth is above the radius, so the shape can only help if the radius would.
+            # The radius is the most that the shape could give.
             if place >= 0 and square + radii[cluster] ** 2 > limit:
                 for f in range(len(offset)):
                     offset[f] = points[point, f] - centres[cluster, f]
-                breadth = radii[cluster] * (1 - _share_along(shapes, place, offset, square))
-                if square + breadth**2 > limit:
+                transverse = radii[cluster] * (1 - _share_along(shapes, place, offset, square))
+                if square + transverse**2 > limit:
                     continue
             found[count, 0] = point
             found[count, 1] = cluster

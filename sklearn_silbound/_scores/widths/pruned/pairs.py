@@ -17,7 +17,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.distances import Distances
-from ...._core.distances.blocks import NANOSECOND
 from ...._core.engine.progress import progress
 from ...._core.engine.sweep import CACHED_DISTANCES, count_tasks, tile_shape
 from ...._core.engine.workers import Workers
@@ -26,8 +25,8 @@ from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering
 from ..sums import ClusterSums, Widths
 from .candidates import find_candidates
-from .outlines import ByCluster, group_by_cluster
-from .plan import SUM_COST, Plan
+from .moments import ByCluster, group_by_cluster
+from .plan import Pruning
 
 #: The memory for one candidate, while it is listed, ordered and summed.
 _CANDIDATE_BYTES = 40
@@ -65,7 +64,7 @@ class _Job:
 
 
 def pruned_widths(
-    distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None, plan: Plan
+    distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None, plan: Pruning
 ) -> Widths:
     """Return the widths of all points, or of `rows`."""
     sums = ClusterSums(clustering.codes, clustering.sizes)
@@ -80,7 +79,7 @@ def pruned_widths(
 
     for batch in batches:
         points = wanted[batch.start : batch.stop]
-        visitors, clusters = find_candidates(plan.outlines, clustering.codes, points, workers).T
+        visitors, clusters = find_candidates(plan.moments, clustering.codes, points, workers).T
         band = batch
         if rows is not None:
             # Selected points share no pairs within a cluster. They visit their own as any other.
@@ -125,7 +124,7 @@ def _run_visits(
     """Share the visits out among tasks, and add what they find to `sums`."""
     maker = distances.maker
     n_pairs = sum(_count_pairs(visit, members) for visit in visits)
-    seconds = n_pairs * (maker.cost + SUM_COST) * NANOSECOND
+    seconds = maker.seconds_for(n_pairs)
     workers = workers.for_job(seconds, 8 * distances.n, maker.threaded)
     tasks = _pack(visits, members, n_pairs / count_tasks(seconds, workers))
 

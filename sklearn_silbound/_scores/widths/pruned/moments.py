@@ -1,4 +1,4 @@
-"""The outline of each cluster: the few moments from which mean distances to it are bounded.
+"""The few moments of each cluster, from which mean distances to it are bounded.
 
 Let w be a member's offset from its cluster's centre, and let means run over the members, with their
 weights. The cluster's *radius* is the mean of |w|, and its *variance* the mean of |w|^2. Its
@@ -6,7 +6,7 @@ weights. The cluster's *radius* is the mean of |w|, and its *variance* the mean 
 the share of the radius that lies along u.
 
 Seen from that direction, the members lie at a mean distance of at least radius * (1 - u'Su) from
-the line of sight. That is the cluster's *breadth*.
+the line of sight. That is the cluster's *transverse radius*.
 """
 
 import math
@@ -17,9 +17,8 @@ import numpy as np
 
 from ...._core.distances import Distances, centre_of
 from ...._core.distances.products import DenseProducts
-from ...._core.engine.sweep import count_tasks
-from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
+from ...._core.threads import single_blas
 from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering
 
@@ -33,9 +32,6 @@ _WHITENING_ROUNDING = 2.0**-48
 _MEMBERS_PER_FEATURE = 8
 #: The largest eigenvalue of S is bounded by the norm of S squared this many times.
 _SQUARINGS = 2
-#: A guess at the shapes looks at so many clusters, and at so many members of each.
-_SAMPLED_CLUSTERS = 4
-_SAMPLED_MEMBERS = 64
 
 
 class ByCluster(NamedTuple):
@@ -57,8 +53,8 @@ def group_by_cluster(codes: Ints, n_clusters: int) -> ByCluster:
 
 
 @dataclass(frozen=True)
-class Outlines:
-    """The outlines of all clusters. Until `with_shapes`, nothing is known of their breadths."""
+class Moments:
+    """The moments of all clusters. Until `with_shapes`, their transverse radii count as 0."""
 
     #: The coordinates of the points, in which their distance is plain Euclidean.
     points: Floats
@@ -69,8 +65,8 @@ class Outlines:
     variances: Floats
     #: The distance by which rounding may have moved each cluster's bounds.
     allowances: Floats
-    #: The least breadth of each cluster, seen from any direction.
-    breadths: Floats
+    #: The least transverse radius of each cluster, seen from any direction.
+    transverse_radii: Floats
     #: The shapes of the large clusters, and each cluster's place among them, or -1.
     shapes: Floats
     shape_places: Ints
@@ -84,21 +80,15 @@ def is_euclidean(distances: Distances) -> bool:
     return maker.plain == "euclidean" and isinstance(distances.points, np.ndarray)
 
 
-def whitening_factor(distances: Distances) -> Floats | None:
-    """Return the matrix that whitens the points, or its diagonal, or None if they are plain."""
-    maker = distances.maker
-    return maker.factor if isinstance(maker, DenseProducts) else None
-
-
-def outline_clusters(distances: Distances, clustering: Clustering) -> Outlines:
+def cluster_moments(distances: Distances, clustering: Clustering) -> Moments:
     """Measure all but the shapes, in two passes over the points."""
     codes = clustering.codes
     n_clusters = clustering.n_clusters
     points = distances.points
     allowances = np.zeros(n_clusters)
-    factor = whitening_factor(distances)
-    if factor is not None:
-        points, errors = _whiten(points, factor)
+    maker = distances.maker
+    if isinstance(maker, DenseProducts) and maker.factor is not None:
+        points, errors = _whiten(points, maker.factor)
         np.maximum.at(allowances, codes, errors)
 
     shares = clustering.weights.values / clustering.sizes[codes]
@@ -107,14 +97,14 @@ def outline_clusters(distances: Distances, clustering: Clustering) -> Outlines:
     _sum_moments(points, codes, shares, centres, drifts, radii, variances)
     # The bounds take the centre for the mean, which it misses by its drift.
     allowances += np.linalg.norm(drifts, axis=1) + TOLERANCE * radii + _UNDERFLOW
-    return Outlines(
+    return Moments(
         points,
         shares,
         centres,
         radii,
         variances,
         allowances,
-        breadths=np.zeros(n_clusters),
+        transverse_radii=np.zeros(n_clusters),
         shapes=np.empty((0, 0, 0)),
         shape_places=np.full(n_clusters, -1),
     )
@@ -146,9 +136,9 @@ def _sum_moments(
 ) -> None:
     """Add up the moments of the clusters, in arrays that begin at 0.
 
-    points, shares : as in `Outlines`
+    points, shares : as in `Moments`
     codes : the cluster of each point
-    centres, radii, variances : get the moments of `Outlines`
+    centres, radii, variances : get the moments of `Moments`
     drifts : gets each cluster's mean offset from its centre, which is 0 but for rounding
     """
     for i in range(len(points)):
@@ -177,51 +167,28 @@ def shape_multiplications(counts: Ints, n_features: int) -> float:
     return float((sides**2 * (np.maximum(counts, n_features) + _SQUARINGS * sides)).sum())
 
 
-def with_shapes(
-    outlines: Outlines, members: ByCluster, seconds: float, workers: Workers
-) -> Outlines:
-    """Measure the shapes too, and the least breadths that follow. It takes about `seconds`."""
-    n_clusters, n_features = outlines.centres.shape
+@single_blas()
+def with_shapes(moments: Moments, members: ByCluster) -> Moments:
+    """Measure the shapes too, and the least transverse radii that follow."""
+    n_clusters, n_features = moments.centres.shape
     is_large = np.diff(members.bounds) >= _MEMBERS_PER_FEATURE * n_features
     places = np.where(is_large, is_large.cumsum() - 1, -1)
     shapes = np.empty((is_large.sum(), n_features, n_features))
-    breadths = np.empty(n_clusters)
-
-    def measure(_: None, clusters: Ints) -> None:
-        for cluster in clusters:
-            shape = _shape_or_gram(outlines, cluster, members.of(cluster))
-            largest_share = min(_bound_largest_eigenvalue(shape), 1.0)
-            breadths[cluster] = outlines.radii[cluster] * (1 - largest_share)
-            if is_large[cluster]:
-                shapes[places[cluster]] = shape
-
-    workers = workers.here.quiet.for_job(seconds, 1, threaded=True)
-    chunks = np.array_split(np.arange(n_clusters), count_tasks(seconds, workers))
-    workers.map(measure, None, chunks, uses_blas=True)
-    return replace(outlines, breadths=breadths, shapes=shapes, shape_places=places)
+    transverse_radii = np.empty(n_clusters)
+    for cluster in range(n_clusters):
+        shape = _shape_or_gram(moments, cluster, members.of(cluster))
+        largest_share = min(_bound_largest_eigenvalue(shape), 1.0)
+        transverse_radii[cluster] = moments.radii[cluster] * (1 - largest_share)
+        if is_large[cluster]:
+            shapes[places[cluster]] = shape
+    return replace(moments, transverse_radii=transverse_radii, shapes=shapes, shape_places=places)
 
 
-def guess_largest_share(outlines: Outlines, members: ByCluster) -> float:
-    """Return the largest share of a radius along one direction, in a sample of a few clusters.
-
-    A sample has fewer directions than its cluster, so the guess tends to be too high.
-    """
-    # Clusters are picked by their points, since the large ones hold most of the pairs.
-    places = (np.arange(_SAMPLED_CLUSTERS) + 0.5) * len(members.order) / _SAMPLED_CLUSTERS
-    shares = []
-    for cluster in np.searchsorted(members.bounds, places, side="right") - 1:
-        rows = members.of(cluster)
-        sample = rows[:: math.ceil(len(rows) / _SAMPLED_MEMBERS)].copy()
-        shape = _shape_or_gram(outlines, cluster, sample)
-        shares.append(_bound_largest_eigenvalue(shape / (shape.trace() or 1)))
-    return float(np.mean(shares))
-
-
-def _shape_or_gram(outlines: Outlines, cluster: int, rows: Ints) -> Floats:
+def _shape_or_gram(moments: Moments, cluster: int, rows: Ints) -> Floats:
     """Return S = A'A, or AA' if that is smaller. Both have the same eigenvalues, apart from 0."""
-    factor = np.empty((len(rows), outlines.points.shape[1]))
-    centre = outlines.centres[cluster]
-    _fill_factor(outlines.points, rows, outlines.shares, centre, outlines.radii[cluster], factor)
+    factor = np.empty((len(rows), moments.points.shape[1]))
+    centre = moments.centres[cluster]
+    _fill_factor(moments.points, rows, moments.shares, centre, moments.radii[cluster], factor)
     if factor.shape[0] >= factor.shape[1]:
         factor = factor.T
     return factor @ factor.T
@@ -233,7 +200,7 @@ def _fill_factor(
 ) -> None:
     """Scale each member's offset so that their outer products sum to the shape.
 
-    points, shares : as in `Outlines`
+    points, shares : as in `Moments`
     rows, centre, radius : one cluster's members and moments
     factor : gets a row for each member
     """

@@ -2,6 +2,7 @@
 
 import sys
 
+from . import _stored
 from ._assess.assessment import Assessment
 from ._assess.function import assess_clustering
 from ._baseline.baseline import Baseline, silhouette_baseline
@@ -20,7 +21,6 @@ from ._separation import Separation, cluster_separation
 from ._sklearn.scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
 from ._sklearn.splitter import WholeData
 from ._sklearn.transformer import SilhouetteBound
-from ._stored import publish
 
 __version__ = "0.3.0"
 
@@ -59,4 +59,4 @@ __all__ = [
     "silhouette_score",
 ]
 
-publish(sys.modules[__name__])
+_stored.publish(sys.modules[__name__])

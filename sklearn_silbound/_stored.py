@@ -6,15 +6,19 @@ Format Release What sets it apart
 1      0.1.0   Estimators keep no weights, and reports know nothing of their clustered points.
 2      0.2.0   Like format 1, it names each class by the private module that defined it.
 3      0.3.0   It names each class as ``sklearn_silbound.Name``, and records its number.
+4      0.4.0   It gives each class's name to `_restore`. Parts of results are classes too.
 ====== ======= =================================================================================
 
-A pickle holds public classes and plain values only. To change what a class stores, add a function
-to `_MIGRATIONS`, or give the new field of a `Result` a default that is right for old pickles.
+A pickle holds plain values and subclasses of `Stored`, whose names must therefore stay. To change
+what a class stores, add a function to `_MIGRATIONS`, or give the new field of a `Result` a default
+that is right for old pickles.
 """
 
+import inspect
 import math
 import sys
 from collections.abc import Callable
+from itertools import starmap
 from types import ModuleType
 from typing import Any
 
@@ -24,7 +28,7 @@ from ._core.validation import as_matrix, check_labels, check_weights, name_of_me
 
 State = dict[str, Any]
 
-FORMAT = 3
+FORMAT = 4
 #: Formats 1 and 2 name these modules, which are gone. They also name `_baseline` and `_compare`,
 #: which are packages now and still hold the same public names.
 _OLD_MODULES = (
@@ -48,18 +52,37 @@ _OLD_MODULES = (
 )
 
 
+#: Each subclass of `Stored` in this package, by its name.
+_CLASSES: dict[str, Any] = {}
+
+
+def _restore(name: str) -> Any:
+    """Return an empty object of a stored class, wherever that is defined now."""
+    return object.__new__(_CLASSES[name])
+
+
 def publish(package: ModuleType) -> None:
     """Make new pickles name the package itself, and let old ones find their classes in it."""
-    for name in package.__all__:
-        public = getattr(package, name)
-        if hasattr(public, "__qualname__"):  # A ready scorer is neither a class nor a function.
-            public.__module__ = package.__name__
+    vars(package)[_restore.__name__] = _restore
+    for function in filter(inspect.isfunction, vars(package).values()):
+        function.__module__ = package.__name__
     for path in _OLD_MODULES:
         sys.modules[f"{package.__name__}.{path}"] = package
 
 
 class Stored:
-    """A public object whose pickle records its format, and is migrated as it is opened."""
+    """An object whose pickle records its format, and is migrated as it is opened."""
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if cls.__module__.startswith(f"{__package__}."):
+            _CLASSES[cls.__name__] = cls
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        name = type(self).__name__
+        if _CLASSES.get(name) is not type(self):  # A user's subclass.
+            return super().__reduce_ex__(protocol)
+        return _restore, (name,), self.__getstate__()
 
     def __getstate__(self) -> State:
         return vars(self) | {"_format": FORMAT}
@@ -87,12 +110,11 @@ class Result(Stored):
 def _migrated(kind: type, state: State) -> State:
     """Return the state of an object of this class in today's format."""
     state = dict(state)
-    stored_format = state.pop("_format", None)
-    if stored_format is None:
-        # Formats 1 and 2 recorded no number, so each migration tells them by their fields.
-        for ancestor in kind.__mro__:
-            for migrate in _MIGRATIONS.get(ancestor.__name__, ()):
-                state = migrate(state)
+    # Formats 1 and 2 recorded no number, so each migration tells them by their fields.
+    stored_format = state.pop("_format", 2)
+    for last_format, name, migrate in _MIGRATIONS:
+        if stored_format <= last_format and name in (one.__name__ for one in kind.__mro__):
+            state = migrate(state)
     return state
 
 
@@ -164,11 +186,35 @@ def _assessment_from_format_2(state: State) -> State:
     return state | {"labels": report.labels, "_searched_asw": report.clustered_asw}
 
 
-#: For each class, the steps from format 1 to today's, in order.
-_MIGRATIONS: dict[str, list[Callable[[State], State]]] = {
-    "KeepsRows": [_table_from_format_2],
-    "Assessment": [_assessment_from_format_2],
-    "SilhouetteBound": [_bound_from_format_1],
-    "SilhouetteReport": [_report_from_format_1],
-    "SilhouetteScorer": [_scorer_from_format_1],
-}
+def _report_from_format_3(state: State) -> State:
+    names = "a", "b", "neighbors", "weights", "index", "stand_for"
+    details = _CLASSES["PointDetails"](**{name: state.pop(f"_{name}", None) for name in names})
+    return state | {"_points": details}
+
+
+def _assessment_from_format_3(state: State) -> State:
+    """It kept why it had no baseline, and its changes were bare tuples."""
+    del state["_no_baseline"], state["_baseline_coverage"]
+    return state | {"_changes": tuple(starmap(_CLASSES["Change"], state.get("_changes", ())))}
+
+
+def _separation_from_format_3(state: State) -> State:
+    return state | {"_pairs": tuple(starmap(_CLASSES["Pair"], state["_pairs"]))}
+
+
+def _estimate_from_format_3(state: State) -> State:
+    return state | {"_strata": tuple(starmap(_CLASSES["ScoredCluster"], state.get("_strata", ())))}
+
+
+#: In order: the last format that needs a step, the class that it is for, and the step.
+_MIGRATIONS: list[tuple[int, str, Callable[[State], State]]] = [
+    (2, "SilhouetteBound", _bound_from_format_1),
+    (2, "SilhouetteReport", _report_from_format_1),
+    (2, "SilhouetteScorer", _scorer_from_format_1),
+    (2, "KeepsRows", _table_from_format_2),
+    (2, "Assessment", _assessment_from_format_2),
+    (3, "SilhouetteReport", _report_from_format_3),
+    (3, "Assessment", _assessment_from_format_3),
+    (3, "Separation", _separation_from_format_3),
+    (3, "SilhouetteEstimate", _estimate_from_format_3),
+]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gzip
+import inspect
 import pickle
 import subprocess
 import sys
@@ -210,8 +211,8 @@ def test_baselines(second):
     assert second["assessment display"].plot(Figure().subplots()).ax_.lines
 
 
-def test_new_pickles_name_no_private_module(second):
-    content = pickle.dumps([second, sb.silhouette_score, sb.compare_clusterings])
+def test_new_pickles_name_no_private_module(stored):
+    content = pickle.dumps([stored, sb.silhouette_score, sb.compare_clusterings])
     assert b"sklearn_silbound" in content
     assert b"sklearn_silbound." not in content
 
@@ -261,3 +262,13 @@ def test_the_estimators_of_format_3(third):
     asymmetric = third["bound, asymmetric"]
     assert_allclose(asymmetric.score_samples(np.column_stack([P, L])), asymmetric.sample_bounds_)
     assert "after StandardScaler" in str(third["report, no bounds"])
+
+
+class Subclass(sb.SilhouetteBound):
+    pass
+
+
+def test_classes_show_their_source_and_may_be_subclassed():
+    for name in (name for name in sb.__all__ if name[0].isupper()):
+        assert f"class {name}" in inspect.getsource(getattr(sb, name))
+    assert type(pickle.loads(pickle.dumps(Subclass().fit(P)))) is Subclass

@@ -125,7 +125,7 @@ def _touching_pairs(
     scored_codes = clustering.codes[is_scored]
     means = np.bincount(scored_codes, widths[is_scored]) / np.bincount(scored_codes)
     pairs = []
-    for pair in separation._tested:
+    for pair in separation._pairs:
         if pair.status != TOUCHING:
             continue
         names = pair.cluster, pair.neighbor

@@ -1,7 +1,7 @@
 """The result of a verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from .._plot import AssessmentDisplay
+
+
+@dataclass(frozen=True)
+class Change(Result):
+    """A row of `Assessment.changes()`."""
+
+    source: Any
+    target: Any
+    size: float
+    reason: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,7 +75,7 @@ class Assessment(Result):
     _searched_asw: float
     #: By how much `labels` raise the score, and the rows of `changes()`.
     _advised_gain: float = 0.0
-    _changes: tuple[tuple[Any, Any, float, str], ...] = ()
+    _changes: tuple[Change, ...] = ()
     #: For each merge with a split: the cluster that is kept, the one that joins it, the one split.
     _regroupings: tuple[tuple[Any, ...], ...] = ()
     #: The parameters of the user's search that changed the space of its scores.
@@ -90,7 +100,7 @@ class Assessment(Result):
         """
         import pandas as pd
 
-        return pd.DataFrame(list(self._changes), columns=["from", "to", "size", "reason"])
+        return pd.DataFrame(map(astuple, self._changes), columns=["from", "to", "size", "reason"])
 
     def __repr__(self) -> str:
         title, figures, sentences = verdict_of(self)

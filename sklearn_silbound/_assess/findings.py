@@ -102,7 +102,7 @@ def _price(assessment: "Assessment") -> Price:
     """Set the best found against the user's clustering of the rows that were searched."""
     report = assessment.report
     labels = report.labels
-    weights = check_weights(report._weights, len(labels))
+    weights = check_weights(report._points.weights, len(labels))
     if len(labels) > len(assessment.certificate.labels):
         labels = labels[assessment.rows]
         weights = weights.take(assessment.rows)

@@ -30,7 +30,7 @@ from .._search import half_of
 from .._separation import separate
 from . import large
 from .advice import Advice, advise
-from .assessment import Assessment
+from .assessment import Assessment, Change
 from .matching import in_own_names, matched_codes
 
 #: The tuning of ``max_time="auto"``, which is a few seconds on two cores.
@@ -198,7 +198,7 @@ def _certify(context: Context, limits: Limits, start: Ints, scores: Scores) -> C
     return replace(certificate, labels=in_own_names(clustering, codes), cluster_sizes=sizes)
 
 
-def _changes(clustering: Clustering, advice: Advice) -> tuple[tuple[Any, Any, float, str], ...]:
+def _changes(clustering: Clustering, advice: Advice) -> tuple[Change, ...]:
     """Return the rows of `Assessment.changes()`."""
     changed = np.flatnonzero(advice.codes != clustering.codes)
     sources = clustering.codes[changed]
@@ -215,6 +215,6 @@ def _changes(clustering: Clustering, advice: Advice) -> tuple[tuple[Any, Any, fl
     sizes = clustering.weights.take(changed).by_group(kind_of.ravel()).tolist()
     names = clustering.names.tolist()
     return tuple(
-        (names[source], names[target], size, _REASONS[reason])
+        Change(names[source], names[target], size, _REASONS[reason])
         for (reason, source, target), size in zip(kinds.tolist(), sizes, strict=True)
     )

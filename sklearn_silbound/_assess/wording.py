@@ -115,7 +115,7 @@ def _on_advice(assessment: "Assessment", findings: Findings) -> list[str]:
         for kept, freed, split in regroupings:
             steps.append(f"merging cluster {freed} into {kept}")
             steps.append(f"splitting cluster {split} at its gap")
-    moved = sum(size for _, _, size, reason in assessment._changes if reason == "moved")
+    moved = sum(change.size for change in assessment._changes if change.reason == "moved")
     if moved:
         amount = points_text(moved)
         steps.append(f"moving points of {amount}" if are_relative([moved]) else f"moving {amount}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.text import html_element, html_table
 from .._scores.report import SilhouetteReport
+from .._stored import Stored
 from .table import best_balanced_of, best_of, caption_of, cells_of, param_names, plain_table
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _COLUMNS = (
 )
 
 
-class Comparison(Sequence[SilhouetteReport]):
+class Comparison(Stored, Sequence[SilhouetteReport]):
     """The result of :func:`compare_clusterings`: a sequence of reports that prints as a table.
 
     Parameters

@@ -74,7 +74,7 @@ def _columns(reports: Reports) -> list[Column]:
         columns.append(("coverage", lambda report: report.coverage))
         columns.append(("clustered_asw", lambda report: report.clustered_asw))
     columns.append(("bound_k", lambda report: ceiling_text(report.bound_k)))
-    columns.append(("gap", lambda report: ceiling_text(report.gap)))
+    columns.append(("shortfall", lambda report: ceiling_text(report.gap)))
     if any(report.baseline for report in reports):
         columns.append(("chance", lambda report: getattr(report.baseline, "high", math.nan)))
         columns.append(("p_value", lambda report: getattr(report.baseline, "p_value", math.nan)))
@@ -134,11 +134,11 @@ def caption_of(reports: Reports) -> list[str]:
     ]
     if any(_transforms(report.estimator) for report in scored):
         sentences.append("All runs are scored on X as it was given, before any pipeline's steps.")
-    if best._weights is not None and not are_relative(best.cluster_sizes):
-        n_rows = len(best._weights.nonzero()[0])
-        sentences.append(
-            f"The weights count rows: {points_text(int(best._weights.sum()))} in {n_rows:,} rows."
-        )
+    weights = best._points.weights
+    if weights is not None and not are_relative(best.cluster_sizes):
+        n_rows = len(weights.nonzero()[0])
+        points = points_text(int(weights.sum()))
+        sentences.append(f"The weights count rows: {points} in {n_rows:,} rows.")
     if _have_groups(scored):
         sentences.append("n_groups counts the groups of a run's clusters that gaps separate.")
     return sentences + _on_baselines(scored)

@@ -10,6 +10,7 @@ from .._core.text import count_text
 from .._core.types import Ints
 from .._scores.report import clustering_rows
 from .._scores.strata import members_by_cluster
+from .._stored import Stored
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack_by_size
 from .style import COLOURS, INK, LITERAL, SHADE, axes_for
 
@@ -21,7 +22,7 @@ _LINE_HEIGHT = 0.09
 _TITLE_WIDTH = 85
 
 
-class AssessmentDisplay:
+class AssessmentDisplay(Stored):
     """A clustering under its ceiling. :meth:`Assessment.plot` makes one.
 
     The three figures stand above the sorted silhouettes of each cluster, on the same axis. Clusters

@@ -9,6 +9,7 @@ import numpy as np
 from .._core.text import ceiling_text
 from .._core.types import Floats
 from .._scores.report import SilhouetteReport
+from .._stored import Stored
 from .axis import lay_out_x_axis
 from .series import read_comparison, read_search
 from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
@@ -26,7 +27,7 @@ _SAME = 1e-9
 Entries = list[tuple[Any, str]]
 
 
-class SilhouetteCurveDisplay:
+class SilhouetteCurveDisplay(Stored):
     """One line of ASW against k for each algorithm, with the unreachable region shaded.
 
     Make one with :meth:`from_search` or :meth:`Comparison.plot`. Each array has one entry for

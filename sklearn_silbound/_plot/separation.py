@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from .._separation import SEPARATED
+from .._stored import Stored
 from .style import COLOURS, INK, LITERAL, SHADE, axes_for
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ _MOST_PAIRS = 6
 _HEIGHT = 0.7
 
 
-class SeparationDisplay:
+class SeparationDisplay(Stored):
     """A histogram for each of some pairs of clusters. :meth:`Separation.plot` makes one.
 
     Parameters
@@ -80,7 +81,7 @@ class SeparationDisplay:
         return self
 
     def _choose(self, named: tuple[Any, Any] | None) -> list["Pair"]:
-        tested = [pair for pair in self.separation._tested if pair.density is not None]
+        tested = [pair for pair in self.separation._pairs if pair.density is not None]
         if not tested:
             raise ValueError(f"No pair was tested. {self.separation._sentences()[0]}")
         if named is None:

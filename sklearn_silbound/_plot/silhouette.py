@@ -12,6 +12,7 @@ from .._core.validation import check_labels, check_weights
 from .._scores.measure import measure_clustering
 from .._scores.report import clustering_rows
 from .._scores.strata import members_by_cluster
+from .._stored import Stored
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack, stack_by_size
 from .style import COLOURS, INK, LITERAL, add_legend, axes_for
 
@@ -21,7 +22,7 @@ _INCHES_PER_NAME = 0.105
 _INCHES_PER_CLUSTER = 0.17
 
 
-class SilhouetteDisplay:
+class SilhouetteDisplay(Stored):
     """Sorted silhouettes for each cluster, each in front of its point's ceiling.
 
     Make one with :meth:`from_estimator` or :meth:`from_labels`. More than 25 clusters are sorted

@@ -28,7 +28,7 @@ _LEAST_CEILING = 0
 
 
 @dataclass(frozen=True)
-class Interval:
+class Interval(Result):
     """An estimate with its confidence limits.
 
     Attributes
@@ -43,6 +43,23 @@ class Interval:
 
     def __str__(self) -> str:
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredCluster(Result):
+    """The silhouettes of a cluster's scored rows, and their mean."""
+
+    label: Any
+    widths: Floats
+    mean: float
+    #: The number of points that they were drawn from, or None if they are the whole cluster.
+    population: int | None
+
+    def limits(self, risk: float) -> tuple[float, float]:
+        """Return the confidence limits of the cluster's mean."""
+        if self.population is None:
+            return self.mean, self.mean
+        return mean_limits(self.widths, self.population, _LEAST_WIDTH, risk)
 
 
 @dataclass(frozen=True)
@@ -83,11 +100,7 @@ class SilhouetteEstimate(Result):
     #: The number of clustered rows, and whether the weights are relative.
     _n_rows: int | None = field(default=None, repr=False)
     _relative: bool = field(default=False, repr=False)
-    #: For each cluster: its label, the silhouettes of its scored rows, their mean, and the number
-    #: of points that they were drawn from, which is None if they are the whole cluster.
-    _strata: tuple[tuple[Any, Floats, float, int | None], ...] = field(
-        default=(), repr=False, compare=False
-    )
+    _strata: tuple[ScoredCluster, ...] = field(default=(), repr=False, compare=False)
 
     def clusters(self) -> "DataFrame":
         """Tabulate the clusters, without the noise. This needs labels and pandas.
@@ -102,19 +115,12 @@ class SilhouetteEstimate(Result):
 
         if not self._strata:
             raise ValueError("This estimate has no clusters. Call estimate_silhouette with labels.")
-        names = []
-        rows = []
-        for size, (name, widths, mean, population) in zip(
-            self.cluster_sizes, self._strata, strict=True
-        ):
-            limits = mean, mean
-            if population is not None:
-                limits = mean_limits(widths, population, _LEAST_WIDTH, 1 - self.confidence)
-            names.append(name)
-            rows.append((size, mean, *limits))
-        return pd.DataFrame(
-            rows, pd.Index(names, name="cluster"), ["size", "silhouette", "low", "high"]
-        )
+        rows = [
+            (size, one.mean, *one.limits(1 - self.confidence))
+            for size, one in zip(self.cluster_sizes, self._strata, strict=True)
+        ]
+        index = pd.Index([one.label for one in self._strata], name="cluster")
+        return pd.DataFrame(rows, index, ["size", "silhouette", "low", "high"])
 
     def __str__(self) -> str:
         title = space_text(self.metric)
@@ -281,7 +287,7 @@ def _score_strata(context: Context, sample: Sample | None, known: Floats, random
         widths = widths_of_some(context, np.setdiff1d(wanted, sample.rows)).width
         widths[sample.rows] = known
     return tuple(
-        (name, widths[rows], float(np.average(widths[rows], weights=weights)), population)
+        ScoredCluster(name, widths[rows], float(np.average(widths[rows], 0, weights)), population)
         for name, (rows, weights, population) in zip(clustering.names.tolist(), strata, strict=True)
     )
 

@@ -37,6 +37,21 @@ def _no_values() -> Any:
     return np.empty(0)
 
 
+@dataclass(frozen=True, eq=False)
+class PointDetails(Result):
+    """What a report's tables need of each row. None stands for what is not there, or not known."""
+
+    #: The mean distances to the own and to the neighbouring cluster, and the code of the latter.
+    a: Floats | None = None
+    b: Floats | None = None
+    neighbors: Ints | None = None
+    weights: Floats | None = None
+    #: The index of the caller's frame.
+    index: Any = None
+    #: If only some rows were scored: the weight that each row represents in its cluster.
+    stand_for: Floats | None = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SilhouetteReport(Result):
     """What a clustering reached, and what no clustering can pass. Print it for a summary.
@@ -61,8 +76,8 @@ class SilhouetteReport(Result):
         The ceiling for at most `n_clusters` clusters. In a verdict it is the proved ceiling, for
         exactly that many.
     gap : float
-        ``1 - clustered_asw / bound_k``: the largest relative error beside the best such
-        clustering.
+        The shortfall ``1 - clustered_asw / bound_k``: the most by which this clustering can fall
+        short of the best such one.
     bound_m : float
         The ceiling for clusters of at least `min_cluster_size` points.
     metric : str
@@ -132,14 +147,7 @@ class SilhouetteReport(Result):
     baseline: "Baseline | None" = field(default=None, repr=False)
     #: In a comparison: `bound_k` for each k from 2 to the largest of any run.
     _bounds_by_k: Floats | None = field(default=None, repr=False)
-    #: For the tables: each point's a, b and neighbouring cluster, its weight and its name.
-    _a: Floats | None = field(default=None, repr=False)
-    _b: Floats | None = field(default=None, repr=False)
-    _neighbors: Ints | None = field(default=None, repr=False)
-    _weights: Floats | None = field(default=None, repr=False)
-    _index: Any = field(default=None, repr=False)
-    #: If only some rows were scored: the weight that each row represents in its cluster.
-    _stand_for: Floats | None = field(default=None, repr=False)
+    _points: PointDetails = field(default=PointDetails(), repr=False)
     #: Whether `bound_k` is a verdict's, which covers no clustering with fewer clusters.
     _exactly_k: bool = field(default=False, repr=False)
 
@@ -158,19 +166,21 @@ class SilhouetteReport(Result):
 
         clustering = self._clustering()
         unknown = np.full(len(self.labels), np.nan)
-        neighbors = np.full(len(unknown), -1) if self._neighbors is None else self._neighbors
+        neighbors = (
+            np.full(len(unknown), -1) if self._points.neighbors is None else self._points.neighbors
+        )
         names = clustering.names
         if (neighbors < 0).any():
             names = pd.array(names)  # Whole labels then stay whole beside missing ones.
         columns = {
             "cluster": self.labels,
             "neighbor": pd.api.extensions.take(names, neighbors, allow_fill=True),
-            "a": unknown if self._a is None else self._a,
-            "b": unknown if self._b is None else self._b,
+            "a": unknown if self._points.a is None else self._points.a,
+            "b": unknown if self._points.b is None else self._points.b,
             "silhouette": self.samples,
             "bound": self.sample_bounds,
         }
-        table = pd.DataFrame(columns, self._index, copy=True)
+        table = pd.DataFrame(columns, self._points.index, copy=True)
         return table[~np.isnan(self.samples)]
 
     def clusters(self) -> "DataFrame":
@@ -198,35 +208,43 @@ class SilhouetteReport(Result):
             "neighbor": None,
             "medoid": None,
         }
-        if self._a is not None and self._neighbors is not None:  # Stored format 1 has neither.
-            votes = pd.Series(weights).groupby([codes, self._neighbors[rows]]).sum()
+        if (
+            self._points.a is not None and self._points.neighbors is not None
+        ):  # Stored format 1 has neither.
+            votes = pd.Series(weights).groupby([codes, self._points.neighbors[rows]]).sum()
             commonest = [other for _, other in votes.groupby(level=0).idxmax()]
             columns["neighbor"] = clustering.names[commonest]
-            to_mates = pd.Series(self._a[rows] * clustering.mates()[is_scored])
+            to_mates = pd.Series(self._points.a[rows] * clustering.mates()[is_scored])
             medoids = rows[to_mates.groupby(codes).idxmin()]
-            columns["medoid"] = medoids if self._index is None else list(self._index[medoids])
+            columns["medoid"] = (
+                medoids if self._points.index is None else list(self._points.index[medoids])
+            )
         return pd.DataFrame(columns, pd.Index(clustering.names, name="cluster"))
 
     def _mean_weights(self) -> Floats:
         """Return each row's weight in a mean of silhouettes."""
-        if self._stand_for is not None:
-            return self._stand_for
-        return check_weights(self._weights, len(self.labels)).values
+        if self._points.stand_for is not None:
+            return self._points.stand_for
+        return check_weights(self._points.weights, len(self.labels)).values
 
     @property
     def _n_rows(self) -> int | None:
         """The number of clustered rows, if weights may make that of the points another."""
-        return None if self._weights is None else self._clustering().weights.n
+        return None if self._points.weights is None else self._clustering().weights.n
 
     @property
     def _n_scored(self) -> int | None:
         """The number of rows that were scored, if the means are estimates from them."""
-        return None if self._stand_for is None else int(np.count_nonzero(self._stand_for))
+        return (
+            None
+            if self._points.stand_for is None
+            else int(np.count_nonzero(self._points.stand_for))
+        )
 
     def _clustering(self) -> Clustering:
         if self.reason is not None:
             raise ValueError(f"This run was not scored. {self.reason}")
-        return check_labels(self.labels, check_weights(self._weights, len(self.labels)))
+        return check_labels(self.labels, check_weights(self._points.weights, len(self.labels)))
 
     def __str__(self) -> str:
         title = "" if self.name is None else f"{self.name}: "
@@ -330,10 +348,12 @@ def report_on_widths(
         labels=clustering.labels,
         samples=problem.spread(widths.width),
         sample_bounds=np.full(problem.data.n, np.nan),
-        _a=problem.spread(scale.to_data_units(widths.a), np.nan),
-        _b=problem.spread(scale.to_data_units(widths.b), np.nan),
-        _neighbors=problem.spread(widths.neighbor, -1),
-        _weights=problem.data.weights.given,
-        _stand_for=None if stand_for is None else problem.spread(stand_for),
-        _index=problem.row_names,
+        _points=PointDetails(
+            a=problem.spread(scale.to_data_units(widths.a), np.nan),
+            b=problem.spread(scale.to_data_units(widths.b), np.nan),
+            neighbors=problem.spread(widths.neighbor, -1),
+            weights=problem.data.weights.given,
+            index=problem.row_names,
+            stand_for=None if stand_for is None else problem.spread(stand_for),
+        ),
     )

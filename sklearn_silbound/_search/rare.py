@@ -30,7 +30,7 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
     for pivot in farthest_first(space).pivots:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
         nearest = np.argsort(to_pivot, kind="stable")
-        most = np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right")
+        most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))
         if most >= _FEWEST:
             near = nearest[: most + 2 * _FEWEST]
             positions = rounded(_positions_on_line(space, near))
@@ -65,5 +65,5 @@ def _size_of_cluster(ordered: Floats, most: int) -> int:
         # The steps of a lattice, and those of a thin tail, are followed by more of their size.
         beyond = np.unique(ordered[last + 1 :])[:_FEWEST]
         if len(beyond) == _FEWEST and jumps[last] > _EMPTY_FACTOR * (beyond[-1] - beyond[0]):
-            return last + 1
+            return int(last) + 1
     return 0

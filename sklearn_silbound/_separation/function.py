@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -144,7 +145,9 @@ def _separation_of(
         space=problem.space,
         _n_rows=problem.used.n,
         _is_one_point=is_one_point,
-        _pairs=tuple((names[a], names[b], *rest) for a, b, *rest in pairs),
+        _pairs=tuple(
+            replace(one, cluster=names[one.cluster], neighbor=names[one.neighbor]) for one in pairs
+        ),
         _halves={names[cluster]: rows for cluster, rows in halves.items()},
     )
 
@@ -185,9 +188,10 @@ def _with_feature(pair: Pair, layout: Layout, columns: Sequence[Any] | None) -> 
     assert layout.cloud.sources is not None
     squares = np.bincount(layout.cloud.sources, (first - second) ** 2)
     if not squares.any():
-        return pair._replace(feature_share=math.nan)
+        return replace(pair, feature_share=math.nan)
     column = int(squares.argmax())
-    return pair._replace(
+    return replace(
+        pair,
         feature=column if columns is None else columns[column],
         feature_share=float(squares[column] / squares.sum()),
     )

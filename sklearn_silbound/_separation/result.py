@@ -1,8 +1,9 @@
 """`Separation`: the groups of clusters that gaps separate."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from .._core.text import clusters_text, figure_text, html_element, html_table, space_text
 from .._core.types import Floats, Ints
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
 
 #: A notebook shows so many of the closest pairs.
 _MOST_SHOWN = 10
+_COLUMNS = ("cluster", "neighbor", "status", "valley", "p_value")
 
 
-class Pair(NamedTuple):
-    """Two neighbouring clusters, and the outcome of their test. It is stored as a plain tuple."""
+@dataclass(frozen=True, eq=False)
+class Pair(Result):
+    """Two neighbouring clusters, and the outcome of their test."""
 
     cluster: Any
     neighbor: Any
@@ -33,12 +36,17 @@ class Pair(NamedTuple):
     window: tuple[float, float] | None = None
     density: Floats | None = None
 
+    def cells(self, columns: Sequence[str]) -> list[Any]:
+        """Return its row of a table."""
+        return [getattr(self, name) for name in columns]
+
     def reversed(self) -> "Pair":
         """Return a tested pair as seen from its other end."""
         assert self.window is not None
         assert self.density is not None
         start, stop = self.window
-        return self._replace(
+        return replace(
+            self,
             cluster=self.neighbor,
             neighbor=self.cluster,
             window=(1 - stop, 1 - start),
@@ -81,7 +89,8 @@ class Separation(Result):
     _n_rows: int | None = None
     #: Whether all rows are equal.
     _is_one_point: bool = False
-    _pairs: tuple[tuple, ...] = ()
+    #: The pairs of neighbours, from the closest on.
+    _pairs: tuple[Pair, ...] = ()
     #: For each label in `splits`, the rows of X on the smaller side of its gap.
     _halves: dict[Any, Ints] = field(default_factory=dict)
 
@@ -89,11 +98,6 @@ class Separation(Result):
     def n_groups(self) -> int:
         """The number of groups."""
         return len(self.groups)
-
-    @property
-    def _tested(self) -> list[Pair]:
-        """The pairs of neighbours, from the closest on."""
-        return [Pair(*values) for values in self._pairs]
 
     def pairs(self) -> "pd.DataFrame":
         """Return a table of the pairs of neighbouring clusters, from the closest on.
@@ -108,11 +112,11 @@ class Separation(Result):
         """
         import pandas as pd
 
-        tested = self._tested
-        columns = ["cluster", "neighbor", "status", "valley", "p_value"]
+        tested = self._pairs
+        columns = list(_COLUMNS)
         if any(pair.feature_share is not None for pair in tested):
             columns += ["feature", "feature_share"]
-        return pd.DataFrame([pair[: len(columns)] for pair in tested], columns=columns)
+        return pd.DataFrame([pair.cells(columns) for pair in tested], columns=columns)
 
     def plot(self, pair: tuple[Any, Any] | None = None, *, ax: Any = None) -> "SeparationDisplay":
         """Draw the density of points along the line between neighbouring clusters.
@@ -148,10 +152,10 @@ class Separation(Result):
 
     def _repr_html_(self) -> str:
         parts = [html_element("p", self._title()), html_element("p", " ".join(self._sentences()))]
-        tested = self._tested
+        tested = self._pairs
         if tested:
             rows = [["cluster", "neighbor", "status", "valley", "p-value"]]
-            rows += [list(map(figure_text, pair[:5])) for pair in tested[:_MOST_SHOWN]]
+            rows += [list(map(figure_text, pair.cells(_COLUMNS))) for pair in tested[:_MOST_SHOWN]]
             parts.append(html_table(rows))
         if len(tested) > _MOST_SHOWN:
             note = f"These are the closest of {len(tested):,} pairs: see .pairs()."

@@ -25,7 +25,7 @@ def sentences_of(separation: "Separation") -> list[str]:
         return ["All points are identical, so there is no gap."]
     if n_clusters == 1:
         sentences = ["There is only one cluster, so there is no pair to separate."]
-    elif all(pair.density is None for pair in separation._tested):
+    elif all(pair.density is None for pair in separation._pairs):
         sentences = [
             f"There are too few points to tell whether gaps separate these clusters: a test needs "
             f"two clusters of {FEWEST} distinct points or more."
@@ -70,7 +70,7 @@ def _links(separation: "Separation") -> tuple[list[list[Any]], list[tuple[Any, A
     sets = DisjointSet(group_of)
     links = [
         pair
-        for pair in separation._tested
+        for pair in separation._pairs
         if pair.status != SEPARATED and group_of[pair.cluster] == group_of[pair.neighbor]
     ]
     for pair in links:
@@ -80,7 +80,8 @@ def _links(separation: "Separation") -> tuple[list[list[Any]], list[tuple[Any, A
     for name in group_of:
         members.setdefault(sets[name], []).append(name)
     touching = [names for names in members.values() if len(names) > 1]
-    open_pairs = [(a, b) for a, b, *_ in links if not sets.connected(a, b)]
+    open_pairs = [(pair.cluster, pair.neighbor) for pair in links]
+    open_pairs = [ends for ends in open_pairs if not sets.connected(*ends)]
     return touching, open_pairs
 
 

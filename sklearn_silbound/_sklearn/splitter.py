@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from .._core.types import Ints
+from .._stored import Stored
 
 
-class WholeData(BaseCrossValidator):
+class WholeData(Stored, BaseCrossValidator):
     """One split, in which both the training and the test rows are all rows.
 
     A silhouette describes a clustering of the data at hand, so a search should fit and score each

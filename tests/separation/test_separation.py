@@ -133,7 +133,7 @@ def test_rings_and_moons_are_separated():
 @pytest.mark.parametrize("seed", range(4))
 def test_moons_of_few_points_are_not_said_to_touch(seed):
     found = cluster_separation(*datasets.make_moons(200, noise=0.05, random_state=seed))
-    assert found._tested[0].status != "touching"
+    assert found._pairs[0].status != "touching"
 
 
 def test_a_cut_blob_touches_and_joined_blobs_hide_a_gap():
@@ -227,7 +227,7 @@ def test_the_plot_shows_the_closest_pairs_or_a_named_one():
     X, labels = make_blobs([200, 60, 44], centers=FAR, random_state=0)
     found = cluster_separation(X, np.array(["$a^$", "b", "c"])[labels])
     display = found.plot(ax=axes[0])
-    assert list(display.densities_) == [pair[:2] for pair in found._tested]
+    assert list(display.densities_) == [(pair.cluster, pair.neighbor) for pair in found._pairs]
     turned = found.plot(("b", "$a^$"), ax=axes[1])
     density = turned.densities_["b", "$a^$"]
     assert_array_equal(density[::-1], display.densities_["$a^$", "b"])

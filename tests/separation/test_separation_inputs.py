@@ -27,7 +27,7 @@ def sliced(rng):
 
 
 def figures(found):
-    return [(pair.valley, pair.p_value) for pair in found._tested]
+    return [(pair.valley, pair.p_value) for pair in found._pairs]
 
 
 @pytest.mark.parametrize("metric", sorted(METRICS.keys() - {"precomputed"}))
@@ -49,7 +49,7 @@ def test_sparse_rows(sliced, metric):
     padded = sparse.hstack([sparse.csr_array((300, 100_000)), sparse.csr_array(X)], "csr")
     found = cluster_separation(padded, labels, metric=metric)
     assert found.groups == GROUPS
-    assert found._tested[0].feature == 100_000
+    assert found._pairs[0].feature == 100_000
 
 
 @pytest.mark.parametrize(

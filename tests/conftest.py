@@ -7,8 +7,8 @@ from hypothesis import settings
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_silbound._bounds import CeilingReducer
 from sklearn_silbound._bounds import cache as _cache
+from sklearn_silbound._bounds.ceilings import CeilingReducer
 from sklearn_silbound._core.thresholds import THRESHOLDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

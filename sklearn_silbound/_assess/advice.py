@@ -16,15 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.context import Context
-from .._core.distances import Distances, distinct
-from .._core.engine.sweep import sweep_rows
+from .._core.distances import Distances, Distinct, distinct
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample, sample_rows
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, check_labels
 from .._scores.report import clustering_rows
 from .._scores.strata import draw_strata, represented_weights
-from .._scores.widths import RowWidths, compute_widths
+from .._scores.widths import compute_widths, row_widths
 from .._separation import TOUCHING, Separation
 from .moves import Reference, after_moves, proposed_moves
 
@@ -66,8 +65,7 @@ class _Judge:
         rows = self.sample.rows if self.sample else None
         if len(clusterings) == 1:
             return [compute_widths(self.distances, clusterings[0], self.workers, rows).width]
-        reducer = RowWidths(self.distances, clusterings)
-        return [one.width for one in sweep_rows(self.distances, reducer, self.workers, rows)]
+        return [one.width for one in row_widths(self.distances, clusterings, self.workers, rows)]
 
     def mean(self, widths: Floats) -> float:
         return (self.sample or self.distances).weights.mean(widths)
@@ -99,10 +97,10 @@ def advise(
     beyond_gap, splits = _hidden_gaps(separation, context)
 
     # Equal rows move as one, so that counts give the same advice as repeated rows.
-    rows = inverse = np.arange(distances.n)
-    merged = None if sample_size else distinct(distances, 2 * clustering.codes + beyond_gap)
-    if merged:
-        distances, rows, inverse = merged
+    if sample_size:
+        distances, rows, inverse = Distinct.unmerged(distances)
+    else:
+        distances, rows, inverse = distinct(distances, 2 * clustering.codes + beyond_gap)
     sample = sample_rows(distances.weights, sample_size, context.seed) if sample_size else None
     judge = _Judge(distances, context.workers.quiet, sample)
     codes = clustering.codes[rows]

@@ -18,8 +18,7 @@ doc/proofs.rst proves every step.
 =============== ====================================================================================
 """
 
-from .ceilings import CeilingReducer, Ceilings, compute_ceilings
+from .ceilings import Ceilings, compute_ceilings
 from .joining import joining_ceilings
-from .points import PointCeilings
 
-__all__ = ["CeilingReducer", "Ceilings", "PointCeilings", "compute_ceilings", "joining_ceilings"]
+__all__ = ["Ceilings", "compute_ceilings", "joining_ceilings"]

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 
 from .._core.context import Context
 from .._core.distances import Distances, Distinct
-from .._core.engine.reducers import Block, MergingReducer
-from .._core.engine.shortcuts import sweep_once
+from .._core.engine.reducers import Block, EachRow, Reducer
+from .._core.engine.shortcuts import merged_if_repeated, sweep_once
+from .._core.engine.sweep import sweep_rows
+from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.thresholds import THRESHOLDS
 from .._core.types import Floats, Ints
@@ -22,6 +25,8 @@ _SEARCH_COST = 1.0
 _BUCKET_COST = 2.0
 _SORT_COST = 5.0
 _WEIGHTED_SORT_COST = 25.0
+#: What weights add to a distance, under a typical method.
+WEIGHT_COST = 4.0
 #: Sorting with weights holds this many more arrays as large as the block.
 _WEIGHTED_SORT_COPIES = 3
 #: The buckets take about this many numbers for a row: edges, masses, sizes, gains and tallies.
@@ -32,8 +37,8 @@ _BUCKET_NUMBERS = 5 * N_BUCKETS
 class Ceilings:
     """The ceilings that a sweep found. Means over sampled rows are estimates."""
 
-    #: Each swept point's ceiling, and its weight in the mean.
-    points: Floats
+    #: Each swept point's ceiling, and its weight in the mean. Copies may be merged into one.
+    swept: Floats
     weights: Weights
     #: The limit on the number of clusters among the sweep's constraints.
     max_clusters: int | None
@@ -41,10 +46,17 @@ class Ceilings:
     by_min_size: dict[float, float]
     #: What gives the ceiling for any number of clusters, if the sweep kept a table.
     choices: Choices | None = field(repr=False)
+    #: The position among the swept points of each row.
+    inverse: Any = field(default_factory=lambda: slice(None))
+
+    @property
+    def points(self) -> Floats:
+        """Each row's ceiling."""
+        return self.swept[self.inverse]
 
     def bound(self, max_clusters: int | None = None) -> float:
         """Return the ceiling on the ASW under the sweep's constraints, or for this many at most."""
-        for_any_number = self.weights.mean(self.points)
+        for_any_number = self.weights.mean(self.swept)
         max_clusters = max_clusters or self.max_clusters
         if max_clusters is None:
             return for_any_number
@@ -55,10 +67,10 @@ class Ceilings:
     def macro_bound(self, sizes: tuple[float, ...]) -> float:
         """Return the ceiling on the mean of cluster means, for clusters of these rising sizes."""
         # The highest ceilings are dealt to the smallest clusters, where a point counts most.
-        order = np.argsort(-self.points)
+        order = np.argsort(-self.swept)
         weights = self.weights.values[order]
         dealt_weight = np.cumsum(np.append(0, weights))
-        dealt_ceilings = np.cumsum(np.append(0, weights * self.points[order]))
+        dealt_ceilings = np.cumsum(np.append(0, weights * self.swept[order]))
         # A cluster may end inside a row, and then takes a part of its weight.
         cluster_ends = np.cumsum([0, *sizes])
         cluster_sums = np.diff(np.interp(cluster_ends, dealt_weight, dealt_ceilings))
@@ -83,13 +95,16 @@ class _Found:
     #: For each block, an array with a row of point ceilings for each family of clusterings.
     blocks: list[Floats]
     table: EdgeTable | None
+    #: For each block, the result of the function that shares the sweep.
+    beside: list[Floats]
 
 
-class CeilingReducer(MergingReducer):
+class CeilingReducer(Reducer):
     """Gives the `Ceilings` of all points, or of the rows of a `sample`.
 
     `with_table` keeps the table of multipliers, which gives the ceiling for any number of clusters.
-    Each of `more_min_sizes` adds a family of clusterings that has no other limit.
+    Each of `more_min_sizes` adds a family of clusterings that has no other limit. A
+    function `beside` sees each block first, so that silhouettes need no sweep of their own.
     """
 
     def __init__(
@@ -99,7 +114,9 @@ class CeilingReducer(MergingReducer):
         with_table: bool = False,
         more_min_sizes: tuple[float, ...] = (),
         sample: Sample | None = None,
+        beside: EachRow | None = None,
     ) -> None:
+        self.beside = beside
         weights = distances.weights
         self.points = PointCeilings(weights, distances.to_copies)
         self.constraints = constraints
@@ -124,6 +141,9 @@ class CeilingReducer(MergingReducer):
 
         self.method = self._fastest_method()
         self._declare_costs()
+        if beside:
+            self.cost += beside.cost
+            self.copies = max(self.copies, beside.copies)
 
     def _fastest_method(self) -> Method:
         if not self.points.can_skip_sort(self.constraints):
@@ -150,19 +170,13 @@ class CeilingReducer(MergingReducer):
             self.cost += _BUCKET_COST
             self.copies += _BUCKET_NUMBERS / weights.n
 
-    def for_distinct(self, merged: Distinct) -> "CeilingReducer":
-        return CeilingReducer(
-            merged.distances, self.constraints, self.with_table, self.more_min_sizes
-        )
-
-    def for_all(self, result: Ceilings, merged: Distinct) -> Ceilings:
-        return replace(result, points=result.points[merged.inverse], weights=self.swept_weights)
-
     def start(self, rows: Ints) -> _Found:
         table = EdgeTable(self.points.total, self.table_unit) if self.with_table else None
-        return _Found([], table)
+        return _Found([], table, [])
 
     def reduce(self, state: _Found, block: Block) -> None:
+        if self.beside:
+            state.beside.append(self.beside.function(block))
         rows = block.rows
         gains = None
         if self.method is Method.SORT or self.points.has_copies_apart(rows):
@@ -181,10 +195,11 @@ class CeilingReducer(MergingReducer):
 
     def merge(self, total: _Found, state: _Found) -> None:
         total.blocks += state.blocks
+        total.beside += state.beside
         if total.table is not None and state.table is not None:
             total.table.merge(state.table)
 
-    def finish(self, total: _Found) -> Ceilings:
+    def finish(self, total: _Found) -> tuple[Ceilings, list[Floats]]:
         weights = self.swept_weights
         points, *more_families = np.concatenate(total.blocks, axis=1)
         by_min_size = {
@@ -192,11 +207,28 @@ class CeilingReducer(MergingReducer):
             for size, ceilings in zip(self.more_min_sizes, more_families, strict=True)
         }
         choices = None if total.table is None else total.table.choices(weights.total)
-        return Ceilings(points, weights, self.constraints.max_clusters, by_min_size, choices)
+        max_clusters = self.constraints.max_clusters
+        return Ceilings(points, weights, max_clusters, by_min_size, choices), total.beside
+
+
+def sweep_ceilings(
+    merged: Distinct,
+    constraints: Constraints,
+    workers: Workers,
+    sample: Sample | None = None,
+    **settings: Any,
+) -> tuple[Ceilings, list[Floats]]:
+    """Run a `CeilingReducer` with these settings. A `sample` is one of points that are unmerged."""
+    reducer = CeilingReducer(merged.distances, constraints, sample=sample, **settings)
+    if sample is not None:
+        return sweep_rows(merged.distances, reducer, workers, sample.rows)
+    ceilings, beside = sweep_once(merged.distances, reducer, workers)
+    return replace(ceilings, inverse=merged.inverse), beside
 
 
 def compute_ceilings(context: Context, sample: Sample | None = None) -> Ceilings:
     """Sweep the members, or a sample of them, for ceilings alone."""
-    reducer = CeilingReducer(context.distances, context.problem.constraints, sample=sample)
-    rows = None if sample is None else sample.rows
-    return sweep_once(context.distances, reducer, context.workers, rows)
+    merged = Distinct.unmerged(context.distances)
+    if sample is None:
+        merged = merged_if_repeated(context.distances, None, WEIGHT_COST)
+    return sweep_ceilings(merged, context.problem.constraints, context.workers, sample)[0]

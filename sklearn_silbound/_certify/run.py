@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._bounds import CeilingReducer, Ceilings
+from .._bounds import Ceilings
 from .._core.clock import now
 from .._core.context import Context
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.progress import progress_bar
-from .._core.engine.reducers import Together
-from .._core.engine.shortcuts import sweep_once
 from .._core.threads import single_blas
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, Weights, check_labels
-from .._scores.widths import RowWidths, mean_width
+from .._scores.measure import widths_and_ceilings
+from .._scores.widths import compute_widths, mean_width
 from .._search import Effort, Search, no_way
 from .proof.family import Family
 from .proof.matrix import ACCURACY
@@ -135,13 +134,12 @@ def _score(
     distances = context.distances
     workers = context.workers.quiet
     best = check_labels(labels, distances.weights)
-    of_widths = RowWidths(distances, [best, probe_clustering(distances.weights)])
+    clusterings = [best, probe_clustering(distances.weights)]
     if ceilings is None:
-        constraints = Constraints(context.problem.constraints.min_size, most_clusters)
-        of_both = Together(of_widths, CeilingReducer(distances, constraints))
-        (widths, probe), ceilings = sweep_once(distances, of_both, workers)
+        family = Constraints(context.problem.constraints.min_size, most_clusters)
+        (widths, probe), ceilings = widths_and_ceilings(distances, clusterings, family, workers)
     else:
-        widths, probe = sweep_once(distances, of_widths, workers)
+        widths, probe = (compute_widths(distances, one, workers) for one in clusterings)
     asw = mean_width(widths.width, best)
     return Certification(best, asw, not context.deadline.was_hit, ceilings, probe.width, [])
 

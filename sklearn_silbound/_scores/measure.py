@@ -4,18 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from .._bounds import CeilingReducer, Ceilings, compute_ceilings
+import numpy as np
+
 from .._bounds.cache import cache_entry
+from .._bounds.ceilings import WEIGHT_COST, Ceilings, compute_ceilings, sweep_ceilings
 from .._core.context import Context
-from .._core.distances import Distances, Scale
+from .._core.distances import Distances, Distinct, Scale
 from .._core.engine.memory import kept_if_slow
-from .._core.engine.reducers import Together
-from .._core.engine.shortcuts import sweep_once
+from .._core.engine.shortcuts import merged_if_repeated
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
-from .._core.validation import Problem
-from .widths import RowWidths, Widths, compute_widths, mean_width
+from .._core.validation import Clustering, Constraints, Problem
+from .widths import Widths, compute_widths, mean_width
+from .widths.rows import RowWidths, find_cells
 
 #: A ceiling under this is 0 but for rounding.
 _ZERO = 1e-12
@@ -60,6 +63,27 @@ class Scores:
         return self.with_noise(self.mean_width(macro=True))
 
 
+def widths_and_ceilings(
+    distances: Distances,
+    clusterings: Sequence[Clustering],
+    constraints: Constraints,
+    workers: Workers,
+    sample: Sample | None = None,
+    **settings: Any,
+) -> tuple[list[Widths], Ceilings]:
+    """Sweep once for both. The settings are those of `CeilingReducer`."""
+    merged = Distinct.unmerged(distances)
+    if sample is None:
+        merged = merged_if_repeated(distances, find_cells(clusterings), WEIGHT_COST)
+    of_distinct = [one.merged(merged.rows, merged.distances.weights) for one in clusterings]
+    of_rows = RowWidths(merged.distances, of_distinct)
+    ceilings, blocks = sweep_ceilings(
+        merged, constraints, workers, sample, beside=of_rows.reducer, **settings
+    )
+    all_widths = of_rows.widths(np.concatenate(blocks), sample.rows if sample else slice(None))
+    return [widths.take(merged.inverse) for widths in all_widths], ceilings
+
+
 def measure_ceilings(
     context: Context, sample: Sample | None = None, cached: bool = False
 ) -> Ceilings:
@@ -82,11 +106,9 @@ def measure_clustering(
     rows = sample.rows if sample else None
     known = cache_entry(problem.used, problem.constraints, sample) if cached else []
     if with_ceilings and not known:
-        both = Together(
-            RowWidths(distances, [problem.clustering]),
-            CeilingReducer(distances, problem.constraints, sample=sample),
+        [widths], ceilings = widths_and_ceilings(
+            distances, [problem.clustering], problem.constraints, context.workers, sample
         )
-        [widths], ceilings = sweep_once(distances, both, context.workers, rows)
         known.append(ceilings)
     else:
         widths = compute_widths(distances, problem.clustering, context.workers, rows)
@@ -113,13 +135,10 @@ def measure_all(
         part = distances.among(group[0].members)
         clusterings = [problem.clustering for problem in group]
         smallest_sizes = tuple({clustering.smallest for clustering in clusterings})
-        both = Together(
-            RowWidths(part, clusterings),
-            CeilingReducer(
-                part, group[0].constraints, with_table=True, more_min_sizes=smallest_sizes
-            ),
+        settings: Any = {"with_table": True, "more_min_sizes": smallest_sizes}
+        all_widths, ceilings = widths_and_ceilings(
+            part, clusterings, group[0].constraints, workers, **settings
         )
-        all_widths, ceilings = sweep_once(part, both, workers)
         for position, widths in zip(positions, all_widths, strict=True):
             scores[position] = Scores(problems[position], widths, distances.scale, ceilings)
     return [scores[position] for position in range(len(problems))]

@@ -25,7 +25,7 @@ _EMPTY_FACTOR = 1.5
 def find_rare_clusters(context: Context, heaviest: float) -> Ints:
     """Return each member's separated cluster of up to this weight, or -1 if it is in none."""
     merged = distinct(context.distances)
-    space = Space.unstored(merged.distances if merged else context.distances, context.workers)
+    space = Space.unstored(merged.distances, context.workers)
     rare = np.full(space.n, -1)
     for pivot in farthest_first(space).pivots:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
@@ -39,7 +39,7 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
 
     # A pivot that is an outlier is left over once a later one has taken the cluster beside it.
     rare[np.bincount(rare + 1)[rare + 1] < _FEWEST] = -1
-    return rare[merged.inverse] if merged else rare
+    return rare[merged.inverse]
 
 
 def _positions_on_line(space: Space, points: Ints) -> Floats:

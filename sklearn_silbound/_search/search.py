@@ -43,9 +43,7 @@ class Search:
         `rare` comes from `find_rare_clusters`. Those clusters are exempt from the minimum size.
         """
         merged = distinct(distances)
-        if merged is None:
-            return self._fresh(distances, ks, rare)
-        n_distinct = len(merged.rows)
+        n_distinct = merged.distances.n
         possible = [k for k in ks if k <= n_distinct]
         found = self._fresh(merged.distances, possible, _of_rows(rare, merged.rows))
         found = {k: one.for_rows(merged.inverse) for k, one in found.items()}
@@ -63,12 +61,10 @@ class Search:
     def refine(self, distances: Distances, labels: Ints, rare: Ints | None = None) -> Found | None:
         """Climb from given labels. Return None if the minimum size cannot be met."""
         merged = distinct(distances, labels)
-        if merged is not None:
-            rows = merged.rows
-            found = self._refine(merged.distances, labels[rows], _of_rows(rare, rows))
-            if found is not None:
-                return found.for_rows(merged.inverse)
-        return self._refine(distances, labels, rare)
+        found = self._refine(merged.distances, labels[merged.rows], _of_rows(rare, merged.rows))
+        if found is None:  # Parting equal rows may be the only way.
+            return self._refine(distances, labels, rare)
+        return found.for_rows(merged.inverse)
 
     @single_blas()
     def completed(self, distances: Distances, codes: Ints) -> Ints:

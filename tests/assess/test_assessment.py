@@ -235,7 +235,7 @@ def test_a_callable_is_called_once_for_each_pair_under_a_time_limit(rng):
 @pytest.fixture
 def large(monkeypatch):
     """Let 400 rows be the most that are assessed whole."""
-    monkeypatch.setattr("sklearn_silbound._assess.large._MOST_ROWS", 400)
+    monkeypatch.setattr("sklearn_silbound._assess.large.MOST_ROWS", 400)
 
 
 @pytest.mark.usefixtures("large")

@@ -12,7 +12,8 @@ from sklearn import config_context
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
-from sklearn_silbound._bounds import PointCeilings, compute_ceilings
+from sklearn_silbound._bounds import compute_ceilings
+from sklearn_silbound._bounds.points import PointCeilings
 from sklearn_silbound._bounds.sort_free import search_ceilings
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.thresholds import THRESHOLDS

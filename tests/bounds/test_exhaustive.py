@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_distances
 
 import sklearn_silbound as sb
-from sklearn_silbound._bounds import CeilingReducer, compute_ceilings, points
+from sklearn_silbound._bounds import compute_ceilings, points
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.engine import shortcuts
 from sklearn_silbound._core.sampling import Sample
@@ -159,8 +159,8 @@ PATHS = {
     "weighted": ({"sorted_min_sizes": 0}, "weighted_gains", list(WEIGHTS)[1:]),
     "uneven counts": ({"buckets": 0}, "weighted_gains", ["huge counts"]),
     "buckets": ({"buckets": 0}, "bucket_gains", COUNTS),
-    "merged": (MERGED, "for_distinct", [*COUNTS, "huge counts"]),
-    "merged buckets": (MERGED | {"buckets": 0}, "for_distinct", COUNTS),
+    "merged": (MERGED, "distinct", [*COUNTS, "huge counts"]),
+    "merged buckets": (MERGED | {"buckets": 0}, "distinct", COUNTS),
     "stored": (STORED, "_make_band", ["none", "counts", "relative, all scales"]),
     "merged and stored": (MERGED | STORED, "_make_band", ["none", "relative"]),
 }
@@ -190,8 +190,8 @@ def taken(monkeypatch):
         watch(points, name)
     for name in ("centroid_widths", "column_widths", "triangle_widths", "pruned_widths"):
         watch(methods, name)
-    watch(methods, "RowWidths")
-    watch(CeilingReducer, "for_distinct")
+    watch(methods, "row_widths")
+    watch(shortcuts, "distinct")
     watch(shortcuts, "_make_band")
     watch(Clustering, "merged")
     return names
@@ -318,7 +318,7 @@ METHODS = {
     "merged and pruned": (PRUNED | MERGED, "pruned_widths", "copies", "euclidean", np.array),
     "triangle": ({}, "triangle_widths", "groups", "euclidean", np.array),
     "merged triangle": (MERGED, "triangle_widths", "russellrao", "russellrao", np.array),
-    "rows": ({}, "RowWidths", "given, asymmetric", "precomputed", np.array),
+    "rows": ({}, "row_widths", "given, asymmetric", "precomputed", np.array),
 }
 
 

@@ -27,7 +27,7 @@ def always_pruned(monkeypatch):
     """Prune however few the points are, and fail if all pairs are visited after all."""
     monkeypatch.setattr(THRESHOLDS, "pruned_time", np.inf)
     monkeypatch.delattr(methods, "triangle_widths")
-    monkeypatch.delattr(methods, "RowWidths")
+    monkeypatch.delattr(methods, "row_widths")
 
 
 @pytest.fixture

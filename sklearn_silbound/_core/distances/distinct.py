@@ -25,12 +25,17 @@ class Distinct(NamedTuple):
 
     distances: Distances
     #: A row that holds each of them.
-    rows: Ints
+    rows: Any
     #: The position among them of each row.
-    inverse: Ints
+    inverse: Any
+
+    @classmethod
+    def unmerged(cls, distances: Distances) -> "Distinct":
+        """Return all points as they are."""
+        return cls(distances, slice(None), slice(None))
 
 
-def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) -> Distinct | None:
+def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) -> Distinct:
     """Merge the equal points within each group, unless over the share `most` of them would remain.
 
     Given distances have no rows to compare, and relative weights do not add up as counts do.
@@ -38,14 +43,14 @@ def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) 
     points = distances.points
     n = distances.n
     if points.ndim != 2 or distances.weights.relative:
-        return None
+        return Distinct.unmerged(distances)
     if groups is None:
         groups = np.zeros(n, np.intp)
 
     digests = _digests_of(points, groups)
     # Counting the digests needs only a plain sort, which is all that most data pays for.
     if most < 1 and np.count_nonzero(np.diff(np.sort(digests))) >= most * n:
-        return None
+        return Distinct.unmerged(distances)
     _, rows, inverse = np.unique(digests, return_index=True, return_inverse=True)
     if len(rows) == n:
         return Distinct(distances.take(rows), rows, inverse)
@@ -53,7 +58,7 @@ def distinct(distances: Distances, groups: Ints | None = None, most: float = 1) 
     # Different rows may share a digest. That is so rare that merging is then given up.
     twins = rows[inverse]
     if not (have_equal_rows(points, points[twins]) and (groups == groups[twins]).all()):
-        return None
+        return Distinct.unmerged(distances)
     counts = distances.weights.by_group(inverse).astype(np.float64)
     merged = distances.take(rows).with_weights(Weights(len(rows), counts))
     return Distinct(merged, rows, inverse)

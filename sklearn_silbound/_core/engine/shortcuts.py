@@ -15,25 +15,23 @@ from scipy import sparse
 from ..distances import BlockMaker, Distances, Distinct, distinct
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
-from .reducers import MergingReducer, Reducer
+from .reducers import Reducer
 from .sweep import sweep_rows
 from .workers import Workers
 
 #: Merging takes time of its own, so it must leave at most this share of the rows that break even.
 _MARGIN = 0.95
-#: Weights add about this many times a reducer's time without them.
-_ADDED_BY_WEIGHTS = 2
 #: Reducing a pair without weights takes about this share of the time that weights add.
 _UNWEIGHTED_SHARE = 1 / 3
 
 
-def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -> Distinct | None:
+def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -> Distinct:
     """Merge the equal points of each group, if that pays.
 
     It leaves fewer pairs, but the weights add `cost` nanoseconds to each.
     """
     if distances.n < THRESHOLDS.merge_copies:
-        return None
+        return Distinct.unmerged(distances)
     unweighted = distances.maker.cost + _UNWEIGHTED_SHARE * cost
     weighted = unweighted + THRESHOLDS.cost_of_weights * cost
     # The time goes with the square of the number of rows.
@@ -41,20 +39,8 @@ def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -
     return distinct(distances, groups, _MARGIN * break_even)
 
 
-def sweep_once(
-    distances: Distances, reducer: MergingReducer, workers: Workers, rows: Ints | None = None
-) -> Any:
-    """Do as `sweep_rows`, with repeated points merged and slow symmetric distances stored."""
-    if rows is not None:
-        return sweep_rows(distances, reducer, workers, rows)
-    merged = merged_if_repeated(distances, reducer.groups, _ADDED_BY_WEIGHTS * reducer.cost)
-    if merged is None:
-        return _sweep_stored_if_slow(distances, reducer, workers)
-    result = _sweep_stored_if_slow(merged.distances, reducer.for_distinct(merged), workers)
-    return reducer.for_all(result, merged)
-
-
-def _sweep_stored_if_slow(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
+def sweep_once(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
+    """Do as `sweep_rows` for all rows, with slow symmetric distances stored."""
     if not _is_worth_storing(distances, workers):
         return sweep_rows(distances, reducer, workers)
     n = distances.n

@@ -21,7 +21,7 @@ from ..._core.engine.sweep import sweep_rows
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
-from .sums import ClusterSums, Widths
+from .sums import ClusterSums, Widths, widths_from
 
 #: A centroid's rounding shows in mean distances under this share of the point's squared norm.
 _BLURRED = 1e-6
@@ -51,12 +51,10 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
     to_own = sweep_rows(to_centroids, pick_own, workers.quiet)
     variances = averaging @ (to_own + lifts)
     fold = EachRow(_FoldCentroids(codes, clustering.sizes, variances, lifts), copies=3)
-    sums = ClusterSums(codes, clustering.sizes)
-    sums.own, sums.b, neighbor = sweep_rows(to_centroids, fold, workers).T
-    sums.neighbor = neighbor.astype(np.intp)
-    sums.own -= 2 * lifts * weights  # A row's own entry is 0, also for a row of zeros.
+    own, b, neighbor = sweep_rows(to_centroids, fold, workers).T
+    own -= 2 * lifts * weights  # A row's own entry is 0, also for a row of zeros.
     mates = clustering.mates()
-    widths = sums.widths(mates, distances.copy_sums)
+    widths = widths_from(own, b, neighbor, mates, distances.copy_sums)
 
     # Mates that weigh little beside the point itself magnify the rounding of its own sum.
     magnified = clustering.sizes[codes] / np.where(mates > 0, mates, np.inf)
@@ -94,4 +92,4 @@ class _FoldCentroids:
         table *= self.sizes[:, None]
         sums = ClusterSums(self.codes[block.rows], self.sizes)
         sums.add(table)
-        return np.column_stack([sums.own, sums.b, sums.neighbor])
+        return sums.columns()

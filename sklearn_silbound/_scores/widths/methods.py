@@ -18,7 +18,7 @@ from scipy import sparse
 
 from ..._core.distances import Distances
 from ..._core.engine.shortcuts import merged_if_repeated
-from ..._core.engine.sweep import check_sweepable, sweep_rows
+from ..._core.engine.sweep import check_sweepable
 from ..._core.engine.workers import Workers
 from ..._core.thresholds import THRESHOLDS
 from ..._core.types import Ints
@@ -26,7 +26,7 @@ from ..._core.validation import Clustering
 from .centroids import centroid_widths
 from .columns import column_widths
 from .pruned import plan_pruning, pruned_widths
-from .rows import RowWidths
+from .rows import row_widths
 from .sums import Widths
 from .triangle import triangle_widths
 
@@ -43,10 +43,11 @@ def compute_widths(
     if _suits_centroids(distances, clustering):
         return _from_centroids(distances, clustering, workers)
     merged = merged_if_repeated(distances, clustering.codes, _WEIGHT_COST)
-    if merged is None:
-        return _of_all_points(distances, clustering, workers)
     of_distinct = clustering.merged(merged.rows, merged.distances.weights)
-    return _of_all_points(merged.distances, of_distinct, workers).take(merged.inverse)
+    if _suits_columns(merged.distances, of_distinct):
+        return column_widths(merged.distances, of_distinct, workers).take(merged.inverse)
+    check_sweepable(merged.distances.n)
+    return _from_pairs(merged.distances, of_distinct, workers, None).take(merged.inverse)
 
 
 def _suits_centroids(distances: Distances, clustering: Clustering) -> bool:
@@ -73,13 +74,6 @@ def _from_centroids(distances: Distances, clustering: Clustering, workers: Worke
     return widths
 
 
-def _of_all_points(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
-    if _suits_columns(distances, clustering):
-        return column_widths(distances, clustering, workers)
-    check_sweepable(distances.n)
-    return _from_pairs(distances, clustering, workers, None)
-
-
 def _from_pairs(
     distances: Distances, clustering: Clustering, workers: Workers, rows: Ints | None
 ) -> Widths:
@@ -88,5 +82,5 @@ def _from_pairs(
         return pruned_widths(distances, clustering, workers, rows, plan)
     if rows is None and distances.symmetric:
         return triangle_widths(distances, clustering, workers)
-    [widths] = sweep_rows(distances, RowWidths(distances, [clustering]), workers, rows)
+    [widths] = row_widths(distances, [clustering], workers, rows)
     return widths

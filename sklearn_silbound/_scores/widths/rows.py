@@ -1,16 +1,18 @@
 """Silhouettes from whole rows of distances. Serves any metric, and many clusterings at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..._core.distances import Distances, Distinct
-from ..._core.engine.reducers import Block, MergingReducer
+from ..._core.distances import Distances
+from ..._core.engine.reducers import Block, EachRow
+from ..._core.engine.sweep import sweep_rows
+from ..._core.engine.workers import Workers
 from ..._core.jit import kernel
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
-from .sums import ClusterSums, Widths
+from .sums import ClusterSums, Widths, widths_from
 
 
 @kernel
@@ -51,78 +53,60 @@ def sum_by_group(block: Floats, groups: Ints, n_groups: int, weights: Floats | N
     return sums
 
 
-@dataclass
-class _Progress:
-    """The sums of some rows in each clustering, and how many of those rows are done."""
-
-    rows: Ints
-    sums: list[ClusterSums]
-    n_done: int = 0
-
-
-class RowWidths(MergingReducer):
-    """Gives the `Widths` of the swept rows in each clustering of the same points.
+class RowWidths:
+    """Gives the `Widths` of swept rows in each clustering of the same points.
 
     Points that share a cluster in every clustering form a *cell*. A row is summed once, by cell,
     and each clustering then adds up cells.
     """
 
-    cost = 0.6
-
     def __init__(self, distances: Distances, clusterings: Sequence[Clustering]) -> None:
         self.clusterings = clusterings
         self.copy_sums = distances.copy_sums
-        self.cells = _find_cells(clusterings)
+        self.cells = find_cells(clusterings)
         self.n_cells = int(self.cells.max()) + 1
-        self.groups = self.cells
-        # Beside a block lie its sums by cell, their transpose, and one clustering's sums.
-        self.copies += 3 * self.n_cells / len(self.cells)
         #: For each clustering, the cluster of each cell.
         self.cell_codes = np.empty((len(clusterings), self.n_cells), np.intp)
         for codes, clustering in zip(self.cell_codes, clusterings, strict=True):
             codes[self.cells] = clustering.codes
 
-    def for_distinct(self, merged: Distinct) -> "RowWidths":
-        weights = merged.distances.weights
-        clusterings = [clustering.merged(merged.rows, weights) for clustering in self.clusterings]
-        return RowWidths(merged.distances, clusterings)
+    @property
+    def reducer(self) -> EachRow:
+        # Beside a block lie its sums by cell, their transpose, and one clustering's sums.
+        return EachRow(self._sum_block, cost=0.6, copies=1.5 + 3 * self.n_cells / len(self.cells))
 
-    def for_all(self, result: list[Widths], merged: Distinct) -> list[Widths]:
-        return [widths.take(merged.inverse) for widths in result]
-
-    def start(self, rows: Ints) -> _Progress:
-        sums = [ClusterSums(each.codes[rows], each.sizes) for each in self.clusterings]
-        return _Progress(rows, sums)
-
-    def reduce(self, state: _Progress, block: Block) -> None:
+    def _sum_block(self, block: Block) -> Floats:
+        """Return the three numbers of `ClusterSums`, by row and clustering."""
         weights = self.clusterings[0].weights.given
-        by_cell = sum_by_group(block.values, self.cells, self.n_cells, weights)
-        if len(self.clusterings) == 1:  # Its cells are its clusters.
-            state.sums[0].add(by_cell, start=state.n_done)
-        else:
-            rows_of_cells = by_cell.T.copy()
-            for sums, codes in zip(state.sums, self.cell_codes, strict=True):
-                by_cluster = sum_by_group(rows_of_cells, codes, len(sums.sizes), None)
-                sums.add(by_cluster, start=state.n_done)
-        state.n_done += len(block.rows)
+        by_cell = sum_by_group(block.values, self.cells, self.n_cells, weights).T.copy()
+        found = np.empty((len(block.rows), len(self.clusterings), 3))
+        for position, clustering in enumerate(self.clusterings):
+            sums = ClusterSums(clustering.codes[block.rows], clustering.sizes)
+            sums.add(sum_by_group(by_cell, self.cell_codes[position], len(sums.sizes), None))
+            found[:, position] = sums.columns()
+        return found
 
-    def merge(self, total: _Progress, state: _Progress) -> None:
-        for whole, part in zip(total.sums, state.sums, strict=True):
-            whole.merge(part, total.n_done)
-        total.n_done += state.n_done
-
-    def finish(self, total: _Progress) -> list[Widths]:
-        copy_sums = self.copy_sums[total.rows]
+    def widths(self, found: Floats, rows: Any) -> list[Widths]:
+        """Turn what the reducer found for these rows into widths."""
         return [
-            sums.widths(clustering.mates()[total.rows], copy_sums)
-            for sums, clustering in zip(total.sums, self.clusterings, strict=True)
+            widths_from(*found[:, position].T, clustering.mates()[rows], self.copy_sums[rows])
+            for position, clustering in enumerate(self.clusterings)
         ]
 
 
-def _find_cells(clusterings: Sequence[Clustering]) -> Ints:
+def find_cells(clusterings: Sequence[Clustering]) -> Ints:
     """Number the sets of points that share a cluster in every clustering."""
     cells = clusterings[0].codes
     for clustering in clusterings[1:]:
         pairs = cells * clustering.n_clusters + clustering.codes
         _, cells = np.unique(pairs, return_inverse=True)
     return cells
+
+
+def row_widths(
+    distances: Distances, clusterings: Sequence[Clustering], workers: Workers, rows: Ints | None
+) -> list[Widths]:
+    """Return the widths of all points, or of `rows`, in each clustering."""
+    of_rows = RowWidths(distances, clusterings)
+    found = sweep_rows(distances, of_rows.reducer, workers, rows)
+    return of_rows.widths(found, slice(None) if rows is None else rows)

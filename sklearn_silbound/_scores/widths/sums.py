@@ -1,6 +1,6 @@
 """Each point's sums of distances to the clusters, and the silhouettes that follow from them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,14 +112,6 @@ class ClusterSums:
         size = self.sizes[cluster]
         _fold_cluster(totals, points, cluster, size, self.codes, self.own, self.b, self.neighbor)
 
-    def take(self, points: Ints) -> "ClusterSums":
-        """Select or reorder the points."""
-        taken = ClusterSums(self.codes[points], self.sizes)
-        taken.own = self.own[points]
-        taken.b = self.b[points]
-        taken.neighbor = self.neighbor[points]
-        return taken
-
     def merge(self, other: "ClusterSums", start: int = 0) -> None:
         """Fold in what was gathered elsewhere for the points from `start` on."""
         part = slice(start, start + len(other.codes))
@@ -128,16 +120,25 @@ class ClusterSums:
         np.copyto(self.neighbor[part], other.neighbor, where=is_nearer)
         np.minimum(self.b[part], other.b, out=self.b[part])
 
-    def widths(self, mates: Floats, copy_sums: Floats) -> Widths:
-        """Return the silhouettes, which are 0 for a point without mates and where a = b = 0.
+    def columns(self) -> Floats:
+        """Return a row for each point, with the first three arguments of `widths_from`."""
+        return np.column_stack([self.own, self.b, self.neighbor])
 
-        `mates` is the weight of each point's mates, and `copy_sums` its distance to its copies.
-        """
-        has_mates = mates > 0
-        a = np.divide(self.own + copy_sums, mates, out=np.zeros(len(mates)), where=has_mates)
-        larger = np.maximum(a, self.b)
-        width = np.divide(self.b - a, larger, out=np.zeros(len(a)), where=has_mates & (larger > 0))
-        return Widths(a, self.b, self.neighbor, width)
+    def widths(self, mates: Floats, copy_sums: Floats) -> Widths:
+        return widths_from(self.own, self.b, self.neighbor, mates, copy_sums)
+
+
+def widths_from(own: Floats, b: Floats, neighbor: Any, mates: Floats, copy_sums: Floats) -> Widths:
+    """Return the silhouettes, which are 0 for a point without mates and where a = b = 0.
+
+    The first three are as in `ClusterSums`. `mates` is the weight of each point's mates, and
+    `copy_sums` its distance to its copies.
+    """
+    has_mates = mates > 0
+    a = np.divide(own + copy_sums, mates, out=np.zeros(len(mates)), where=has_mates)
+    larger = np.maximum(a, b)
+    width = np.divide(b - a, larger, out=np.zeros(len(a)), where=has_mates & (larger > 0))
+    return Widths(a, b, neighbor.astype(np.intp, copy=False), width)
 
 
 def mean_width(

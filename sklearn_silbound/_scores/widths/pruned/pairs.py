@@ -23,7 +23,7 @@ from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
 from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering
-from ..sums import ClusterSums, Widths
+from ..sums import ClusterSums, Widths, widths_from
 from .candidates import find_candidates
 from .moments import ByCluster, group_by_cluster
 from .plan import Pruning
@@ -89,10 +89,9 @@ def pruned_widths(
         visits = list(_list_visits(plan.members, band, visitors, clusters))
         _run_visits(distances, plan.members, visits, workers, sums)
 
-    mates = clustering.mates()
-    if rows is None:
-        return sums.widths(mates, distances.copy_sums)
-    return sums.take(rows).widths(mates[rows], distances.copy_sums[rows])
+    chosen = slice(None) if rows is None else rows
+    found = sums.own, sums.b, sums.neighbor, clustering.mates(), distances.copy_sums
+    return widths_from(*(values[chosen] for values in found))
 
 
 def _list_visits(

@@ -21,7 +21,6 @@ from .._core.engine.workers import Workers
 from .._core.sampling import Sample, sample_rows
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, check_labels
-from .._scores.report import clustering_rows
 from .._scores.strata import draw_strata, represented_weights
 from .._scores.widths import compute_widths, row_widths
 from .._separation import TOUCHING, Separation
@@ -140,7 +139,7 @@ def _hidden_gaps(separation: Separation, context: Context) -> tuple[np.ndarray, 
     beyond_gap = np.zeros(problem.data.n, bool)
     for rows in separation._halves.values():
         beyond_gap[rows] = True
-    beyond_gap = beyond_gap[clustering_rows(problem.clustering)]
+    beyond_gap = beyond_gap[problem.clustering.rows]
     cut_off = np.bincount(problem.clustering.codes, beyond_gap * problem.clustering.weights.values)
     largest_first = np.argsort(-cut_off, kind="stable")
     return beyond_gap, largest_first[: np.count_nonzero(cut_off)].tolist()

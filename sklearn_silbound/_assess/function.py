@@ -25,7 +25,7 @@ from .._core.validation import (
     is_auto,
 )
 from .._scores.measure import Scores, measure_all, ratio_to_ceiling
-from .._scores.report import clustering_rows, make_report
+from .._scores.report import make_report
 from .._search import half_of
 from .._separation import separate
 from . import large
@@ -143,7 +143,7 @@ def assess_clustering(
     advice = advise(
         context,
         separation,
-        widths=report.samples[clustering_rows(clustering)],
+        widths=report.samples[clustering.rows],
         least=0.0 if is_automatic else family.least_weight,
         sample_size=large.ADVICE_ROWS if is_large else None,
     )
@@ -193,7 +193,7 @@ def _certify(context: Context, limits: Limits, start: Ints, scores: Scores) -> C
     """Certify as many clusters as the user's, and give the best found the user's names."""
     clustering = context.problem.clustering
     certificate = certify(context, [clustering.n_clusters], limits, start, scores.ceilings)[0]
-    codes = matched_codes(clustering, certificate.labels[clustering_rows(clustering)])
+    codes = matched_codes(clustering, certificate.labels[clustering.rows])
     sizes = tuple(clustering.weights.by_group(codes).tolist())
     return replace(certificate, labels=in_own_names(clustering, codes), cluster_sizes=sizes)
 

@@ -7,9 +7,9 @@ import numpy as np
 from .._core.context import Context
 from .._core.sampling import sample_rows
 from .._core.types import Ints
-from .._core.validation import Constraints, Weights, as_min_size
-from .._scores.report import SilhouetteReport, clustering_rows, report_on_widths
-from .._scores.strata import draw_strata, members_by_cluster, represented_weights, widths_of_some
+from .._core.validation import Constraints, Weights, as_min_size, members_by_cluster
+from .._scores.report import SilhouetteReport, report_on_widths
+from .._scores.strata import draw_strata, represented_weights, widths_of_some
 
 #: So many rows are assessed whole. Beyond that, the search and the ceiling take half as many.
 MOST_ROWS = 25_000
@@ -53,7 +53,7 @@ def sampled_context(context: Context, advised: Ints) -> tuple[Ints, Context, Int
             few = sample_rows(Weights(len(members)), _FEWEST_IN_CLUSTER, random)
             is_taken[members[few.rows]] = True
     taken = np.flatnonzero(is_taken)
-    rows = clustering_rows(clustering)[taken]
+    rows = clustering.rows[taken]
 
     part = replace(problem, data=problem.data.take(rows), labelling=None, row_names=None)
     part = part.labelled(clustering.labels[rows])

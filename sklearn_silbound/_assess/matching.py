@@ -52,8 +52,7 @@ def matched_codes(clustering: Clustering, codes: Ints) -> Ints:
 def in_own_names(clustering: Clustering, codes: Ints) -> Any:
     """Return the user's labels, with the members in these clusters. Other rows keep theirs."""
     labels = clustering.labels.copy()
-    members = slice(None) if clustering.members is None else clustering.members
-    labels[members] = clustering.names[codes]
+    labels[clustering.rows] = clustering.names[codes]
     return labels
 
 

@@ -5,5 +5,3 @@ clusterer on those. `baseline` sums up their scores.
 """
 
 from .baseline import Baseline
-
-__all__ = ["Baseline"]

@@ -20,5 +20,3 @@ doc/proofs.rst proves every step.
 
 from .ceilings import Ceilings, compute_ceilings
 from .joining import joining_ceilings
-
-__all__ = ["Ceilings", "compute_ceilings", "joining_ceilings"]

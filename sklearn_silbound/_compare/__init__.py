@@ -2,5 +2,3 @@
 
 from .comparison import Comparison
 from .function import compare_clusterings
-
-__all__ = ["Comparison", "compare_clusterings"]

@@ -4,5 +4,3 @@ from .assessment import AssessmentDisplay
 from .curve import SilhouetteCurveDisplay
 from .separation import SeparationDisplay
 from .silhouette import SilhouetteDisplay
-
-__all__ = ["AssessmentDisplay", "SeparationDisplay", "SilhouetteCurveDisplay", "SilhouetteDisplay"]

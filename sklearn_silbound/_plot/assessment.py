@@ -8,8 +8,7 @@ import numpy as np
 from .._assess.wording import Figure, verdict_of
 from .._core.text import count_text
 from .._core.types import Ints
-from .._scores.report import clustering_rows
-from .._scores.strata import members_by_cluster
+from .._core.validation import members_by_cluster
 from .._stored import Stored
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack_by_size
 from .style import COLOURS, INK, LITERAL, SHADE, axes_for
@@ -97,7 +96,7 @@ class AssessmentDisplay(Stored):
         report = self.assessment.report
         clustering = report._clustering()
         weights = report._mean_weights()
-        members = clustering_rows(clustering)
+        members = clustering.rows
         bands = []
         for positions in members_by_cluster(clustering.codes, clustering.n_clusters):
             rows = members[positions]

@@ -8,10 +8,8 @@ from .._adapters.candidate import Reader
 from .._core.context import Context, make_context
 from .._core.text import ceiling_text, count_text
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import check_labels, check_weights
+from .._core.validation import check_labels, check_weights, members_by_cluster
 from .._scores.measure import measure_clustering
-from .._scores.report import clustering_rows
-from .._scores.strata import members_by_cluster
 from .._stored import Stored
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack, stack_by_size
 from .style import COLOURS, INK, LITERAL, add_legend, axes_for
@@ -91,7 +89,7 @@ class SilhouetteDisplay(Stored):
         clustering = check_labels(labels, weights)
         self.labels = clustering.labels
         self.point_names = _check_names(point_names, len(self.samples))
-        members = clustering_rows(clustering)
+        members = clustering.rows
         self.asw = clustering.weights.mean(self.samples[members]) * clustering.coverage
         if bound is None:
             bound = clustering.weights.mean(self.sample_bounds[members])
@@ -229,7 +227,7 @@ class SilhouetteDisplay(Stored):
         """
         weights = check_weights(self.sample_weight, len(self.samples))
         clustering = check_labels(self.labels, weights)
-        members = clustering_rows(clustering)
+        members = clustering.rows
         means = np.bincount(clustering.codes, clustering.weights.values * self.samples[members])
         means = means / clustering.sizes
         is_many = clustering.n_clusters > MANY_CLUSTERS

@@ -13,11 +13,11 @@ from .._core.context import Context, make_context
 from .._core.sampling import Sample, sample_if_fewer
 from .._core.text import ceiling_text, clusters_text, family_text, space_text
 from .._core.types import Floats, Metric
-from .._core.validation import check_count
+from .._core.validation import check_count, members_by_cluster
 from .._stored import Result
 from .intervals import mean_limits
 from .measure import measure_ceilings, measure_clustering, ratio_to_ceiling
-from .strata import Stratum, draw_strata, members_by_cluster, widths_of_some
+from .strata import Stratum, draw_strata, widths_of_some
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -196,8 +196,8 @@ class SilhouetteReport(Result):
         import pandas as pd
 
         clustering = self._clustering()
-        is_scored = ~np.isnan(self.samples[clustering_rows(clustering)])
-        rows = clustering_rows(clustering)[is_scored]
+        is_scored = ~np.isnan(self.samples[clustering.rows])
+        rows = clustering.rows[is_scored]
         codes = clustering.codes[is_scored]
         weights = self._mean_weights()[rows]
         totals = np.bincount(codes, weights)
@@ -284,13 +284,6 @@ class SilhouetteReport(Result):
                 "This clustering meets that ceiling, so it is proved optimal among them.",
             ]
         return [limit, "That ceiling is a limit, not a target: none of them need come near it."]
-
-
-def clustering_rows(clustering: Clustering) -> Ints:
-    """Return the row numbers of a clustering's members."""
-    if clustering.members is None:
-        return np.arange(len(clustering.labels))
-    return clustering.members
 
 
 def _negative(samples: Floats) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from .._core.context import Context
 from .._core.sampling import Sample, sample_rows
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering
+from .._core.validation import Clustering, members_by_cluster
 from .widths import Widths, compute_widths
 
 #: A cluster of up to this many rows is scored whole, while all such take no more than the sample.
@@ -30,12 +30,6 @@ class Stratum(NamedTuple):
     weights: Floats
     #: The number of points that they were drawn from, or None if they are the whole cluster.
     population: int | None
-
-
-def members_by_cluster(codes: Ints, n_clusters: int) -> list[Ints]:
-    """Return the positions that hold each code."""
-    ends = np.bincount(codes, minlength=n_clusters).cumsum()
-    return np.split(np.argsort(codes, kind="stable"), ends[:-1])
 
 
 def draw_strata(clustering: Clustering, sample: Sample, random: Any) -> list[Stratum]:

@@ -8,5 +8,3 @@ from .limits import allowed_counts, half_of, no_way
 from .partition import Effort
 from .search import Search
 from .starts import means_like
-
-__all__ = ["Effort", "Search", "allowed_counts", "half_of", "means_like", "no_way"]

@@ -4,8 +4,8 @@
 Data   Method
 ====== =============================================================================================
 small  Many starts are climbed, and the best is regrouped.
-medium A small sample is searched. Its best results are extended to all points, each of which joins
-       its nearest cluster, and are climbed and regrouped there.
+medium A small sample is searched. Its best result is extended to all points, each of which joins
+       its nearest cluster, and is climbed and regrouped there.
 large  A medium sample is searched. Its best result is extended, and climbed on estimated sums.
 ====== =============================================================================================
 
@@ -13,18 +13,17 @@ FOSil (Batool and Hennig, 2021) searches samples too, but ends with the extensio
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from .._core.types import Floats
+from .._core.types import Floats, Ints
 from .._core.validation import Weights, as_min_size
 from .._scores.widths import mean_width
 from .limits import half_of, least_weight
 from .multistart import Multistart
 from .partition import SETTLED, Effort, Found, Partition, best_count
 from .regroup import regrouped
-from .sample import Sample, Strata, draw_sample, farthest_first
+from .sample import draw_sample
 from .sizes import SIZES
 from .space import Space
 from .ties import DECIMALS
@@ -52,18 +51,26 @@ class FreshSearch:
     def run(self, ks: list[int]) -> dict[int, Found]:
         """Return a result for each number of clusters that the time and the minimum size allow."""
         if self.space.is_small:
-            results = [ranked[0] for ranked in self._search_small(self.space, ks)]
-            return {found.n_clusters: found for found in results}
-        if self.space.n <= SIZES.medium or self._is_sample(self.space):
-            return self._search_medium(ks)
-        return self._search_large(ks)
+            return self._search_small(self.space, ks)
+        found = self._from_sample(ks)
+        if not found or self.n_init is not None or self._is_large:
+            return found
 
-    @cached_property
-    def _strata(self) -> Strata:
-        return farthest_first(self.space)
+        # The more clusters there are, the more the result depends on the sample. More samples add
+        # up to 0.03 on real data.
+        k = best_count(found)
+        for repeat in range(1, min(k - 1, _MOST_SAMPLES)):
+            if self.effort.over:
+                break
+            again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
+            for other in again._from_sample([k]).values():
+                if other.beats(found[k]):
+                    found[k] = other
+        return found
 
-    def _sample(self, size: int, ks: list[int], seed: int, is_small: bool = True) -> Sample:
-        return draw_sample(self.space, self._strata, size, max(ks), seed, is_small)
+    @property
+    def _is_large(self) -> bool:
+        return self.space.n > SIZES.medium and not self._is_sample(self.space)
 
     def _is_sample(self, space: Space) -> bool:
         return space.distances.weights is not self.weights
@@ -73,31 +80,23 @@ class FreshSearch:
         slack = space.weights.max() if self._is_sample(space) else 0
         return max(least_weight(min_size) - slack, 0)
 
-    # Small spaces
-
-    def _search_small(self, space: Space, ks: list[int]) -> list[list[Found]]:
-        """Return the best results for each number of clusters that has any. The best come first."""
-        seconds = space.distances.maker.seconds_for(sum(ks[1:]) * space.n**2)
-        workers = space.workers.here.for_job(seconds, 1)
+    def _search_small(self, space: Space, ks: list[int]) -> dict[int, Found]:
+        """Climb from many starts, for each number of clusters."""
         starts = Multistart(space, self.n_init, self.effort)
 
-        def search(starts: Multistart, k: int) -> list[Found]:
+        def search(_: None, k: int) -> Found | None:
             if k != min(ks) and self.effort.over:
-                return []
-            return self._search_count(starts, k)
+                return None
+            # Each number has its own random numbers, so that threads cannot change the result.
+            random = np.random.default_rng([self.seed, k])
+            seeded = starts.means_like(k, random)
+            min_size = self.min_size or self._automatic_minimum(space.sizes(seeded[0], k))
+            best = starts.climb(seeded, self._least_in(space, min_size), random)
+            return None if best is None else Found.of(best, min_size)
 
-        results = filter(None, workers.map(search, starts, ks))
-        return sorted(results, key=lambda ranked: -round(ranked[0].asw, DECIMALS))
-
-    def _search_count(self, starts: Multistart, k: int) -> list[Found]:
-        # Each number has its own random numbers, so that threads cannot change the result.
-        random = np.random.default_rng([self.seed, k])
-        seeded = starts.means_like(k, random)
-        min_size = self.min_size or self._automatic_minimum(starts.space.sizes(seeded[0], k))
-        ranked = starts.climb(seeded, self._least_in(starts.space, min_size), random)
-        if starts.space is self.space:
-            return [Found.of(best, min_size) for best in ranked[:1]]
-        return [Found(one.labels, one.asw, min_size, one.batches) for one in ranked]
+        seconds = space.distances.maker.seconds_for(sum(ks[1:]) * space.n**2)
+        results = space.workers.here.for_job(seconds, 1).map(search, None, ks)
+        return {found.n_clusters: found for found in results if found}
 
     def _automatic_minimum(self, sizes: Floats) -> float:
         """Return half of the smallest of a start's clusters, unless that is too uneven."""
@@ -108,81 +107,41 @@ class FreshSearch:
         floor = float(mean_size) / _MOST_IMBALANCE
         return max(half_of(sizes.min(), self.weights), as_min_size(floor, self.weights.relative))
 
-    # Medium spaces
-
-    def _search_medium(self, ks: list[int]) -> dict[int, Found]:
-        found = self._from_small_sample(ks, self._sample(SIZES.small, ks, self.seed))
-        if not found or self.n_init is not None:
-            return found
-
-        # The more clusters there are, the more the result depends on the sample. More samples add
-        # up to 0.03 on real data.
-        k = best_count(found)
-        for repeat in range(1, min(k - 1, _MOST_SAMPLES)):
-            if self.effort.over:
-                break
-            again = replace(self, min_size=found[k].min_size, seed=self.seed + repeat)
-            sample = self._sample(SIZES.small, [k], again.seed)
-            for other in again._from_small_sample([k], sample).values():
-                if other.beats(found[k]):
-                    found[k] = other
-        return found
-
-    def _from_small_sample(self, ks: list[int], sample: Sample) -> dict[int, Found]:
+    def _from_sample(self, ks: list[int]) -> dict[int, Found]:
+        """Search a sample, and finish its results on all points, the best first."""
+        if self._is_large:
+            # Half of the largest medium size costs a quarter, and its results are hardly worse.
+            sample = draw_sample(self.space, SIZES.medium // 2, max(ks), self.seed, is_small=False)
+            starts = replace(self, space=sample.space).run(ks)
+        else:
+            sample = draw_sample(self.space, SIZES.small, max(ks), self.seed, is_small=True)
+            starts = self._search_small(sample.space, ks)
         found: dict[int, Found] = {}
-        for ranked in self._search_small(sample.space, ks):
+        for start in sorted(starts.values(), key=lambda one: -round(one.asw, DECIMALS)):
             if found and self.effort.over:
                 break
-            best = self._climb_extended(sample, ranked)
-            if best is not None:
-                found[best.n_clusters] = Found.of(best, ranked[0].min_size)
-        return found
-
-    def _climb_extended(self, sample: Sample, ranked: list[Found]) -> Partition | None:
-        """Extend a sample's best results, since close ones often change places on all points."""
-        least = self._least_in(self.space, ranked[0].min_size)
-        k = ranked[0].n_clusters
-        best = None
-        for candidate in ranked:
-            if best is not None and self.effort.over:
-                break
-            labels = sample.extended(candidate.labels, sample.means(candidate.labels), least)
+            means = sample.means(start.labels)
+            least = self._least_in(self.space, start.min_size)
+            labels = sample.extended(start.labels, means, least)
             if labels is None:
                 continue
-            trial = Partition(self.space, labels, k).climb(least, self.effort)
-            if trial.beats(best):
-                best = trial
-        if best is None:
-            return None
-        return regrouped(best, least, self.effort, np.random.default_rng([self.seed, k, 1]))
-
-    # Large spaces
-
-    def _search_large(self, ks: list[int]) -> dict[int, Found]:
-        # Half of the largest medium size costs a quarter, and its results are hardly worse.
-        sample = self._sample(SIZES.medium // 2, ks, self.seed, is_small=False)
-        on_sample = replace(self, space=sample.space).run(ks)
-        found: dict[int, Found] = {}
-        for start in sorted(on_sample.values(), key=lambda one: -round(one.asw, DECIMALS)):
-            if found and self.effort.over:
-                break
-            result = self._finished(sample, start)
-            if result is not None:
-                found[result.n_clusters] = result
+            if self._is_large:
+                found[start.n_clusters] = self._finished(labels, means, start)
+                continue
+            best = Partition(self.space, labels, start.n_clusters).climb(least, self.effort)
+            random = np.random.default_rng([self.seed, start.n_clusters, 1])
+            best = regrouped(best, least, self.effort, random)
+            found[start.n_clusters] = Found.of(best, start.min_size)
         return found
 
-    def _finished(self, sample: Sample, start: Found) -> Found | None:
-        """Extend a sample's result and climb. Return None if the minimum size cannot be met.
+    def _finished(self, labels: Ints, sums: Floats, start: Found) -> Found:
+        """Climb in a large space, from a sample's estimates of the mean distances in `sums`.
 
         A climb needs each point's sum of distances to every cluster, but only two of them decide
         its silhouette. One exact score gives those two, and can skip most pairs. The sample's
         estimates serve for the farther clusters, and a second score checks the result.
         """
         space = self.space
-        sums = sample.means(start.labels)
-        labels = sample.extended(start.labels, sums, start.least)
-        if labels is None:
-            return None
         clustering, widths = space.score(labels)
         extended = Found(labels, mean_width(widths.width, clustering), start.min_size, batches=0)
         self.effort.show(extended.asw)

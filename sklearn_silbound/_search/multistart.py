@@ -19,8 +19,6 @@ from .ties import DECIMALS
 _MEANS_LIKE_STARTS = 10
 #: A tiny space has few k-means-like partitions, and can afford random ones up to this number.
 _TINY_STARTS = 60
-#: Only so many of the best results are kept.
-_KEPT = 3
 #: Groups are natural if Ward's next merge costs this many times as much as its last.
 _NATURAL_JUMP = 1.5
 #: Their search gets a start for so many points, and then takes less time than that of the points.
@@ -55,40 +53,26 @@ class Multistart:
 
     def climb(
         self, seeded: list[Ints], least: float, random: np.random.Generator
-    ) -> list[Partition]:
-        """Climb from each start, and return the best distinct results in order.
+    ) -> Partition | None:
+        """Climb from each start, and regroup the best result. Return None if there is none.
 
         `seeded` holds the k-means-like starts, and `least` is a cluster's least weight.
         """
         n_clusters = int(seeded[0].max()) + 1
         tried = set()
-        reached = set()
-        ranked: list[Partition] = []
+        best = None
         starts = islice(self._starts(seeded, n_clusters, random), self.n_starts)
         for labels in chain(starts, self._from_natural_groups(n_clusters, least, random)):
-            start = _signature(labels)
-            if start in tried:
+            if _signature(labels) in tried:
                 continue
-            tried.add(start)
+            tried.add(_signature(labels))
             partition = with_min_size(Partition(self.space, labels, n_clusters), least)
-            if partition is None:
-                continue
-            partition.climb(least, self.effort)
-            self.effort.show(partition.asw)
-            end = _signature(partition.labels)
-            if end not in reached:
-                reached.add(end)
-                ranked.append(partition)
-                ranked.sort(key=lambda result: -round(result.asw, DECIMALS))
-                del ranked[_KEPT:]
-            if self.effort.over:
+            if partition and partition.climb(least, self.effort).beats(best):
+                best = partition
+                self.effort.show(best.asw)
+            if best and self.effort.over:
                 break
-
-        if ranked:
-            better = regrouped(ranked[0], least, self.effort, random)
-            if better is not ranked[0]:
-                ranked.insert(0, better)
-        return ranked[:_KEPT]
+        return best and regrouped(best, least, self.effort, random)
 
     def _starts(
         self, seeded: list[Ints], n_clusters: int, random: np.random.Generator
@@ -125,7 +109,8 @@ class Multistart:
         groups = cut_tree(tree, natural[-1])
         n_starts = max(self.space.n // _POINTS_PER_START, 1)
         of_groups = Multistart(self.space.of_groups(groups, natural[-1]), n_starts, self.effort)
-        for best in of_groups.climb(of_groups.means_like(n_clusters, random), least, random)[:1]:
+        best = of_groups.climb(of_groups.means_like(n_clusters, random), least, random)
+        if best is not None:
             yield best.labels[groups]
 
 

@@ -46,7 +46,7 @@ def farthest_first(space: Space) -> Strata:
     return Strata(np.array(pivots), labels)
 
 
-class Sample(NamedTuple):
+class StratifiedSample(NamedTuple):
     """Some `points` of the `whole`, as a `space` with the same total weight."""
 
     whole: Space
@@ -65,8 +65,8 @@ class Sample(NamedTuple):
 
 
 def draw_sample(
-    whole: Space, strata: Strata, size: int, n_clusters: int, seed: int, is_small: bool
-) -> Sample:
+    whole: Space, size: int, n_clusters: int, seed: int, is_small: bool
+) -> StratifiedSample:
     """Draw about `size` points, and enough for so many clusters."""
     random = np.random.default_rng(seed)
     size = max(size, POINTS_PER_CLUSTER * n_clusters)
@@ -77,6 +77,7 @@ def draw_sample(
         light = random.permutation(np.flatnonzero(draws == 0))[:size]
         draws[light] = whole.weights[light] / whole.weights.sum() * size
 
+    strata = farthest_first(whole)
     n_strata = len(strata.pivots)
     is_missed = np.bincount(strata.labels, draws, n_strata) == 0
     draws[strata.pivots[is_missed]] = 1
@@ -87,4 +88,4 @@ def draw_sample(
     # The draws of a row that stands for copies are each other's mates. Those of one point are not.
     self_shares = whole.selves[points] / whole.weights[points]
     selves = weights * np.clip(1 / draws[points], self_shares, 1)
-    return Sample(whole, points, whole.subspace(points, weights, selves, is_small))
+    return StratifiedSample(whole, points, whole.subspace(points, weights, selves, is_small))

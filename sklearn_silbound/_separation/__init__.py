@@ -9,12 +9,3 @@
 from .function import cluster_separation, separate
 from .gaps import SEPARATED, TOO_FEW, TOUCHING
 from .result import Separation
-
-__all__ = [
-    "SEPARATED",
-    "TOO_FEW",
-    "TOUCHING",
-    "Separation",
-    "cluster_separation",
-    "separate",
-]

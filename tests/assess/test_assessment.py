@@ -28,7 +28,11 @@ FAR = [[0, 0], [30, 0], [0, 30]]
 def quick_ceiling(monkeypatch):
     """Leave the tuning out, so that a verdict without a time limit is quick and repeats."""
     certify = sb._assess.function.certify
-    monkeypatch.setattr(sb._assess.function, "certify", lambda *args: certify(*args, rounds=0))
+
+    def untuned(context, ks, limits, *args):
+        return certify(context, ks, limits._replace(rounds=0), *args)
+
+    monkeypatch.setattr(sb._assess.function, "certify", untuned)
 
 
 pytestmark = pytest.mark.usefixtures("quick_ceiling")

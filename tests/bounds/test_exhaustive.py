@@ -20,7 +20,7 @@ from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.engine import shortcuts
 from sklearn_silbound._core.sampling import Sample
 from sklearn_silbound._core.thresholds import THRESHOLDS
-from sklearn_silbound._core.validation import Clustering, Weights
+from sklearn_silbound._core.validation import Weights
 from sklearn_silbound._scores.widths import methods
 
 ROUNDING = 1e-11
@@ -193,7 +193,6 @@ def taken(monkeypatch):
     watch(methods, "row_widths")
     watch(shortcuts, "distinct")
     watch(shortcuts, "_make_band")
-    watch(Clustering, "merged")
     return names
 
 
@@ -339,4 +338,4 @@ def test_each_method_scores_every_partition(method, weighting, monkeypatch, take
     ]
     assert_allclose(found, partitions.widths, rtol=0, atol=1e-9)
     assert mark in taken
-    assert ("merged" in taken) == (method.startswith("merged") and counted)
+    assert ("distinct" in taken) == (method.startswith("merged") and counted)

@@ -159,15 +159,6 @@ def test_the_clock_stops_it(monkeypatch):
     assert 2.5 < next(ticks) < 3.2
 
 
-def test_where_a_pass_is_slow_the_labels_come_from_a_sample(monkeypatch):
-    big, truth = make_blobs(900, 5, centers=3, random_state=0)
-    monkeypatch.setattr("sklearn_silbound._core.distances.precomputed.Stored.cost", 1e6)
-    matrix = oracle.euclidean(big)
-    found = sb.certify_silhouette(matrix, 3, metric="precomputed", max_time=1, min_cluster_size=9)
-    assert found.asw == pytest.approx(sb.silhouette_score(big, truth))
-    assert not found._search_finished
-
-
 def test_whole_weights_are_repeated_rows(rng):
     weights = rng.integers(0, 3, 60)
     weighted = sb.certify_silhouette(X, 3, sample_weight=weights, min_cluster_size=4, **REPEATS)

@@ -1,16 +1,16 @@
 """L-BFGS (Liu and Nocedal, Mathematical Programming 45, 1989), for a slightly noisy function.
 
-SciPy's L-BFGS-B works in double precision, which doubles the memory for millions of variables, and
-its line search gives up on noise. This one backtracks, and returns after each evaluation, so that
-the caller can watch the clock.
+SciPy's L-BFGS-B works in double precision, in which its history for 20,000 rows alone takes more
+than the default working memory. This one backtracks where a line search would give up on noise,
+and returns after each evaluation, so that the caller can watch the deadline.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import saxpy
 
-from ..._core.jit import summing_kernel
 from ..._core.types import Singles
 
 #: The largest change of a variable in the first step.
@@ -33,17 +33,6 @@ class _Pair(NamedTuple):
     move: Singles
     change: Singles
     curvature: float
-
-
-@summing_kernel
-def _add_and_project(vector: Singles, factor: float, added: Singles, probe: Singles) -> Singles:
-    """Add `factor` times `added` to `vector`, and return its product with `probe`, in one pass."""
-    single = np.float32(factor)
-    product = np.float32(0)
-    for j in range(len(vector)):
-        vector[j] += single * added[j]
-        product += vector[j] * probe[j]
-    return product
 
 
 class Descent:
@@ -98,23 +87,14 @@ class Descent:
         if not self.pairs:
             return self.gradient * np.float32(-self.length)
         direction = self.gradient * np.float32(-self.trust)
-        # Each update of the direction waits for the next product, with which it shares a pass.
-        factor = 0.0
-        added = self.gradient
         alphas = []
         for pair in self.pairs:
-            alphas.append(_add_and_project(direction, factor, added, pair.move) / pair.curvature)
-            factor = -alphas[-1]
-            added = pair.change
-        _add_and_project(direction, factor, added, added)
-
+            alphas.append(float(pair.move @ direction) / pair.curvature)
+            direction = saxpy(pair.change, direction, a=-alphas[-1])
         direction *= np.float32(self.length)
-        factor = 0.0
         for pair, alpha in zip(self.pairs[::-1], alphas[::-1], strict=True):
-            beta = _add_and_project(direction, factor, added, pair.change) / pair.curvature
-            factor = alpha - beta
-            added = pair.move
-        _add_and_project(direction, factor, added, added)
+            beta = float(pair.change @ direction) / pair.curvature
+            direction = saxpy(pair.move, direction, a=alpha - beta)
         return direction
 
     def _remember(self, change: Singles) -> None:

@@ -14,21 +14,3 @@ from .minkowski import plain_maker
 from .points import centre_of
 from .precomputed import Stored, stored_matrix
 from .scaling import Scale
-
-__all__ = [
-    "BlockMaker",
-    "Distances",
-    "Distinct",
-    "Scale",
-    "Stored",
-    "WithZeroRows",
-    "centre_of",
-    "distinct",
-    "have_equal_rows",
-    "join",
-    "plain_maker",
-    "prepare",
-    "stacked",
-    "stored_matrix",
-    "zero_rows",
-]

@@ -38,19 +38,16 @@ _PAIR_COST = 0.15
 _SCALING_COST = 1.85
 
 
-@kernel
 def _as_panels(targets: Floats) -> Floats:
     """Return a row for each panel, with its targets' first features, then their second, and so on.
 
     Zeros fill up the last panel.
     """
     n, n_features = targets.shape
-    panels = np.zeros((-(-n // N_LANES), n_features * N_LANES))
-    for j in range(n):
-        panel, lane = divmod(j, N_LANES)
-        for f in range(n_features):
-            panels[panel, np.uint64(f * N_LANES + lane)] = targets[j, f]
-    return panels
+    padded = np.zeros((-(-n // N_LANES) * N_LANES, n_features))
+    padded[:n] = targets
+    panels = padded.reshape(-1, N_LANES, n_features).swapaxes(1, 2)
+    return np.ascontiguousarray(panels).reshape(len(panels), -1)
 
 
 @helper

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import haversine_distances
 
 from ..jit import kernel
 from ..types import Floats, Ints, Matrix
@@ -42,7 +43,7 @@ def _minkowski(points: Floats, targets: Floats, p: float, scales: Floats) -> Flo
 
 
 class Named(BlockMaker):
-    """Any metric of `cdist`, on dense points."""
+    """Haversine distance or any metric of `cdist`, on dense points."""
 
     tile = (64, 1024)
     zero_diagonal = False
@@ -58,6 +59,8 @@ class Named(BlockMaker):
         out[:] = self._between(points[rows], targets[start : start + out.shape[1]])
 
     def _between(self, points: Matrix, targets: Matrix) -> Floats:
+        if self.metric == "haversine":
+            return haversine_distances(points, targets)
         if self.metric != "minkowski":
             return cdist(points, targets, self.metric, **self.params)
         p = float(self.params["p"])
@@ -68,7 +71,7 @@ class Named(BlockMaker):
 def _dense_maker(points: Matrix, metric: str, params: dict[str, Any]) -> BlockMaker:
     """Return one of our own makers, unless the features have weights."""
     n_features = points.shape[1]
-    if params:
+    if params or metric == "haversine":
         return Named(metric, params, n_features)
     if points.dtype == bool:
         return DenseBoolean(metric, n_features)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..validation import Data
-from . import angular, custom, direct, external, gower, haversine, minkowski, precomputed, whitening
+from . import angular, custom, direct, external, gower, minkowski, precomputed, whitening
 from .blocks import Distances
 
 #: For each family in the table of metrics, the function that prepares its points.
@@ -11,7 +11,6 @@ _PREPARERS = {
     "angular": angular.prepare,
     "custom": custom.prepare,
     "gower": gower.prepare,
-    "haversine": haversine.prepare,
     "minkowski": minkowski.prepare,
     "nan_euclidean": direct.prepare_nan_euclidean,
     "precomputed": precomputed.prepare,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
 from ..types import Floats, Ints, Matrix
 from ..validation import Data, count_points, judge_entries
 from .blocks import BlockMaker, Distances
@@ -20,18 +19,6 @@ _NARROW = 1024
 _FORTRAN_COLUMNS = 256
 #: Nanoseconds for an entry that is picked out, and not copied with its neighbours.
 _SCATTERED_COST = 4.0
-
-
-@kernel
-def _locate_condensed(i: int, columns: Ints, n: int, positions: Ints) -> None:
-    """Set positions[j] to where `pdist` of n points keeps the pair of i and columns[j].
-
-    A point with itself gets some valid position.
-    """
-    for j in range(len(columns)):
-        low = min(i, columns[j])
-        high = max(i, columns[j])
-        positions[j] = max(low * (2 * n - low - 3) // 2 + high - 1, 0)
 
 
 def _is_run(index: Ints) -> bool:
@@ -77,10 +64,10 @@ class Stored(BlockMaker):
 
     def _fill_from_condensed(self, rows: Ints, columns: Ints, out: Floats) -> None:
         n = count_points(self.D)
-        positions = np.empty_like(columns)
         for r, i in enumerate(rows):
-            _locate_condensed(i, columns, n, positions)
-            out[r] = self.D[positions]
+            # This is where `pdist` keeps a pair. A point with itself gets some valid position.
+            low = np.minimum(i, columns)
+            out[r] = self.D[low * (2 * n - low - 3) // 2 + np.maximum(i, columns) - 1]
             out[r, columns == i] = 0.0
 
     def to_themselves(self, points: Ints) -> Floats:

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import helper, inlined, kernel
+from ..jit import helper, kernel
 from ..types import Floats, Ints, Matrix
 from .products import Pairs
 
@@ -112,28 +112,8 @@ def sum_overlaps(
 
     `index` is the inverted index of all targets.
     """
-    # Each term gets a loop of its own, in which it is a constant.
-    if formula.term == SQUARE:
-        _walk(SQUARE, formula.weights, points, rows, index, start, out)
-    elif formula.term == ABSOLUTE:
-        _walk(ABSOLUTE, formula.weights, points, rows, index, start, out)
-    elif formula.term == RELATIVE:
-        _walk(RELATIVE, formula.weights, points, rows, index, start, out)
-    else:
-        _walk(UNEQUAL, formula.weights, points, rows, index, start, out)
-
-
-@inlined
-def _walk(
-    term: int,
-    weights: Floats,
-    points: Compressed,
-    rows: Ints,
-    index: Compressed,
-    start: int,
-    out: Floats,
-) -> None:
-    """Do the work of `sum_overlaps`, for the formula with this term and these weights."""
+    weights = formula.weights
+    term = formula.term
     pointers, features, values = points
     bounds, holders, held = index
     for r in range(len(rows)):

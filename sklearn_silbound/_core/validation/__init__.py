@@ -17,7 +17,7 @@ from .containers import as_matrix
 from .data import Data, read_data
 from .features import check_features
 from .frames import column_names, refuse_container, row_names, take_rows
-from .labels import Clustering, UnscorableError, check_labels, is_noise
+from .labels import Clustering, UnscorableError, check_labels, is_noise, members_by_cluster
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of
 from .objects import read_later_objects
@@ -31,42 +31,3 @@ from .parameters import (
 from .problem import Problem, check_problem, name_of_metric
 from .table import readings_of
 from .weights import Weights, check_weights
-
-__all__ = [
-    "Clustering",
-    "Constraints",
-    "Data",
-    "DiagonalError",
-    "Problem",
-    "UnscorableError",
-    "Weights",
-    "as_matrix",
-    "as_min_size",
-    "check_amount",
-    "check_choice",
-    "check_constraints",
-    "check_count",
-    "check_features",
-    "check_labels",
-    "check_metric",
-    "check_min_size",
-    "check_n_clusters",
-    "check_problem",
-    "check_weights",
-    "column_names",
-    "count_points",
-    "describe",
-    "is_auto",
-    "is_noise",
-    "judge_entries",
-    "name_of_metric",
-    "read_data",
-    "read_later_objects",
-    "readings_of",
-    "refuse_container",
-    "refuse_non_finite",
-    "row_names",
-    "seed_of",
-    "spec_of",
-    "take_rows",
-]

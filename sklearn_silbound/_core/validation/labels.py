@@ -7,6 +7,7 @@ caller's names for the results, and codes for the rows that take part.
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -62,6 +63,11 @@ class Clustering:
         """The weight of the lightest cluster."""
         return self.sizes.min().item()
 
+    @property
+    def rows(self) -> Ints:
+        """The row numbers of the members."""
+        return np.arange(len(self.labels)) if self.members is None else self.members
+
     def mates(self) -> Floats:
         """Return the weight of each member's cluster without the member."""
         sizes = self.sizes[self.codes]
@@ -87,6 +93,14 @@ class Clustering:
                 f"(inclusive), and there are {n} points{which}."
             )
         return self
+
+
+def members_by_cluster(codes: Ints, n_clusters: int) -> list[Ints]:
+    """Return the positions that hold each code, in rising order."""
+    # NumPy sorts integers of up to 16 bits in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(n_clusters)), kind="stable")
+    ends = np.bincount(codes, minlength=n_clusters).cumsum().tolist()
+    return [order[start:stop] for start, stop in pairwise([0, *ends])]
 
 
 def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = True) -> Clustering:

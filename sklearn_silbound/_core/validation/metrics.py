@@ -103,7 +103,7 @@ METRICS = {
     "mahalanobis": replace(_WHITENING, parameters=("VI", "V")),
     "cosine": MetricSpec("angular", parameters=("w",)),
     "correlation": MetricSpec("angular", parameters=("w",), refuses=_constant_rows),
-    "haversine": MetricSpec("haversine", takes_sparse=False, refuses=_outside_radians),
+    "haversine": MetricSpec("scipy", takes_sparse=False, refuses=_outside_radians),
     "braycurtis": _SCIPY,
     "canberra": _SCIPY,
     "hamming": replace(_SCIPY, aliases=("matching",), degree=0),

@@ -11,5 +11,3 @@ validation of cluster analysis", Journal of Computational and Applied Mathematic
 from .methods import compute_widths
 from .rows import row_widths, sum_by_group
 from .sums import ClusterSums, Widths, mean_width
-
-__all__ = ["ClusterSums", "Widths", "compute_widths", "mean_width", "row_widths", "sum_by_group"]

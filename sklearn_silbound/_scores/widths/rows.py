@@ -88,10 +88,13 @@ class RowWidths:
 
     def widths(self, found: Floats, rows: Any) -> list[Widths]:
         """Turn what the reducer found for these rows into widths."""
-        return [
-            widths_from(*found[:, position].T, clustering.mates()[rows], self.copy_sums[rows])
-            for position, clustering in enumerate(self.clusterings)
-        ]
+        all_widths = []
+        for clustering, (own, b, neighbor) in zip(
+            self.clusterings, found.transpose(1, 2, 0), strict=True
+        ):
+            mates = clustering.mates()[rows]
+            all_widths.append(widths_from(own, b, neighbor, mates, self.copy_sums[rows]))
+        return all_widths
 
 
 def find_cells(clusterings: Sequence[Clustering]) -> Ints:

@@ -11,5 +11,3 @@ pays, and `pairs` computes what is left. doc/proofs.rst proves the bounds, with 
 
 from .pairs import pruned_widths
 from .plan import plan_pruning
-
-__all__ = ["plan_pruning", "pruned_widths"]

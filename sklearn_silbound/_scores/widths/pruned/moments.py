@@ -11,7 +11,6 @@ the line of sight. That is the cluster's *transverse radius*.
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,24 +31,6 @@ _WHITENING_ROUNDING = 2.0**-48
 _MEMBERS_PER_FEATURE = 8
 #: The largest eigenvalue of S is bounded by the norm of S squared this many times.
 _SQUARINGS = 2
-
-
-class ByCluster(NamedTuple):
-    """Points in order of their clusters. Cluster c has order[bounds[c] : bounds[c + 1]]."""
-
-    order: Ints
-    bounds: Ints
-
-    def of(self, cluster: int) -> Ints:
-        return self.order[self.bounds[cluster] : self.bounds[cluster + 1]]
-
-
-def group_by_cluster(codes: Ints, n_clusters: int) -> ByCluster:
-    """Return the positions of each cluster's code, in rising order."""
-    # NumPy sorts integers of up to 16 bits in linear time.
-    order = np.argsort(codes.astype(np.min_scalar_type(n_clusters)), kind="stable")
-    bounds = np.append(0, np.bincount(codes, minlength=n_clusters).cumsum())
-    return ByCluster(order, bounds)
 
 
 @dataclass(frozen=True)
@@ -168,15 +149,15 @@ def shape_multiplications(counts: Ints, n_features: int) -> float:
 
 
 @single_blas()
-def with_shapes(moments: Moments, members: ByCluster) -> Moments:
+def with_shapes(moments: Moments, members: list[Ints]) -> Moments:
     """Measure the shapes too, and the least transverse radii that follow."""
     n_clusters, n_features = moments.centres.shape
-    is_large = np.diff(members.bounds) >= _MEMBERS_PER_FEATURE * n_features
+    is_large = np.array([len(rows) for rows in members]) >= _MEMBERS_PER_FEATURE * n_features
     places = np.where(is_large, is_large.cumsum() - 1, -1)
     shapes = np.empty((is_large.sum(), n_features, n_features))
     transverse_radii = np.empty(n_clusters)
     for cluster in range(n_clusters):
-        shape = _shape_or_gram(moments, cluster, members.of(cluster))
+        shape = _shape_or_gram(moments, cluster, members[cluster])
         largest_share = min(_bound_largest_eigenvalue(shape), 1.0)
         transverse_radii[cluster] = moments.radii[cluster] * (1 - largest_share)
         if is_large[cluster]:

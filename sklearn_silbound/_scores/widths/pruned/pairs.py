@@ -11,8 +11,7 @@ for each of which even that many would fit the memory.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,10 +21,9 @@ from ...._core.engine.sweep import CACHED_DISTANCES, count_tasks, tile_shape
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_kernel
 from ...._core.types import Floats, Ints
-from ...._core.validation import Clustering
+from ...._core.validation import Clustering, members_by_cluster
 from ..sums import ClusterSums, Widths, widths_from
 from .candidates import find_candidates
-from .moments import ByCluster, group_by_cluster
 from .plan import Pruning
 
 #: The memory for one candidate, while it is listed, ordered and summed.
@@ -57,7 +55,7 @@ class _Job:
     """What every task needs."""
 
     distances: Distances
-    members: ByCluster
+    members: list[Ints]
     #: The greatest shape of a block. It is no higher than wide.
     height: int
     width: int
@@ -69,7 +67,7 @@ def pruned_widths(
     """Return the widths of all points, or of `rows`."""
     sums = ClusterSums(clustering.codes, clustering.sizes)
     # In order of their clusters, the points of a batch share most of their candidates.
-    wanted = plan.members.order if rows is None else np.unique(rows)
+    wanted = np.concatenate(plan.members) if rows is None else np.unique(rows)
     room = workers.share * workers.n_jobs // (_CANDIDATE_BYTES * clustering.n_clusters)
     size = max(room, _FEWEST_IN_BATCH)
     batches = [range(top, min(top + size, len(wanted))) for top in range(0, len(wanted), size)]
@@ -90,32 +88,32 @@ def pruned_widths(
         _run_visits(distances, plan.members, visits, workers, sums)
 
     chosen = slice(None) if rows is None else rows
-    found = sums.own, sums.b, sums.neighbor, clustering.mates(), distances.copy_sums
+    found: Any = sums.own, sums.b, sums.neighbor, clustering.mates(), distances.copy_sums
     return widths_from(*(values[chosen] for values in found))
 
 
 def _list_visits(
-    members: ByCluster, band: range, visitors: Ints, clusters: Ints
+    members: list[Ints], band: range, visitors: Ints, clusters: Ints
 ) -> Iterator[_Visit]:
-    """Yield a visit for each cluster that has visitors, or members in a band of `members.order`."""
-    by_cluster = group_by_cluster(clusters, len(members.bounds) - 1)
-    ordered = ByCluster(visitors[by_cluster.order].astype(np.intp), by_cluster.bounds)
-    for cluster, (start, stop) in enumerate(pairwise(members.bounds.tolist())):
+    """Yield a visit for each cluster that has visitors, or members in a band of all members."""
+    stop = 0
+    for cluster, positions in enumerate(members_by_cluster(clusters, len(members))):
+        start, stop = stop, stop + len(members[cluster])
         own_band = range(max(band.start, start) - start, min(band.stop, stop) - start)
-        own_visitors = ordered.of(cluster)
+        own_visitors = visitors[positions].astype(np.intp)
         if own_band or len(own_visitors):
             yield _Visit(cluster, own_band or range(0), own_visitors)
 
 
-def _count_pairs(visit: _Visit, members: ByCluster) -> float:
-    n_members = len(members.of(visit.cluster))
+def _count_pairs(visit: _Visit, members: list[Ints]) -> float:
+    n_members = len(members[visit.cluster])
     middle = (visit.band.start + visit.band.stop) / 2
     return len(visit.band) * (n_members - middle) + len(visit.visitors) * n_members
 
 
 def _run_visits(
     distances: Distances,
-    members: ByCluster,
+    members: list[Ints],
     visits: list[_Visit],
     workers: Workers,
     sums: ClusterSums,
@@ -130,7 +128,7 @@ def _run_visits(
     def collect(task: list[_Visit], results: list[_Sums]) -> None:
         for visit, found in zip(task, results, strict=True):
             if visit.band:
-                from_band_on = members.of(visit.cluster)[visit.band.start :]
+                from_band_on = members[visit.cluster][visit.band.start :]
                 sums.add_cluster(visit.cluster, from_band_on, found.of_members)
             sums.add_cluster(visit.cluster, visit.visitors, found.of_visitors)
 
@@ -138,7 +136,7 @@ def _run_visits(
     workers.run(_make_visits, job, tasks, collect, maker.uses_blas)
 
 
-def _pack(visits: list[_Visit], members: ByCluster, task_pairs: float) -> list[list[_Visit]]:
+def _pack(visits: list[_Visit], members: list[Ints], task_pairs: float) -> list[list[_Visit]]:
     """Cut up long visits and join short ones, into tasks of about so many pairs, in order."""
     tasks: list[list[_Visit]] = []
     room = 0.0
@@ -167,7 +165,7 @@ def _make_visits(job: _Job, visits: list[_Visit]) -> list[_Sums]:
 
 def _make_visit(job: _Job, visit: _Visit, buffer: Floats) -> _Sums:
     """Compute a visit's pairs block by block, in the buffer."""
-    members = job.members.of(visit.cluster)
+    members = job.members[visit.cluster]
     to_members = job.distances.against(job.distances.points.take(members, axis=0))
     weights = job.distances.weights.take(members).given
 

@@ -14,13 +14,11 @@ from ...._core.distances import Distances
 from ...._core.engine.workers import Workers
 from ...._core.thresholds import THRESHOLDS
 from ...._core.types import Ints
-from ...._core.validation import Clustering
+from ...._core.validation import Clustering, members_by_cluster
 from .candidates import find_candidates
 from .moments import (
-    ByCluster,
     Moments,
     cluster_moments,
-    group_by_cluster,
     is_euclidean,
     shape_multiplications,
     with_shapes,
@@ -34,7 +32,7 @@ _SHAPES_SHARE = 0.2
 _SCREENING_PAIRS = 3
 _LISTING_PAIRS = 100
 #: The calls from Python for each cluster. The plan itself makes as many as so many clusters.
-_CALL_SECONDS = 1e-4
+_CALL_SECONDS = 5e-5
 _FIXED_CALLS = 40
 
 
@@ -42,7 +40,7 @@ class Pruning(NamedTuple):
     """What pruning needs to know of the clusters."""
 
     moments: Moments
-    members: ByCluster
+    members: list[Ints]
 
 
 def plan_pruning(
@@ -61,7 +59,8 @@ def plan_pruning(
     all_pairs = per_pair * n * len(wanted)
 
     # No bound can save the pairs within a cluster, or the work of pruning itself.
-    calls = (k + _FIXED_CALLS) * _CALL_SECONDS / distances.maker.seconds_for(1)
+    # The workers share the pairs, but not the calls from Python.
+    calls = workers.n_jobs * (k + _FIXED_CALLS) * _CALL_SECONDS / distances.maker.seconds_for(1)
     fixed = per_pair * counts[codes[wanted]].sum() + _SCREENING_PAIRS * k * len(wanted) + calls
     allowed = (THRESHOLDS.pruned_time * all_pairs - fixed) / len(wanted)
     if allowed <= counts.min():
@@ -79,7 +78,7 @@ def plan_pruning(
         return None
 
     # Without shapes, the centres alone still rule out the clusters that lie well apart.
-    members = group_by_cluster(codes, k)
+    members = members_by_cluster(codes, k)
     shape_pairs = shape_multiplications(counts, n_features) / n_features
     if shape_pairs < _SHAPES_SHARE * THRESHOLDS.pruned_time * all_pairs:
         moments = with_shapes(moments, members)

@@ -1,12 +1,15 @@
-"""The words of a verdict. Each sentence states one of the `findings`, and claims no more."""
+"""The words of a verdict. Each sentence follows from the printed figures, and claims no more."""
 
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from .._certify.certificate import TIMED_OUT
 from .._core.text import (
     are_relative,
     ceiling_text,
     clusters_text,
+    cuts_off_outliers,
     family_text,
     list_text,
     outlier_text,
@@ -15,14 +18,20 @@ from .._core.text import (
     sizes_text,
     space_text,
 )
-from .findings import Findings, Noise, Room, Search, findings_of
-from .matching import Price, Way
+from .._core.validation import check_labels, check_weights
+from .matching import departure_text, matched_codes
 
 if TYPE_CHECKING:
     from .assessment import Assessment
 
 #: More merges and splits than this are counted, not named.
 _MOST_NAMED = 2
+#: A difference in the score under this is not worth a word.
+_NEGLIGIBLE = 0.01
+#: A ceiling this far above the best found does not tell anyone whether to go on.
+_LOOSE = 0.1
+#: From this share on, the noise is the first thing to know.
+_MUCH_NOISE = 0.2
 
 
 class Figure(NamedTuple):
@@ -43,15 +52,14 @@ class Verdict(NamedTuple):
 
 def verdict_of(assessment: "Assessment") -> Verdict:
     """Word an assessment."""
-    findings = findings_of(assessment)
     report = assessment.report
     clusters = clusters_text(report.cluster_sizes, report._n_rows)
     if len(report.labels) < assessment.n_rows:  # Stored format 2 reported on a sample.
         clusters = f"In a sample: {clusters}"
     return Verdict(
         title=f"{clusters}, {space_text(report.metric, report.space)}",
-        figures=_figures(assessment, findings),
-        sentences=_sentences(assessment, findings),
+        figures=_figures(assessment),
+        sentences=_sentences(assessment),
     )
 
 
@@ -59,7 +67,7 @@ def _figure(name: str, value: float, note: str = "") -> Figure:
     return Figure(name, value, f"{value:.3f}", note)
 
 
-def _figures(assessment: "Assessment", findings: Findings) -> list[Figure]:
+def _figures(assessment: "Assessment") -> list[Figure]:
     """Return the figures for the clustered points, from the lowest up."""
     report = assessment.report
     certificate = assessment.certificate
@@ -67,15 +75,25 @@ def _figures(assessment: "Assessment", findings: Findings) -> list[Figure]:
     figures = [_figure("this clustering", report.clustered_asw, note)]
 
     notes = []
-    if findings.search is Search.HIGHER:
+    if _has_found_higher(assessment):
         notes.append(f"sizes {sizes_text(certificate.cluster_sizes)}")
     if assessment.rows is not None:
         notes = [f"in a sample, where this clustering scores {assessment._searched_asw:.3f}"]
     figures.append(_figure("best found", certificate.asw, "".join(notes)))
 
-    family = _family(assessment) + ("; loose" if findings.is_loose else "")
+    family = _family(assessment) + ("; loose" if _is_loose(assessment) else "")
     name = "proved ceiling" if assessment.rows is None else "sample's ceiling"
     return [*figures, Figure(name, certificate.bound, ceiling_text(certificate.bound), family)]
+
+
+def _is_loose(assessment: "Assessment") -> bool:
+    return assessment.certificate.bound - assessment.certificate.asw > _LOOSE
+
+
+def _has_found_higher(assessment: "Assessment") -> bool:
+    """Tell whether the search got clearly beyond the verdict's own labels."""
+    reached = assessment._searched_asw + assessment._advised_gain
+    return assessment.certificate.asw - reached >= _NEGLIGIBLE
 
 
 def _family(assessment: "Assessment") -> str:
@@ -84,27 +102,27 @@ def _family(assessment: "Assessment") -> str:
     return family_text(certificate.n_clusters, certificate.min_cluster_size, sizes)
 
 
-def _sentences(assessment: "Assessment", findings: Findings) -> list[str]:
+def _sentences(assessment: "Assessment") -> list[str]:
     separation = assessment.separation
     sentences = [
         *([] if separation is None else [" ".join(separation._sentences())]),
-        *_on_advice(assessment, findings),
-        *_on_search(assessment, findings),
-        *_on_room(assessment, findings),
-        *_on_caveats(assessment, findings),
+        *_on_advice(assessment),
+        *_on_search(assessment),
+        *_on_room(assessment),
+        *_on_caveats(assessment),
     ]
-    if findings.noise is Noise.NONE:
-        return sentences
     report = assessment.report
+    if report.coverage == 1:
+        return sentences
     noise = (
         f"Noise makes up {share_text(1 - report.coverage, report.cluster_sizes)}, and the figures "
         f"are for the rest. With noise at 0, the score is {report.asw:.3f}."
     )
-    return [noise, *sentences] if findings.noise is Noise.MUCH else [*sentences, noise]
+    return [noise, *sentences] if 1 - report.coverage >= _MUCH_NOISE else [*sentences, noise]
 
 
-def _on_advice(assessment: "Assessment", findings: Findings) -> list[str]:
-    if not findings.has_advice:
+def _on_advice(assessment: "Assessment") -> list[str]:
+    if not assessment._changes:
         return []
     steps = []
     regroupings = assessment._regroupings
@@ -128,55 +146,62 @@ def _on_advice(assessment: "Assessment", findings: Findings) -> list[str]:
     ]
 
 
-def _on_search(assessment: "Assessment", findings: Findings) -> list[str]:
+def _on_search(assessment: "Assessment") -> list[str]:
     where = "" if assessment.rows is None else " in the sample"
-    if findings.price is not None:
-        price = _price_text(assessment, findings.price)
+    if _has_found_higher(assessment):
+        way = _departure(assessment)
         return [
-            f"The search reaches {assessment.certificate.asw:.3f}{where} by {price}. A higher "
+            f"The search reaches {assessment.certificate.asw:.3f}{where} by {way}. A higher "
             "score alone does not make that truer."
         ]
-    if findings.has_advice or findings.room is Room.NEAR_BEST:
+    if assessment._changes or assessment.max_gain < _NEGLIGIBLE:
         return []
-    if findings.search is Search.UNFINISHED:
+    if not assessment.certificate._search_finished:
         return ["The search did not finish, so a higher score may exist. Give it more max_time."]
     return [f"Nothing much better was found{where}."]
 
 
-def _price_text(assessment: "Assessment", price: Price) -> str:
+def _departure(assessment: "Assessment") -> str:
+    """Set the best found against the user's clustering of the rows that were searched."""
     report = assessment.report
-    if price.way is Way.MERGES_GROUPS:
-        return f"merging {price.n_merged} separated groups"
-    if price.way is Way.MERGES_CLUSTERS:
-        return f"merging {price.n_merged} clusters and cutting new ones elsewhere"
-    if price.way is Way.SHRINKS:
-        name = report._clustering().names[price.shrunk]
-        return f"shrinking cluster {name} to {price.kept:.0%} of its points"
-    return f"moving {share_text(price.moved, report.cluster_sizes)}"
+    labels = report.labels
+    weights = check_weights(report._points.weights, len(labels))
+    if len(labels) > len(assessment.certificate.labels):
+        labels = labels[assessment.rows]
+        weights = weights.take(assessment.rows)
+    own = check_labels(labels, weights)
+    best = check_labels(assessment.certificate.labels, weights)
+    groups = np.zeros(own.n_clusters, np.intp)
+    if assessment.separation is not None:
+        named = enumerate(assessment.separation.groups)
+        group_of = {name: group for group, names in named for name in names}
+        groups[:] = [group_of[name] for name in own.names.tolist()]
+    return departure_text(own, matched_codes(own, best.codes), groups)
 
 
-def _on_room(assessment: "Assessment", findings: Findings) -> list[str]:
-    if findings.room is Room.LOOSE:
-        return []
-    if findings.room is Room.UNPROVED:
+def _on_room(assessment: "Assessment") -> list[str]:
+    if assessment.rows is not None:
         return [
             f"The search and the ceiling used {len(assessment.certificate.labels):,} of the "
             f"{assessment.n_rows:,} rows, and are no proof for all of them."
         ]
     left = f"{ceiling_text(assessment.max_gain)} is left to gain with {_family(assessment)}"
-    if findings.room is Room.NEAR_BEST:
+    if assessment.max_gain < _NEGLIGIBLE:
         return [f"This clustering is proved near the best: at most {left}."]
-    if findings.has_advice:
+    if _is_loose(assessment):
+        return []
+    if assessment._changes:
         beyond = max(assessment.max_gain - assessment._advised_gain, 0)
         return [f"At most {left}, or {ceiling_text(beyond)} beyond .labels."]
     return [f"At most {left}."]
 
 
-def _on_caveats(assessment: "Assessment", findings: Findings) -> list[str]:
+def _on_caveats(assessment: "Assessment") -> list[str]:
     sentences = []
-    if findings.cuts_off_outliers:
-        flaw = outlier_text(assessment.report.cluster_sizes)
-        sentences.append(f"This clustering {flaw}, which can flatter the score.")
+    sizes = assessment.report.cluster_sizes
+    n_groups = assessment.separation and assessment.separation.n_groups
+    if cuts_off_outliers(sizes) and n_groups != len(sizes):
+        sentences.append(f"This clustering {outlier_text(sizes)}, which can flatter the score.")
     if assessment.certificate._timed_out:
         sentences.append(TIMED_OUT)
     if assessment._varied_space:

@@ -1,4 +1,4 @@
-"""The verdict: its findings, its labels, and its sentences against its figures."""
+"""The verdict: its labels, and its sentences against its figures."""
 
 import math
 import pickle
@@ -18,8 +18,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
 import sklearn_silbound as sb
-from sklearn_silbound._assess.findings import Noise, Room, Search, findings_of
-from sklearn_silbound._assess.matching import Way
 
 FAR = [[0, 0], [30, 0], [0, 30]]
 
@@ -65,7 +63,7 @@ def test_a_search_is_read_in_its_own_space_and_proved_near_the_best(blobs):
     assert found.certificate.n_clusters == (search.best_params_["kmeans__n_clusters"],)
     assert found.certificate.min_cluster_size == found.report.min_cluster_size // 2
     assert found.report.points().index.equals(X.index)
-    assert findings_of(found).room is Room.NEAR_BEST
+    assert "proved near the best" in str(found)
     assert "Euclidean distance after StandardScaler" in str(found)
     assert "do not compare" not in str(found)
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
@@ -108,7 +106,7 @@ def test_touching_clusters_are_merged_while_another_is_split_at_its_gap(sizes):
         "size": [np.count_nonzero(labels == "right"), min(sizes)],
         "reason": ["merged", "split"],
     }
-    assert findings_of(found).search is Search.NOTHING
+    assert "The search" not in str(found)
 
 
 def test_the_advice_keeps_a_given_minimum_size():
@@ -145,8 +143,7 @@ def test_a_higher_score_that_merges_groups_is_reported_with_its_price():
     X = np.vstack([X, [[400, 0]] * 12 + np.random.default_rng(0).normal(size=(12, 2))])
     labels = np.append(truth, [2] * 12)
     found = assess(X, labels, min_cluster_size=10)
-    price = findings_of(found).price
-    assert (price.way, price.n_merged) == (Way.MERGES_GROUPS, 2)
+    assert "by merging 2 separated groups" in str(found)
     assert "by merging 2 separated groups" in str(found)
     assert "better" not in str(found).lower()
     assert_array_equal(found.labels, labels)
@@ -156,8 +153,8 @@ def test_shrinking_a_cluster_is_not_recommended():
     X, classes = load_breast_cancer(return_X_y=True)
     model = KMeans(2, n_init=10, random_state=0).fit(scale(X))
     found = assess(scale(X), model.labels_, min_cluster_size=20)
-    assert findings_of(found).price.way is Way.MERGES_CLUSTERS
-    assert findings_of(assess(scale(X), model.labels_)).price.way is Way.SHRINKS
+    assert "by merging 2 clusters" in str(found)
+    assert "by shrinking cluster" in str(assess(scale(X), model.labels_))
     before, after = (adjusted_rand_score(classes, one) for one in (model.labels_, found.labels))
     assert after > before - 0.05
 
@@ -173,9 +170,7 @@ def test_the_advice_does_not_harm_real_classes(load):
 def test_one_cloud_has_no_gap_and_a_loose_ceiling_gets_only_a_word(rng):
     X = rng.normal(size=(100, 8))
     found = assess(X, kmeans(4))
-    findings = findings_of(found)
     assert found.separation.n_groups == 1
-    assert findings.room is Room.LOOSE
     assert "; loose)" in str(found)
     assert "left to gain" not in str(found)
     assert "UB" not in str(found)
@@ -184,9 +179,9 @@ def test_one_cloud_has_no_gap_and_a_loose_ceiling_gets_only_a_word(rng):
 def test_nothing_better_needs_a_search_that_finished(rng):
     X = rng.normal(size=(200, 8))
     best = sb.SilhouetteClustering(3, min_cluster_size=50, random_state=0).fit_predict(X)
-    assert findings_of(assess(X, best, min_cluster_size=50)).search is Search.NOTHING
+    assert "Nothing much better" in str(assess(X, best, min_cluster_size=50))
     hurried = assess(X, best, min_cluster_size=50, max_time=0)
-    assert findings_of(hurried).search is Search.UNFINISHED
+    assert "did not finish" in str(hurried)
     assert "Nothing" not in str(hurried)
 
 
@@ -198,7 +193,6 @@ def test_noise_is_left_out_of_the_figures(blobs, rng):
         sb.silhouette_score(X[kept], found.report.labels[kept])
     )
     assert_array_equal(found.certificate.labels >= 0, kept)
-    assert findings_of(found).noise is Noise.SOME
     assert f"this clustering  {found.report.clustered_asw:.3f}" in str(found)
     assert f"Noise makes up {1 - kept.mean():.1%} of the points" in str(found)
     X[-1, 0] = np.nan
@@ -208,8 +202,6 @@ def test_noise_is_left_out_of_the_figures(blobs, rng):
 def test_carving_clumps_out_of_uniform_data_leads_with_the_noise(rng):
     found = assess(rng.random((300, 2)), DBSCAN(0.05, min_samples=6))
     assert found.report.clustered_asw > 0.6
-    findings = findings_of(found)
-    assert findings.noise is Noise.MUCH
     sentences = [line for line in str(found).splitlines()[1:] if not line.startswith(" ")]
     assert sentences[0].startswith("Noise makes up")
 

@@ -28,15 +28,15 @@ def prism(X, labels, weights, a, b):
     def position(squares):
         return (squares[a] - squares[b] + length) / (2 * length)
 
-    walls = [
+    faces = [
         c for c in range(len(between)) if c not in (a, b) and -0.5 < position(between[c]) < 1.5
     ]
-    walls = [c for c in walls if between[c, a] - position(between[c]) ** 2 * length > 1e-6 * length]
+    faces = [c for c in faces if between[c, a] - position(between[c]) ** 2 * length > 1e-6 * length]
     positions = np.array([position(squares) for squares in to_centres])
     inside = []
     for t, squares in zip(positions, to_centres, strict=True):
         from_line = squares[a] - t**2 * length
-        from_walls = [squares[c] - (t - position(between[c])) ** 2 * length for c in walls]
+        from_walls = [squares[c] - (t - position(between[c])) ** 2 * length for c in faces]
         inside.append(from_line <= min(from_walls, default=np.inf))
     return positions, np.array(inside)
 

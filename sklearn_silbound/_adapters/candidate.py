@@ -70,7 +70,7 @@ class ScoredSpace(NamedTuple):
 class Reader:
     """How to read estimators. The fields are those of `SilhouetteScorer`.
 
-    Where they are left at their defaults, a search lends the metric and the space of its scorer.
+    By default, the metric and the space of a search's scorer are inherited.
     """
 
     metric: Metric = "auto"
@@ -161,7 +161,7 @@ class Reader:
             return 0
         n_steps = len(steps_of(estimator))
         scorer = silhouette_scorer_of(estimator)
-        # A rescaled space is never lent. It has gaps of its own making.
+        # A rescaled space is never inherited. It has gaps of its own making.
         if self.space == "clusterer" and scorer is not None and scorer.space == "input":
             return n_steps - len(steps_of(search_in(estimator)))
         return n_steps - 1

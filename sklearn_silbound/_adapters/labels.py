@@ -131,7 +131,7 @@ class _Rows:
         return fit_labels(self._copy, self.X, self.weights)
 
     def are_training_rows(self) -> bool:
-        """Weigh the evidence, from the cheapest to the dearest. Refuse if none is decisive."""
+        """Weigh the evidence, the cheapest first. Refuse if none is decisive."""
         clusterer = self.clusterer
         n_fitted = len(clusterer.labels_)
         is_condensed = getattr(self.X, "shape", None) == (n_fitted * (n_fitted - 1) // 2,)

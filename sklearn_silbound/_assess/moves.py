@@ -1,6 +1,6 @@
 """Which single points should move to a neighbouring cluster.
 
-A point moves only if two witnesses agree: it is on average nearer to the other cluster than to its
+A point moves only if two criteria agree: it is on average nearer to the other cluster than to its
 own, and most of its nearest neighbours are in that cluster. The first alone is the reallocation of
 Lengyel and Botta-Dukát (2019). That raises the score more, but it rounds off clusters that are long
 or uneven, and on real data it often moves away from the known classes.
@@ -42,22 +42,22 @@ class Moves(NamedTuple):
 def proposed_moves(
     distances: Distances, codes: Ints, rows: Ints, reference: Reference, workers: Workers
 ) -> Moves:
-    """Return those of `rows` for which both witnesses name the same other cluster."""
+    """Return those of `rows` for which both criteria name the same other cluster."""
     if not len(rows):
         return Moves(rows, rows)
     own_columns = np.full(distances.n, -1)
     own_columns[reference.rows] = np.arange(len(reference.rows))
-    witnesses = _Witnesses(codes, own_columns, codes[reference.rows], reference.weights)
+    criteria = _Criteria(codes, own_columns, codes[reference.rows], reference.weights)
     if len(reference.rows) < distances.n:
         distances = distances.against(distances.points[reference.rows])
-    targets, ratios = sweep_rows(distances, EachRow(witnesses, copies=3), workers, rows).T
+    targets, ratios = sweep_rows(distances, EachRow(criteria, copies=3), workers, rows).T
     moving = np.flatnonzero(targets >= 0)
     moving = moving[np.argsort(ratios[moving], kind="stable")]
     return Moves(rows[moving], targets[moving].astype(np.intp))
 
 
 @dataclass
-class _Witnesses:
+class _Criteria:
     """Gives each row of a block its new cluster, or -1, and its b / a."""
 
     codes: Ints
@@ -73,7 +73,7 @@ class _Witnesses:
         own_columns = self.own_columns[block.rows]
         inside = np.flatnonzero(own_columns >= 0)
 
-        # The first witness: the mean distances, without the point's own row.
+        # The first criterion: the mean distances, without the point's own row.
         values[inside, own_columns[inside]] = 0.0
         sizes = np.bincount(self.reference_codes, self.reference_weights).astype(np.float64)
         sums = sum_by_group(values, self.reference_codes, len(sizes), self.reference_weights).T

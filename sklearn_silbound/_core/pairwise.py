@@ -29,7 +29,7 @@ def gower_distances(
     Parameters
     ----------
     X : data frame or array-like of shape (n_rows, n_columns)
-        A table, which may hold text, categories, dates and gaps.
+        A table, which may hold text, categories, dates and missing values.
     Y : data frame or array-like of shape (n_other_rows, n_columns), default=None
         A table with the same columns. Where it leaves the ranges of X, a distance can pass 1.
         None stands for X.

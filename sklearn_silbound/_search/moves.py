@@ -354,15 +354,15 @@ def _estimate_moves(
 @helper
 def _sort_falling(order: Ints, keys: Floats) -> None:
     """Sort `order` in place by falling keys[order]. Shell's sort compiles faster than NumPy's."""
-    gap = len(order)
-    while gap > 1:
-        gap = max(gap * 5 // 11, 1)
-        for start in range(gap, len(order)):
+    stride = len(order)
+    while stride > 1:
+        stride = max(stride * 5 // 11, 1)
+        for start in range(stride, len(order)):
             item = order[start]
             place = start
-            while place >= gap and keys[order[place - gap]] < keys[item]:
-                order[place] = order[place - gap]
-                place -= gap
+            while place >= stride and keys[order[place - stride]] < keys[item]:
+                order[place] = order[place - stride]
+                place -= stride
             order[place] = item
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._core.distances import Distances, Stored
+from .._core.distances import Distances, MatrixReader
 from .._core.engine.memory import full_matrix, stored
 from .._core.engine.reducers import Block, EachRow
 from .._core.engine.sweep import sweep_rows
@@ -75,7 +75,7 @@ class Space:
     @property
     def is_looked_up(self) -> bool:
         """Whether the distances are read from a matrix, ours or the caller's."""
-        return isinstance(self.distances.maker, Stored)
+        return isinstance(self.distances.maker, MatrixReader)
 
     @property
     def matrix(self) -> Floats:
@@ -130,7 +130,7 @@ class Space:
         columns = totals / sizes[:, None]
         np.fill_diagonal(columns, 0)
         distances = replace(
-            Distances.of(np.arange(n_groups), Stored(columns.T, None)),
+            Distances.of(np.arange(n_groups), MatrixReader(columns.T, None)),
             weights=Weights(n_groups, sizes, relative=True),
             to_copies=np.divide(within, mates, out=np.zeros(n_groups), where=mates > 0),
         )

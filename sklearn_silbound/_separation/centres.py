@@ -3,7 +3,8 @@
 A point pulls the centre of its own cluster towards itself. In many dimensions that pull alone would
 part any two halves of a cloud. So a point's squared distance to a centre is taken as its mean
 squared distance to the *other* points of that cluster, less half the mean within the cluster.
-That is the plain squared distance, less the centre's `bias`, plus the point's own `pull`.
+That is the plain squared distance, less the centre's `bias`, plus the point's own
+*leave-one-out correction*.
 """
 
 from typing import NamedTuple
@@ -18,12 +19,12 @@ from .cloud import Cloud
 
 #: A cluster of fewer observations is not tested: a few outliers would pass for a peak.
 FEWEST = 10
-#: The walls of a prism, and the points inside it, come from so many clusters around it.
+#: The Voronoi faces of a prism, and the points inside it, come from so many clusters around it.
 SURROUNDING = 24
 #: Each cluster is tested against so many of the nearest.
 _NEAREST = 3
 #: The points of all other clusters are represented by at most so many.
-_SCOUTS = 10_000
+_SUBSAMPLE_SIZE = 10_000
 #: A centre is between two others if its squared distances to them sum to less than this share of
 #: theirs. That puts it well inside the ball of which they are the poles.
 _BETWEEN = 0.8
@@ -43,8 +44,8 @@ class Centre(NamedTuple):
     members: Ints
     mean: Floats
     bias: float
-    #: For each member.
-    pulls: Floats
+    #: The leave-one-out correction of each member.
+    corrections: Floats
     #: The distance to the farthest member.
     radius: float
 
@@ -96,7 +97,7 @@ def centre_of_points(cloud: Cloud, members: Ints) -> Centre:
         members=members,
         mean=mean,
         bias=spread * overlap / (1 - overlap),
-        pulls=(squares + spread) * own / (1 - own),
+        corrections=(squares + spread) * own / (1 - own),
         radius=np.sqrt(squares.max()),
     )
 
@@ -111,22 +112,23 @@ def _strays(squares: Floats, shares: Floats, spread: float) -> np.ndarray:
     return strays & (shares[strays] @ squares[strays] > spread / 2)
 
 
-class Scouts(NamedTuple):
+class CellSample(NamedTuple):
     """A sample of all points, which stands for the cells that are too far away to be visited."""
 
     rows: Ints
     points: Matrix
-    #: The cell of which each is a member or a guest, and its squared distance to that centre.
+    #: The cell of which each is a member or an unassigned point, and its squared distance to that
+    #: centre.
     cells: Ints
     squares: Floats
     #: The number of points that each stands for.
     stride: int
 
 
-class Layout:
+class Cells:
     """The clusters that are large enough to be tested, which are numbered from 0 as cells.
 
-    Each point of noise or of a smaller cluster is a guest of the nearest cell.
+    Points of noise and of smaller clusters are *unassigned*, and are kept with the nearest cell.
     """
 
     def __init__(self, cloud: Cloud, n_clusters: int) -> None:
@@ -148,7 +150,7 @@ class Layout:
 
         self.biases = np.empty(self.n_cells)
         self.radii = np.empty(self.n_cells)
-        self.pulls = np.zeros(len(shares))
+        self.corrections = np.zeros(len(shares))
         is_sparse = sparse.issparse(cloud.points)
         means = [self.cluster_means[:0]]
         for cell in range(self.n_cells):
@@ -156,12 +158,12 @@ class Layout:
             means.append(sparse.csr_array(centre.mean[None]) if is_sparse else centre.mean)
             self.biases[cell] = centre.bias
             self.radii[cell] = centre.radius
-            self.pulls[centre.members] = centre.pulls
+            self.corrections[centre.members] = centre.corrections
         self.means = sparse.vstack(means, "csr") if is_sparse else np.vstack(means)
 
         hosts = self._find_hosts()
-        self.guests = self._guests_by_cell(hosts)
-        self.scouts = self._choose_scouts(hosts) if self.n_cells > SURROUNDING else None
+        self.unassigned = self._unassigned_by_cell(hosts)
+        self.subsample = self._draw_subsample(hosts) if self.n_cells > SURROUNDING else None
 
     def members(self, cell: int) -> Ints:
         """Return the points of a cell's cluster."""
@@ -179,7 +181,7 @@ class Layout:
         """Return the centre of a cell's cluster."""
         members = self.members(cell)
         mean = dense(self.means[[cell]])[0]
-        return Centre(members, mean, self.biases[cell], self.pulls[members], self.radii[cell])
+        return Centre(members, mean, self.biases[cell], self.corrections[members], self.radii[cell])
 
     def around(self, place: Floats) -> Ints:
         """Return the cells around a place, from the nearest on."""
@@ -234,18 +236,18 @@ class Layout:
             hosts[strays] = self.nearest_cells(self.cloud.points[strays])
         return hosts
 
-    def _guests_by_cell(self, hosts: Ints) -> list[Ints]:
+    def _unassigned_by_cell(self, hosts: Ints) -> list[Ints]:
         strays = np.flatnonzero(~np.isin(self.cloud.codes, self.clusters))
         strays = strays[np.argsort(hosts[strays], kind="stable")]
         return np.split(strays, np.searchsorted(hosts[strays], np.arange(1, self.n_cells)))
 
-    def _choose_scouts(self, hosts: Ints) -> Scouts:
-        stride = -(-len(hosts) // _SCOUTS)
+    def _draw_subsample(self, hosts: Ints) -> CellSample:
+        stride = -(-len(hosts) // _SUBSAMPLE_SIZE)
         rows = np.arange(0, len(hosts), stride)
         points = self.cloud.points[rows]
         cells = hosts[rows]
-        squares = self.pulls[rows] - self.biases[cells]
+        squares = self.corrections[rows] - self.biases[cells]
         for cell in np.unique(cells):
             own = np.flatnonzero(cells == cell)
             squares[own] += squares_to(points[own], dense(self.means[[cell]])[0])
-        return Scouts(rows, points, cells, squares, stride)
+        return CellSample(rows, points, cells, squares, stride)

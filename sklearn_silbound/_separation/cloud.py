@@ -43,7 +43,7 @@ class Cloud:
     steps: Floats
     #: As in `Vectors`.
     sources: Ints | None
-    grain: float
+    quantum: float
     mixing: Floats | None
     #: The rows of X that were placed, and the point that stands for each.
     rows: Ints
@@ -104,7 +104,7 @@ def cloud_of(context: Context) -> Cloud:
         own=own / weights.max(),
         steps=lattice.steps,
         sources=vectors.sources,
-        grain=vectors.grain,
+        quantum=vectors.quantum,
         mixing=vectors.mixing,
         rows=rows,
         point_of_row=point_of_row,
@@ -151,7 +151,7 @@ def _lattice_of(vectors: Vectors, sample: Ints) -> _Lattice:
         steps[np.isinf(steps)] = 0
         return _Lattice(steps, len(np.unique(points[sample].data)) <= _FEW_VALUES)
     if vectors.sources is None:
-        return _Lattice(np.zeros(points.shape[1]), vectors.grain > 0)
+        return _Lattice(np.zeros(points.shape[1]), vectors.quantum > 0)
 
     columns = np.sort(points[sample].T, axis=1)
     rises = np.sort(np.diff(columns, axis=1), axis=1)

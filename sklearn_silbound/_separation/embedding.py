@@ -16,7 +16,7 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from .._core.context import Context
-from .._core.distances import Distances, Stored
+from .._core.distances import Distances, MatrixReader
 from .._core.types import Floats, Ints
 from .._core.validation import Data
 from .vectors import Vectors
@@ -99,7 +99,7 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
         [unit] = distances.scale.to_data_units(np.array([mapping.unit]))
         places[part] = mapping._replace(unit=unit).place(block)
     return Vectors(
-        places, sources=None, grain=_grain_of(among / mapping.unit) ** (mapping.power / 2)
+        places, sources=None, quantum=_quantum_of(among / mapping.unit) ** (mapping.power / 2)
     )
 
 
@@ -148,7 +148,7 @@ def _to_noise(data: Data, landmarks: Ints, noise: Ints) -> Floats:
     """Return the distances from landmarks to noise rows, unchecked: those may hold anything."""
     block = np.empty((len(landmarks), len(noise)))
     if not callable(data.metric):
-        reader = Stored(data.X, None)
+        reader = MatrixReader(data.X, None)
         reader.fill(landmarks, np.arange(len(landmarks)), reader.arrange(noise), 0, block)
         return block
     sources = _objects(data, landmarks)
@@ -172,7 +172,7 @@ def _count_distinct(among: Floats) -> int:
     return int(np.count_nonzero(~is_copy))
 
 
-def _grain_of(among: Floats) -> float:
+def _quantum_of(among: Floats) -> float:
     """Return the step of a lattice, if the distances between distinct rows take few values."""
     values = np.unique(among.round(_DECIMALS))
     n_distinct = _count_distinct(among)

@@ -13,7 +13,7 @@ from .._core.context import Context
 from .._core.threads import single_blas
 from .._core.types import Metric
 from .._core.validation import column_names
-from .centres import SURROUNDING, Layout, dense
+from .centres import SURROUNDING, Cells, dense
 from .cloud import cloud_of
 from .gaps import TOO_FEW, Finding
 from .hidden import hidden_side
@@ -124,7 +124,7 @@ def _separation_of(
     is_one_point = False
     group_of = np.zeros(0, np.intp)
     if names:
-        layout = Layout(cloud_of(context), len(names))
+        layout = Cells(cloud_of(context), len(names))
         decision = decide_pairs(layout, partial(_for_each, context, layout))
         pairs = _pairs_of(decision, layout, columns)
         group_of = decision.group_of_cluster
@@ -152,7 +152,7 @@ def _separation_of(
     )
 
 
-def _pairs_of(decision: Decision, layout: Layout, columns: Sequence[Any] | None) -> list[Pair]:
+def _pairs_of(decision: Decision, layout: Cells, columns: Sequence[Any] | None) -> list[Pair]:
     """Return what a result keeps of each pair, with the clusters still by their numbers."""
     pairs = []
     for (a, b), finding in decision.findings.items():
@@ -182,7 +182,7 @@ def _density_of(finding: Finding) -> np.ndarray:
     return shown / (shown.sum() or 1)
 
 
-def _with_feature(pair: Pair, layout: Layout, columns: Sequence[Any] | None) -> Pair:
+def _with_feature(pair: Pair, layout: Cells, columns: Sequence[Any] | None) -> Pair:
     """Add the column that carries most of the squared distance between the two centres."""
     first, second = dense(layout.cluster_means[[pair.cluster, pair.neighbor]])
     assert layout.cloud.sources is not None
@@ -197,7 +197,7 @@ def _with_feature(pair: Pair, layout: Layout, columns: Sequence[Any] | None) -> 
     )
 
 
-def _find_halves(context: Context, layout: Layout) -> dict[int, np.ndarray]:
+def _find_halves(context: Context, layout: Cells) -> dict[int, np.ndarray]:
     """Return, for each cluster that hides a gap, the rows of X on its smaller side."""
     cloud = layout.cloud
     sides = _for_each(context, layout, hidden_side, range(layout.n_cells))
@@ -208,7 +208,7 @@ def _find_halves(context: Context, layout: Layout) -> dict[int, np.ndarray]:
     return halves
 
 
-def _for_each(context: Context, layout: Layout, test: Callable, items: Sequence[Any]) -> list:
+def _for_each(context: Context, layout: Cells, test: Callable, items: Sequence[Any]) -> list:
     """Run a test on each item, in threads, which share the points."""
     points = layout.cloud.points
     entries = points.size * min(SURROUNDING / max(layout.n_cells, 1), 1)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from .centres import Layout
+from .centres import Cells
 from .contact import Bend, Line, is_thin, lines_with_bends
 from .prism import Profile, profile_between
 from .valley import SHALLOWEST, Valley, broad_valley, narrow_valley
@@ -33,14 +33,14 @@ _MOST_PILE_UP = 4
 #: A line whose successor lies this far off it says little about the contact.
 _BENT = 0.15
 #: A line with a valley of this ratio or less is worth a closer look.
-_DENT = 0.85
+_DIP = 0.85
 #: A gap on a shorter line has at most this ratio.
 _DEEP = 0.25
 #: Its p-value is multiplied by this, since several such lines are tried.
-_PRICE_OF_CHOICE = 5
+_SHORTER_LINES_FACTOR = 5
 #: That of a thin pair is multiplied by this. Across a thin cloud, a clusterer can cut at whichever
 #: stretch happens to be sparsest. A cut across a wide one meets dense places too.
-_PRICE_OF_THINNESS = 10
+_THIN_FACTOR = 10
 
 
 class Finding(NamedTuple):
@@ -56,8 +56,8 @@ class Finding(NamedTuple):
         """The p-value, or 1 if the valley is too shallow to be a gap."""
         return self.valley.p_value if self.valley.ratio <= SHALLOWEST else 1.0
 
-    def at_a_price(self, factor: float) -> "Finding":
-        """Multiply the p-value, for a valley that had several chances to appear."""
+    def times_bonferroni(self, factor: float) -> "Finding":
+        """Apply a Bonferroni factor, for a valley that had several chances to appear."""
         p_value = min(factor * self.valley.p_value, 1.0)
         return self._replace(valley=self.valley._replace(p_value=p_value))
 
@@ -77,7 +77,7 @@ class _View(NamedTuple):
     bend: Bend
 
 
-def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) -> Finding:
+def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -> Finding:
     """Look for a gap between the ends of a line, whose members come from `cells`.
 
     Unless `closely`, only that line can show a gap.
@@ -112,19 +112,19 @@ def examine(layout: Layout, line: Line, cells: list[int], closely: bool = True) 
     if closely:
         best = _at_the_contact(best, _View(profile, bend), closer_views)
     if best.p_of_gap <= LOOSEST_LEVEL and is_thin(layout.cloud, line):
-        return best.at_a_price(_PRICE_OF_THINNESS)
+        return best.times_bonferroni(_THIN_FACTOR)
     return best
 
 
 def _at_the_contact(best: Finding, view: _View, closer_views: Iterator[_View]) -> Finding:
-    """Try ever shorter lines while there is a dent, and for two lines after one that is bent."""
+    """Try ever shorter lines while there is a dip, and for two lines after one that is bent."""
     n_more = 0
     while best.p_of_gap > _BEYOND_DOUBT:
         if view.bend.of_ends > _BENT:
             n_more = 2
         ratio = broad_valley(view.profile).ratio
-        has_dent = math.isnan(ratio) or ratio <= _DENT
-        if n_more <= 0 and not has_dent:
+        has_dip = math.isnan(ratio) or ratio <= _DIP
+        if n_more <= 0 and not has_dip:
             break
         following = next(closer_views, None)
         if following is None:
@@ -149,7 +149,7 @@ def _better_of(best: Finding, profile: Profile, pile_up: float) -> Finding:
     found = Finding(broad_valley(profile, pile_up), profile)
     if found.p_of_gap > LOOSEST_LEVEL or found.valley.ratio > _DEEP:
         return best
-    found = found.at_a_price(_PRICE_OF_CHOICE)
+    found = found.times_bonferroni(_SHORTER_LINES_FACTOR)
     if found.p_of_gap < min(best.p_of_gap, LOOSEST_LEVEL):
         return found
     return best._replace(is_doubtful=True)

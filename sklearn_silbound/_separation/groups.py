@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from .._core.types import Ints
-from .centres import Layout
+from .centres import Cells
 
 #: A cluster of fewer observations may join one group, but never links two: it shows no gap to
 #: either side only because it is small.
@@ -22,7 +22,7 @@ class Graph(NamedTuple):
     can_link: np.ndarray
 
 
-def graph_of(layout: Layout) -> Graph:
+def graph_of(layout: Cells) -> Graph:
     """Choose the pairs to test. The clusters that may link groups are connected by themselves."""
     pairs = layout.neighbours(np.arange(layout.n_cells))
     can_link = _can_link(layout, pairs)
@@ -32,7 +32,7 @@ def graph_of(layout: Layout) -> Graph:
     return Graph(sorted(pairs, key=lambda pair: (_square_between(layout, *pair), pair)), can_link)
 
 
-def untested_pairs(layout: Layout) -> list[tuple[int, int]]:
+def untested_pairs(layout: Cells) -> list[tuple[int, int]]:
     """Pair each cluster that is too small to be tested with the nearest that is not."""
     small = np.setdiff1d(np.arange(len(layout.counts)), layout.clusters)
     if not len(small) or not layout.n_cells:
@@ -63,7 +63,7 @@ def join_clusters(can_link: np.ndarray, without_gap: list[tuple[int, int]]) -> I
     return np.array([numbers.setdefault(sets[c], len(numbers)) for c in range(n_clusters)], np.intp)
 
 
-def _can_link(layout: Layout, pairs: set[tuple[int, int]]) -> np.ndarray:
+def _can_link(layout: Cells, pairs: set[tuple[int, int]]) -> np.ndarray:
     """Flag the clusters that may link groups."""
     counts = layout.counts[layout.clusters]
     is_large = counts >= _FEWEST_TO_LINK
@@ -79,6 +79,6 @@ def _can_link(layout: Layout, pairs: set[tuple[int, int]]) -> np.ndarray:
     return can_link
 
 
-def _square_between(layout: Layout, a: int, b: int) -> float:
+def _square_between(layout: Cells, a: int, b: int) -> float:
     offset = layout.means[[a]] - layout.means[[b]]
     return float((offset * offset).sum())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._core.types import Floats, Ints, Matrix
-from .centres import FEWEST, Layout, centre_of_points, dense, squares_of, squares_to
+from .centres import FEWEST, Cells, centre_of_points, dense, squares_of, squares_to
 from .cloud import Cloud
 from .contact import Line, spread_sample
 from .gaps import examine
@@ -17,7 +17,7 @@ _POWER_STEPS = 6
 _MEANS_STEPS = 4
 
 
-def hidden_side(layout: Layout, cell: int) -> Ints | None:
+def hidden_side(layout: Cells, cell: int) -> Ints | None:
     """Return the points on the smaller side of a gap inside a cell, if it has one."""
     cloud = layout.cloud
     members = layout.members(cell)
@@ -43,7 +43,7 @@ def hidden_side(layout: Layout, cell: int) -> Ints | None:
     return None
 
 
-def _across_the_widest_direction(layout: Layout, cell: int) -> tuple[Floats, float]:
+def _across_the_widest_direction(layout: Cells, cell: int) -> tuple[Floats, float]:
     """Return the cut that 2-means finds from the first principal component."""
     sample = spread_sample(layout.members(cell), _SAMPLE)
     points = layout.cloud.points[sample]
@@ -57,7 +57,7 @@ def _across_the_widest_direction(layout: Layout, cell: int) -> tuple[Floats, flo
     return _two_means(points, weights, axis, mean @ axis)
 
 
-def _around_the_farthest_points(layout: Layout, cell: int) -> tuple[Floats, float]:
+def _around_the_farthest_points(layout: Cells, cell: int) -> tuple[Floats, float]:
     """Return a cut that parts a few far points from the rest, which 2-means would halve.
 
     It aims at the last of the `FEWEST` farthest points, so that fewer outliers do not mislead it.

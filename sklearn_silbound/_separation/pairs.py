@@ -1,7 +1,7 @@
 """The decision on every pair of neighbouring clusters, and the groups that follow.
 
 Each pair is examined by itself. A piece of a cluster that was cut in two may be too small to show
-the gap beside it, so a pair with a dent is examined again together with what firmly touches each.
+the gap beside it, so a pair with a dip is examined again together with what firmly touches each.
 
 A clusterer puts its borders where points happen to be sparse, and some border may pass for a gap.
 So the level of the test rises with the number of gaps that are found, as in the procedure of
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.types import Ints
-from .centres import Layout, centre_of_points
+from .centres import Cells, centre_of_points
 from .contact import Line
 from .gaps import LOOSEST_LEVEL, Finding, examine
 from .groups import graph_of, join_clusters, untested_pairs
@@ -27,9 +27,9 @@ _SHARED_LEVEL = 0.1
 #: Two clusters firmly touch if the valley between them has more than this ratio.
 _FIRM = 0.9
 #: The p-value of a second examination is multiplied by this.
-_PRICE_OF_RETRY = 5
+_RETRY_FACTOR = 5
 
-Cells = tuple[int, ...]
+Side = tuple[int, ...]
 ForEach = Callable[[Callable, Sequence[Any]], list]
 
 
@@ -42,7 +42,7 @@ class Decision(NamedTuple):
     group_of_cluster: Ints
 
 
-def decide_pairs(layout: Layout, for_each: ForEach) -> Decision:
+def decide_pairs(layout: Cells, for_each: ForEach) -> Decision:
     """Examine the pairs. `for_each(test, items)` returns test(layout, item) for each item."""
     pairs, can_link = graph_of(layout)
     results = for_each(_examine_pair, pairs)
@@ -63,31 +63,31 @@ def decide_pairs(layout: Layout, for_each: ForEach) -> Decision:
     return _at_the_right_level(findings, can_link, layout.n_cells)
 
 
-def _examine_pair(layout: Layout, pair: tuple[int, int]) -> Finding:
+def _examine_pair(layout: Cells, pair: tuple[int, int]) -> Finding:
     first, second = pair
     return examine(layout, Line(layout.centre(first), layout.centre(second)), [first, second])
 
 
-def _examine_again(layout: Layout, sides: tuple[Cells, Cells]) -> Finding:
+def _examine_again(layout: Cells, sides: tuple[Side, Side]) -> Finding:
     members = (np.concatenate([layout.members(cell) for cell in side]) for side in sides)
     line = Line(*(centre_of_points(layout.cloud, points) for points in members))
     finding = examine(layout, line, [*sides[0], *sides[1]], closely=False)
-    return finding.at_a_price(_PRICE_OF_RETRY)
+    return finding.times_bonferroni(_RETRY_FACTOR)
 
 
-def _enlarged_sides(findings: dict[tuple[int, int], Finding]) -> dict[tuple, tuple[Cells, Cells]]:
-    """For each pair with a dent that is no sure gap, add to each side what firmly touches it."""
+def _enlarged_sides(findings: dict[tuple[int, int], Finding]) -> dict[tuple, tuple[Side, Side]]:
+    """For each pair with a dip that is no sure gap, add to each side what firmly touches it."""
     firm: defaultdict[int, set[int]] = defaultdict(set)
-    dents = []
+    dips = []
     for (a, b), finding in findings.items():
         if finding.valley.ratio > _FIRM:
             firm[a].add(b)
             firm[b].add(a)
         elif finding.p_of_gap > _LEVEL_PER_GAP:
-            dents.append((a, b))
+            dips.append((a, b))
     return {
         (a, b): (tuple(sorted({a, *firm[a]})), tuple(sorted({b, *firm[b]})))
-        for a, b in dents
+        for a, b in dips
         if (firm[a] or firm[b]) and firm[a].isdisjoint(firm[b])
     }
 

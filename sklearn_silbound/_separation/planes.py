@@ -1,7 +1,7 @@
-"""The line and the walls of a prism as linear functions, and where they put each point.
+"""The line and the Voronoi faces of a prism as linear functions, and where they put each point.
 
-A point's position on the line, and its side of each wall, are differences of squared distances to
-centres. They are therefore linear in the point, apart from its pull on its own centre.
+A point's position on the line, and its side of each face, are differences of squared distances to
+centres. They are therefore linear in the point, apart from its leave-one-out correction.
 """
 
 from typing import NamedTuple
@@ -11,31 +11,32 @@ from scipy import sparse
 
 from .._core.jit import summing_helper, summing_kernel
 from .._core.types import Floats, Ints, Matrix
-from .centres import Centre, Layout, chunks_of, dense
+from .centres import Cells, Centre, chunks_of, dense
 
 #: The line runs from 0 at one centre to 1 at the other, in so many bins. As many lie to each side.
 BINS = 100
-#: Only a centre that lies within this of the line's middle, measured along it, makes a wall.
-_WALL_REACH = 1.0
+#: Only a centre that lies within this of the line's middle, measured along it, makes a face.
+_FACE_REACH = 1.0
 #: Nor does one that is on the line, to within this share of its squared length.
 _ON_THE_LINE = 1e-6
 
 
 class _Planes(NamedTuple):
-    """Linear functions of a point. The first is its position, and a wall's is negative inside."""
+    """Linear functions of a point. The first is its position, and a face's is negative inside."""
 
     normals: Floats
     offsets: Floats
-    #: The factor in each function of a point's pull on each centre: the ends, then the walls.
-    pull_factors: Floats
+    #: The factor in each function of a point's correction for each centre: the ends, then the
+    #: faces.
+    correction_factors: Floats
 
 
-class Walls(NamedTuple):
+class Faces(NamedTuple):
     """The planes of a prism. The other fields hold a value for each cell around it."""
 
     planes: _Planes
-    is_wall: np.ndarray
-    #: How far its centre lies behind its wall.
+    is_face: np.ndarray
+    #: How far its centre lies behind its face.
     clearances: Floats
 
 
@@ -43,24 +44,24 @@ class Visits(NamedTuple):
     """Points to locate."""
 
     rows: Ints
-    #: The centre on which each pulls, as a column of `pull_factors`, and by how much.
+    #: The centre of each, as a column of `correction_factors`, and its leave-one-out correction.
     owners: np.ndarray
-    pulls: Floats
+    corrections: Floats
 
 
-def walls_of(layout: Layout, first: Centre, second: Centre, length: float, others: Ints) -> Walls:
-    """Find which of the other cells make walls, and the planes of those and of the line."""
+def faces_of(layout: Cells, first: Centre, second: Centre, length: float, others: Ints) -> Faces:
+    """Find which of the other cells make faces, and the planes of those and of the line."""
     axis = second.mean - first.mean
     offsets = dense(layout.means[others]) - first.mean
     squares = np.einsum("ij,ij->i", offsets, offsets) - layout.biases[others]
     positions = (offsets @ axis - first.bias) / length
     off_line = squares - first.bias - positions**2 * length
-    is_wall = (abs(positions - 0.5) < _WALL_REACH) & (off_line > _ON_THE_LINE * length)
-    offsets = offsets[is_wall]
-    positions = positions[is_wall]
+    is_face = (abs(positions - 0.5) < _FACE_REACH) & (off_line > _ON_THE_LINE * length)
+    offsets = offsets[is_face]
+    positions = positions[is_face]
 
-    # With A, B and C for a point's squared distances to the two ends and to a wall's centre at
-    # position p, the point is at (A - B + length) / (2 length), and it is inside that wall if
+    # With A, B and C for a point's squared distances to the two ends and to a face's centre at
+    # position p, the point is at (A - B + length) / (2 length), and it is inside that face if
     # (1 - p) A + p B - C - p (1 - p) length is negative. The last column stands for no centre.
     factors = np.zeros((1 + len(offsets), 3 + len(offsets)))
     factors[0, :2] = 0.5 / length, -0.5 / length
@@ -72,14 +73,14 @@ def walls_of(layout: Layout, first: Centre, second: Centre, length: float, other
     # The factors of each function sum to 0, so the square of the point itself cancels.
     normals = -2 * (factors[:, 1, None] * axis)
     normals[1:] += 2 * offsets
-    at_first = np.concatenate([[-first.bias, axis @ axis - second.bias], squares[is_wall], [0]])
+    at_first = np.concatenate([[-first.bias, axis @ axis - second.bias], squares[is_face], [0]])
     heights = factors @ at_first + constants
     planes = _Planes(normals, heights - normals @ first.mean, factors)
 
     behind = heights[1:] + np.einsum("ij,ij->i", normals[1:], offsets)
     clearances = np.zeros(len(others))
-    clearances[is_wall] = behind / np.sqrt(np.einsum("ij,ij->i", normals[1:], normals[1:]))
-    return Walls(planes, is_wall, clearances)
+    clearances[is_face] = behind / np.sqrt(np.einsum("ij,ij->i", normals[1:], normals[1:]))
+    return Faces(planes, is_face, clearances)
 
 
 def located(points: Matrix, visits: Visits, planes: _Planes) -> tuple[np.ndarray, np.ndarray]:
@@ -94,15 +95,15 @@ def located(points: Matrix, visits: Visits, planes: _Planes) -> tuple[np.ndarray
     planes = planes._replace(normals=np.eye(len(planes.offsets)))
     for part in chunks_of(len(visits.rows)):
         products = points[visits.rows[part]] @ normals
-        chunk = Visits(np.arange(len(products)), visits.owners[part], visits.pulls[part])
+        chunk = Visits(np.arange(len(products)), visits.owners[part], visits.corrections[part])
         _locate(products, chunk, planes, bins[part], inside[part])
     return bins, inside
 
 
 @summing_helper
-def _height(point: Floats, pull: float, owner: int, planes: _Planes, plane: int) -> float:
-    """Evaluate one of the planes' functions for a point that pulls on the centre `owner`."""
-    height = planes.offsets[plane] + pull * planes.pull_factors[plane, owner]
+def _height(point: Floats, correction: float, owner: int, planes: _Planes, plane: int) -> float:
+    """Evaluate one of the planes' functions for a point of the centre `owner`."""
+    height = planes.offsets[plane] + correction * planes.correction_factors[plane, owner]
     for j in range(len(point)):
         height += point[j] * planes.normals[plane, j]
     return height
@@ -116,7 +117,7 @@ def _locate(
 
     points : all dense points.
     visits : those to locate.
-    planes : the line and the walls.
+    planes : the line and the faces.
     bins : gets the bin of each. It keeps its value for a point beyond the histograms, and may do
         so for one outside the prism that belongs to neither end.
     inside : is set for those inside.
@@ -124,16 +125,16 @@ def _locate(
     for r in range(len(visits.rows)):
         point = points[visits.rows[r]]
         owner = visits.owners[r]
-        pull = visits.pulls[r]
-        # Most points of other clusters are behind the wall of their own centre.
-        if owner >= 2 and _height(point, pull, owner, planes, owner - 1) > 0:
+        correction = visits.corrections[r]
+        # Most points of other clusters are behind the face of their own centre.
+        if owner >= 2 and _height(point, correction, owner, planes, owner - 1) > 0:
             continue
-        position = (_height(point, pull, owner, planes, 0) + 1) * BINS
+        position = (_height(point, correction, owner, planes, 0) + 1) * BINS
         if not 0 <= position < 3 * BINS:
             continue
         bins[r] = int(position)
         inside[r] = True
-        for wall in range(1, len(planes.offsets)):
-            if _height(point, pull, owner, planes, wall) > 0:
+        for face in range(1, len(planes.offsets)):
+            if _height(point, correction, owner, planes, face) > 0:
                 inside[r] = False
                 break

@@ -16,14 +16,14 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from .._core.types import Floats, Ints, Matrix
-from .centres import Centre, Layout, chunks_of, squares_to
+from .centres import Cells, Centre, chunks_of, squares_to
 from .cloud import Cloud
-from .planes import BINS, Visits, Walls, located, walls_of
+from .planes import BINS, Faces, Visits, faces_of, located
 
 #: A narrow prism holds this share of the members of its ends.
 _NARROW_SHARE = 0.9
 #: A lattice whose axes are not known is blurred by this share of its step.
-_BLUR_OF_GRAIN = 0.6
+_BLUR_OF_QUANTUM = 0.6
 #: A blur of fewer bins than this would change nothing.
 _LEAST_BLUR = 0.5
 
@@ -40,7 +40,7 @@ class Profile(NamedTuple):
 
 
 def profile_between(
-    layout: Layout, first: Centre, second: Centre, cells: list[int], narrow: bool = False
+    layout: Cells, first: Centre, second: Centre, cells: list[int], narrow: bool = False
 ) -> Profile:
     """Count the points along the line between two centres, whose members come from `cells`.
 
@@ -54,10 +54,10 @@ def profile_between(
 
     others = layout.around(first.mean + axis / 2)
     others = others[(others[:, None] != cells).all(axis=1)]
-    walls = walls_of(layout, first, second, length, others)
-    from_afar = _scouts_near_line(layout, first, axis, length, [*cells, *others])
-    visits = _visits_of(layout, first, second, cells, others, walls, from_afar)
-    bins, inside = located(cloud.points, visits, walls.planes)
+    faces = faces_of(layout, first, second, length, others)
+    from_afar = _subsample_near_line(layout, first, axis, length, [*cells, *others])
+    visits = _visits_of(layout, first, second, cells, others, faces, from_afar)
+    bins, inside = located(cloud.points, visits, faces.planes)
 
     n_first = len(first.members)
     n_members = n_first + len(second.members)
@@ -69,12 +69,12 @@ def profile_between(
         off_line = _off_line(cloud.points, visits.rows[in_doubt], first.mean, axis)
         inside[in_doubt] = off_line <= widest
 
-    # The scouts come last, and each stands for several points.
+    # The points of the subsample come last, and each stands for several points.
     counted = visits.rows[inside]
     factors = np.ones(len(counted))
-    if layout.scouts is not None:
-        n_scouts = np.count_nonzero(inside[len(inside) - len(from_afar) :])
-        factors[len(counted) - n_scouts :] = layout.scouts.stride
+    if layout.subsample is not None:
+        n_sampled = np.count_nonzero(inside[len(inside) - len(from_afar) :])
+        factors[len(counted) - n_sampled :] = layout.subsample.stride
     weights = factors * cloud.weights[counted]
     histograms = np.array(
         [
@@ -84,9 +84,9 @@ def profile_between(
             _histogram(bins[n_first:n_members], cloud.weights[second.members]),
         ]
     )
-    if layout.scouts is not None and len(from_afar):
-        # A valley without scouts may hold what one of them stands for.
-        unseen = (layout.scouts.stride - 1) * cloud.weights[from_afar].mean()
+    if layout.subsample is not None and len(from_afar):
+        # A valley without any of them may hold what one stands for.
+        unseen = (layout.subsample.stride - 1) * cloud.weights[from_afar].mean()
         histograms[0, BINS : 2 * BINS] += unseen / BINS
         histograms[1, BINS : 2 * BINS] += unseen**2 / BINS
 
@@ -100,15 +100,15 @@ def _histogram(bins: Ints, weights: Floats) -> Floats:
     return np.bincount(bins, weights, 3 * BINS + 1)[:-1].astype(np.float64)
 
 
-def _scouts_near_line(
-    layout: Layout, first: Centre, axis: Floats, length: float, visited: list[int]
+def _subsample_near_line(
+    layout: Cells, first: Centre, axis: Floats, length: float, visited: list[int]
 ) -> Ints:
-    """Return the scouts of unvisited cells that are nearer to the line than to their own centres.
+    """Return the sampled points of unvisited cells that are nearer to the line than to their own.
 
     In many dimensions, hundreds of cells share the neck between two others.
     """
-    scouts = layout.scouts
-    if scouts is None:
+    subsample = layout.subsample
+    if subsample is None:
         return np.empty(0, np.intp)
 
     def seen_from_first(points: Matrix) -> tuple[Floats, Floats]:
@@ -118,42 +118,42 @@ def _scouts_near_line(
     centre_positions, centres_off_line = seen_from_first(layout.means)
     may_enter = centres_off_line <= 4 * layout.radii**2
     may_enter[visited] = False
-    chosen = np.flatnonzero(may_enter[scouts.cells])
-    positions, off_line = seen_from_first(scouts.points[chosen])
-    along = positions - centre_positions[scouts.cells[chosen]]
-    return scouts.rows[chosen[off_line <= scouts.squares[chosen] - along**2 * length]]
+    chosen = np.flatnonzero(may_enter[subsample.cells])
+    positions, off_line = seen_from_first(subsample.points[chosen])
+    along = positions - centre_positions[subsample.cells[chosen]]
+    return subsample.rows[chosen[off_line <= subsample.squares[chosen] - along**2 * length]]
 
 
 def _visits_of(
-    layout: Layout,
+    layout: Cells,
     first: Centre,
     second: Centre,
     cells: list[int],
     others: Ints,
-    walls: Walls,
+    faces: Faces,
     from_afar: Ints,
 ) -> Visits:
     """List the members of the two ends, and then the other points that may be inside."""
     ends = np.concatenate([first.members, second.members])
-    unowned = [layout.guests[cell] for cell in (*cells, *others)]
+    unowned = [layout.unassigned[cell] for cell in (*cells, *others)]
     for cell in cells:
         unowned.append(layout.members_outside(cell, ends))
     lists = [first.members, second.members, np.concatenate(unowned)]
     owners = [0, 1, -1]
 
-    # A cluster that lies wholly behind its wall is not visited.
-    may_enter = layout.radii[others] >= walls.clearances
+    # A cluster that lies wholly behind its face is not visited.
+    may_enter = layout.radii[others] >= faces.clearances
     lists += [layout.members(cell) for cell in others[may_enter]]
-    owners += np.where(walls.is_wall, 1 + walls.is_wall.cumsum(), -1)[may_enter].tolist()
+    owners += np.where(faces.is_face, 1 + faces.is_face.cumsum(), -1)[may_enter].tolist()
 
     lists.append(from_afar)
     owners.append(-1)
 
     lengths = [len(part) for part in lists]
     rows = np.concatenate(lists)
-    pulls = layout.pulls[rows]
-    pulls[: len(ends)] = np.concatenate([first.pulls, second.pulls])
-    return Visits(rows, np.array(owners, np.int8).repeat(lengths), pulls)
+    corrections = layout.corrections[rows]
+    corrections[: len(ends)] = np.concatenate([first.corrections, second.corrections])
+    return Visits(rows, np.array(owners, np.int8).repeat(lengths), corrections)
 
 
 def _off_line(points: Matrix, rows: Ints, start: Floats, axis: Floats) -> Floats:
@@ -172,8 +172,8 @@ def _blur_of(cloud: Cloud, axis: Floats) -> float:
     It is half of the two largest steps that single columns make along the line. A change of
     category is two such steps.
     """
-    if cloud.grain:
-        return _BLUR_OF_GRAIN * cloud.grain * math.sqrt(axis @ axis)
+    if cloud.quantum:
+        return _BLUR_OF_QUANTUM * cloud.quantum * math.sqrt(axis @ axis)
     along_columns = axis if cloud.mixing is None else cloud.mixing @ axis
     steps = np.abs(along_columns) * cloud.steps
     return float(np.sort(steps[steps > 0])[-2:].sum() / 2)

@@ -17,7 +17,7 @@ from .._core.types import Floats, Ints
 from .planes import BINS
 from .prism import Profile
 
-#: A gap has at most this share of the lower peak's density. With enough rows, any dent is
+#: A gap has at most this share of the lower peak's density. With enough rows, any dip is
 #: significant.
 SHALLOWEST = 0.7
 #: A peak's window holds this share of its cluster, and reaches so many bins to either side.

@@ -30,8 +30,8 @@ class Vectors(NamedTuple):
     values: Matrix
     #: The column of X from which each of its columns comes. None if they stand for no column.
     sources: Ints | None
-    #: The smallest step between rows, if they lie on a lattice whose axes are not known.
-    grain: float = 0.0
+    #: The quantisation step of the rows, if they lie on a lattice whose axes are not known.
+    quantum: float = 0.0
     #: A matrix by which they are yet to be multiplied. That would hide the steps of their columns.
     mixing: Floats | None = None
 

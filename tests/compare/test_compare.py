@@ -218,7 +218,7 @@ def test_printed_ceilings_are_rounded_up(iris):
     result = compare_clusterings(iris, {"ward": AgglomerativeClustering()}, n_clusters=range(2, 9))
     head, *rows = (line.split() for line in str(result).splitlines())
     for report, row in zip(result, rows, strict=False):
-        for name in ("bound_k", "gap"):
+        for name in ("bound_k", "shortfall"):
             assert 0 <= float(row[head.index(name)]) - getattr(report, name) < 0.001
 
 

@@ -237,3 +237,26 @@ def test_the_plot_shows_the_closest_pairs_or_a_named_one():
         found.plot(("b", "z"))
     with pytest.raises(ValueError, match="only one cluster"):
         cluster_separation(X, labels * 0).plot()
+
+
+def test_a_second_look_with_the_firm_neighbours_finds_a_gap_between_small_pieces(monkeypatch):
+    def count_true_groups():
+        counts = []
+        for seed in range(12):
+            X, _ = make_blobs(160, centers=[(0, 0), (7, 0)], random_state=seed)
+            counts.append(cluster_separation(X, KMeans(6, random_state=0)).n_groups)
+        return counts.count(2)
+
+    with_second_look = count_true_groups()
+    monkeypatch.setattr("sklearn_silbound._separation.pairs._enlarged_sides", lambda _: {})
+    assert with_second_look >= count_true_groups() + 2
+
+
+def test_points_of_far_clusters_fill_the_neck_between_two_of_many(rng, monkeypatch):
+    X = rng.normal(size=(20_000, 50))
+    labels = KMeans(200, n_init=1, max_iter=20, random_state=0).fit_predict(X)
+    assert "separated" not in set(cluster_separation(X, labels).pairs().status)
+    monkeypatch.setattr(
+        "sklearn_silbound._separation.centres.Cells._draw_subsample", lambda *_: None
+    )
+    assert "separated" in set(cluster_separation(X, labels).pairs().status)

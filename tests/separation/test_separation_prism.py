@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from sklearn_silbound._core.context import make_context
-from sklearn_silbound._separation.centres import Layout
+from sklearn_silbound._separation.centres import Cells
 from sklearn_silbound._separation.cloud import cloud_of
 from sklearn_silbound._separation.groups import join_clusters
 from sklearn_silbound._separation.prism import Profile, profile_between
@@ -20,7 +20,7 @@ EDGES = np.linspace(-1, 2, 301)
 
 def layout_of(X, labels, metric="euclidean", weights=None):
     context = make_context(X, labels, metric=metric, sample_weight=weights, random_state=0)
-    return Layout(cloud_of(context), context.problem.clustering.n_clusters)
+    return Cells(cloud_of(context), context.problem.clustering.n_clusters)
 
 
 def profile_of(first, second):

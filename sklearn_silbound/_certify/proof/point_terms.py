@@ -139,8 +139,8 @@ def _ends_of(grid: Grid, family: Family) -> _Ends:
     lengths = np.where(above > below, above - below, np.inf)
     from_above = (ends - below) * above / (lengths * ends)
     from_below = np.where(above > below, (above - ends) * below / (lengths * ends), 1.0)
-    root_gaps = np.diff(ends) / np.sqrt(ends).sum(axis=1, keepdims=True)
-    bulges = (root_gaps**2 / lengths)[:, 0]
+    root_steps = np.diff(ends) / np.sqrt(ends).sum(axis=1, keepdims=True)
+    bulges = (root_steps**2 / lengths)[:, 0]
     total = family.total
     return _Ends(ends / total, segments, from_below, from_above, bulges, sizes / total)
 

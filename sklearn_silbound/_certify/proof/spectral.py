@@ -18,7 +18,7 @@ from .multipliers import Hints, Multipliers
 from .summary import Summary
 
 #: The diagonal is held this far under the level, which bounds what a division magnifies.
-_LEAST_GAP = 1e-6
+_LEAST_MARGIN = 1e-6
 #: The rows that are factorised at once.
 _BLOCK_ROWS = 2500
 
@@ -123,8 +123,8 @@ def largest_eigenvalues(
     `allowance` is more than the relative error of LAPACK's results.
     """
     # Without the hint, M - level is S (R - I) S, for a positive diagonal S and an R of low rank.
-    gaps = np.maximum(level - diagonal, _LEAST_GAP)
-    triangle = _triangle_of([left, -excess, right, excess], np.sqrt(gaps))
+    margins = np.maximum(level - diagonal, _LEAST_MARGIN)
+    triangle = _triangle_of([left, -excess, right, excess], np.sqrt(margins))
     left_part, right_part = np.hsplit(triangle, 2)
     core = left_part @ right_part.T
     values, vectors = np.linalg.eigh((core + core.T) / 2)
@@ -136,13 +136,13 @@ def largest_eigenvalues(
     more = left @ of_left - excess @ of_excess
     of_right, of_excess = np.vsplit(left_part.T @ vectors, [left.shape[1]])
     more += right @ of_right + excess @ of_excess
-    lengths = linalg.svdvals(np.column_stack([excess, more, np.zeros(len(gaps))]))
+    lengths = linalg.svdvals(np.column_stack([excess, more, np.zeros(len(margins))]))
     above = np.pad(lengths**2, (0, count))[:count]
 
     # Where the diagonal itself is above the level, it was lowered.
-    lowered = np.pad(-np.sort(level - diagonal - gaps), (0, count))[:count]
+    lowered = np.pad(-np.sort(level - diagonal - margins), (0, count))[:count]
     size = 1 + np.linalg.norm(left_part) * np.linalg.norm(right_part)
-    return level + above + lowered + allowance * (size * gaps.max() + abs(level))
+    return level + above + lowered + allowance * (size * margins.max() + abs(level))
 
 
 def _triangle_of(parts: list[Floats], divisors: Floats) -> Floats:

@@ -21,7 +21,7 @@ from .variables import ANY_SIZE, first_variables
 
 #: Stands for the root, where a leaf is expected.
 _ROOT = -1
-#: A round has gained if it closes this share of a leaf's gap, and no less than `_LEAST_GAIN`.
+#: A round has gained if it closes this share of a leaf's shortfall, and no less than `_LEAST_GAIN`.
 _GAIN_SHARE = 0.01
 _LEAST_GAIN = 2e-5
 #: The lowest temperature of a leaf, and that from which it counts as cool, in such gains.
@@ -55,7 +55,7 @@ class Branching:
         self.places = family.log_odds(self.leaves.lows)
         self.ceilings = np.full(len(self.places), np.inf)
         #: By leaf: the leaf whose multipliers suit it best, and its last rounds without a gain.
-        self.lenders = np.full(len(self.places), _ROOT)
+        self.sources = np.full(len(self.places), _ROOT)
         self.idle_rounds = np.zeros(len(self.places), np.intp)
         #: For some leaves that were tuned, the job that would follow.
         self.following: dict[int, Job] = {}
@@ -142,8 +142,8 @@ class Branching:
             return
 
         leaf = self._leaf_of(job.largest)
-        self.lenders[lowered] = leaf
-        self.lenders[leaf] = leaf
+        self.sources[lowered] = leaf
+        self.sources[leaf] = leaf
         # While the ceiling is far above `enough`, fine work is idle.
         least_gain = max(_GAIN_SHARE * (min(self.ceilings[leaf], 1) - enough), _LEAST_GAIN)
         if self.ceilings[leaf] < before[leaf] - least_gain:
@@ -164,32 +164,32 @@ class Branching:
             leaf = int(np.where(waiting, self.ceilings, -np.inf).argmax())
             jobs.append(self._job(leaf, enough))
             # The first multipliers for a region lower all of their window.
-            apart = SETTINGS.window if self.lenders[leaf] == _ROOT else SETTINGS.apart
+            apart = SETTINGS.window if self.sources[leaf] == _ROOT else SETTINGS.apart
             waiting &= np.abs(self.places - self.places[leaf]) > apart
         return jobs
 
     def _job(self, leaf: int, enough: float) -> Job:
         """Return the job for a leaf, which starts from the best multipliers at hand."""
-        near = int(self.lenders[leaf])
-        lender = self.following.get(near)
-        if lender is not None and near == leaf:
-            return lender
+        near = int(self.sources[leaf])
+        source = self.following.get(near)
+        if source is not None and near == leaf:
+            return source
         middle = (self.leaves.lows[leaf] + self.leaves.highs[leaf]) / 2
         largest = float(np.ceil(middle) if self.family.whole else middle)
-        if lender is None:
+        if source is None:
             return self._first_job(largest)
-        if abs(self.family.log_odds(lender.start.origin) - self.places[leaf]) > SETTINGS.warm:
+        if abs(self.family.log_odds(source.start.origin) - self.places[leaf]) > SETTINGS.warm:
             return self._first_job(largest)
 
         # Start at a higher temperature when the borrowed multipliers fit this size badly.
         misfit = self.ceilings[leaf] - max(self.ceilings[near], enough)
         left = self.ceilings[leaf] - enough
-        temperature = float(max(misfit / 3, min(left / 4, _REHEATED), lender.temperature))
+        temperature = float(max(misfit / 3, min(left / 4, _REHEATED), source.temperature))
         if temperature > SETTINGS.first_temperature / 3:
             temperature = min(temperature, SETTINGS.first_temperature)
-            return Job(largest, lender.start, temperature, SETTINGS.first_steps)
-        steps = max(lender.steps - SETTINGS.more_steps, SETTINGS.first_steps + SETTINGS.more_steps)
-        return Job(largest, lender.start, temperature, steps)
+            return Job(largest, source.start, temperature, SETTINGS.first_steps)
+        steps = max(source.steps - SETTINGS.more_steps, SETTINGS.first_steps + SETTINGS.more_steps)
+        return Job(largest, source.start, temperature, steps)
 
     def _first_job(self, largest: float) -> Job:
         """Start from the root, or from a guess where the largest cluster changes too much."""

@@ -18,8 +18,8 @@ from .variables import ANY_SIZE
 
 #: The proof's maxima are exact, so its thresholds come from this share of the temperature.
 _SHARPER = 1 / 3
-#: With two clusters, gaps close to a fraction of a percent and a size needs only two knots. So the
-#: grid's sizes are this much denser.
+#: With two clusters, shortfalls close to a fraction of a percent and a size needs only two knots.
+#: So the grid's sizes are this much denser.
 _DENSER_FOR_TWO = 6
 #: The knots beyond the greatest delta of a typical size.
 _FAR_KNOTS = 5

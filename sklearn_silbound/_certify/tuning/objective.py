@@ -16,7 +16,7 @@ from .options import options_of
 from .points import Memory, Prices
 from .relaxation import THOROUGH, Job, Relaxation, Start, by_rows, smoothing_at
 from .spectrum import soft_largest
-from .variables import ANY_SIZE, Layout, Variables, slope_follows_gamma
+from .variables import ANY_SIZE, Packing, Variables, slope_follows_gamma
 
 #: A side that is so many temperatures behind has no chance to speak of.
 _OUT_OF_THE_RUNNING = 10
@@ -32,8 +32,8 @@ class Objective:
         self.by_rows = partial(by_rows, workers, self.summary.n)
         self.smoothing = smoothing_at(job.temperature)
         self.options = options_of(relaxation, job.largest, job.temperature)
-        self.layout = Layout(relaxation.subject, job.largest, job.start.variables)
-        self.x = self.layout.vector(job.start.variables)
+        self.packing = Packing(relaxation.subject, job.largest, job.start.variables)
+        self.x = self.packing.vector(job.start.variables)
 
         # Thresholds and eigenvectors are carried from step to step, and need little correction.
         n_rows, n_sizes = self.options.lows.shape
@@ -49,11 +49,11 @@ class Objective:
 
     def reached(self) -> Start:
         """Return where `x` is now."""
-        return Start(self.layout.variables(self.x), self.job.start.origin, self.vectors)
+        return Start(self.packing.variables(self.x), self.job.start.origin, self.vectors)
 
     def __call__(self, x: Singles) -> tuple[float, Singles]:
         """Return the value and its gradient."""
-        variables = self.layout.variables(x)
+        variables = self.packing.variables(x)
         prices = self.relaxation.prices(variables)
         gradient = Prices(*(np.empty_like(part) for part in prices))
         value = self._points(prices, gradient)
@@ -64,7 +64,7 @@ class Objective:
             gradient.gamma[:] += gradient.curves[..., 0].sum(axis=1)
         if self.family.most > 2:
             gradient.U[:] *= 2 * variables.root_U
-        return self.summary.n * value, self.layout.gradient(Variables(*gradient))
+        return self.summary.n * value, self.packing.gradient(Variables(*gradient))
 
     def _points(self, prices: Prices, gradient: Prices) -> float:
         """Return the mean of the points' terms, and set the gradient to theirs."""

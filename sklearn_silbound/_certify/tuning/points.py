@@ -40,7 +40,7 @@ _ALONE = 1 + 1e-6
 _NEVER = -1e9
 
 
-class Cells(NamedTuple):
+class CellMoments(NamedTuple):
     """By row and cell: the weight without the point itself, and the moments of its distances."""
 
     masses: Singles
@@ -121,7 +121,7 @@ class _Corners(NamedTuple):
 
 
 @summing_helper
-def _load(work: Singles, cells: Cells, prices: Prices, i: int) -> None:
+def _load(work: Singles, cells: CellMoments, prices: Prices, i: int) -> None:
     """Copy row i into the workspace. Loops over few arrays vectorise."""
     for c in range(cells.masses.shape[1]):
         work[_U, c] = prices.U[i, c]
@@ -290,7 +290,7 @@ def _width_at(smoothing: Smoothing, x: float, weight: float) -> float:
 def choose(
     first: int,
     last: int,
-    cells: Cells,
+    cells: CellMoments,
     prices: Prices,
     options: Options,
     smoothing: Smoothing,
@@ -419,7 +419,7 @@ def _add(sums: Singles, row: int, factor: float, chosen: Singles) -> None:
 def differentiate(
     first: int,
     last: int,
-    cells: Cells,
+    cells: CellMoments,
     prices: Prices,
     options: Options,
     smoothing: Smoothing,
@@ -530,7 +530,7 @@ def differentiate(
 def fit_grid(
     first: int,
     last: int,
-    cells: Cells,
+    cells: CellMoments,
     prices: Prices,
     smoothing: Smoothing,
     side: int,
@@ -592,7 +592,7 @@ def fit_grid(
 def fit_others(
     first: int,
     last: int,
-    cells: Cells,
+    cells: CellMoments,
     prices: Prices,
     smoothing: Smoothing,
     shares: Floats,

@@ -13,7 +13,7 @@ from ..._core.types import Floats, Singles
 from ..proof.ceiling import Subject
 from ..proof.matrix import Matrix
 from .plan import Plan
-from .points import Cells, Prices, Smoothing
+from .points import CellMoments, Prices, Smoothing
 from .settings import SETTINGS, cooling_so_far
 from .spectrum import improve_eigenpairs, orthonormal
 from .variables import Variables, slope_follows_gamma
@@ -59,9 +59,9 @@ class Relaxation:
         return self.good_sizes[:_MOST_NATURAL]
 
     @cached_property
-    def cells(self) -> Cells:
+    def cells(self) -> CellMoments:
         summary = self.subject.summary
-        return Cells(
+        return CellMoments(
             masses=summary.masses(slice(None)).astype(np.float32),
             means=summary.means.astype(np.float32),
             variances=(summary.spreads**2).astype(np.float32),

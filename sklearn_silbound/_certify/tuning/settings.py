@@ -16,7 +16,7 @@ class Settings:
     # Where the paths for large data begin.
 
     #: The pairs of a row and a cell. Up to its root, each row is a cell of its own, which closes
-    #: the last percent of a gap. Beyond it, more steps gain more than more cells do.
+    #: the last percent of a shortfall. Beyond it, more steps gain more than more cells do.
     entries: int = 400_000
     #: The cells of large data, if the memory allows. Half as many save a quarter of a step's time,
     #: and lose a tenth of its gain.
@@ -52,7 +52,7 @@ class Settings:
     #: The error in the weight of the mates at which Newton's method makes its last correction.
     precision: float = 0.1
 
-    # A point's options. With too few, the multipliers learn to leave the gaps between them open.
+    # A point's options. With too few, the multipliers learn to leave loopholes between them.
 
     #: The sizes from the least to the greatest possible, and the knots of delta, at first.
     sizes: int = 16
@@ -82,7 +82,8 @@ class Settings:
 
     # The branching on the size of the largest cluster.
 
-    #: The root goes on while a round closes this share of the gap, for so many rounds at most.
+    #: The root goes on while a round closes this share of the shortfall, for so many rounds at
+    #: most.
     root_gain: float = 0.04
     root_rounds: int = 4
     #: Up to this share of the largest cluster, the root's multipliers are a size's first start.

@@ -102,7 +102,7 @@ def _scales_of(subject: Subject, largest: float) -> dict[str, Singles]:
     return scales
 
 
-class Layout:
+class Packing:
     """Turns the variables that move into one scaled vector, and back."""
 
     def __init__(self, subject: Subject, largest: float, start: Variables) -> None:

@@ -12,5 +12,5 @@ from .joining import have_equal_rows, join, stacked
 from .makers import prepare
 from .minkowski import plain_maker
 from .points import centre_of
-from .precomputed import Stored, stored_matrix
+from .precomputed import MatrixReader, stored_matrix
 from .scaling import Scale

@@ -225,7 +225,7 @@ class _NanEuclidean(Direct):
 
 
 def _present(points: Floats) -> Singles:
-    """Return 1 for each value and 0 for each gap. Their products are counts, and so exact."""
+    """Return 1 for each value and 0 for each missing one. Their products are exact counts."""
     return (~np.isnan(points)).astype(np.float32)
 
 

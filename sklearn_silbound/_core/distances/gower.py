@@ -37,7 +37,7 @@ class _Targets(NamedTuple):
 
     by_feature: Floats
     #: For each feature, whether it may be left out for some target.
-    has_gaps: NDArray[np.bool_]
+    may_be_missing: NDArray[np.bool_]
 
 
 @kernel
@@ -67,7 +67,7 @@ def _fill(points: Floats, targets: _Targets, start: int, features: _Features, ou
                 cap = features.caps[f]
                 if np.isnan(value):
                     continue
-                if targets.has_gaps[f]:
+                if targets.may_be_missing[f]:
                     # A "no" counts only where the target differs from it. NaN never counts.
                     least_step = 1.0 if features.asymmetric[f] and value == 0 else 0.0
                     for j in range(width):
@@ -96,8 +96,8 @@ class _Gower(BlockMaker):
         self.cost = 0.5 + len(names) / 9
 
     def arrange(self, targets: Floats) -> _Targets:
-        has_gaps: Any = np.isnan(targets).any(axis=0) | self.features.asymmetric
-        return _Targets(np.ascontiguousarray(targets.T), has_gaps)
+        may_be_missing: Any = np.isnan(targets).any(axis=0) | self.features.asymmetric
+        return _Targets(np.ascontiguousarray(targets.T), may_be_missing)
 
     def fill(self, points: Floats, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
         if _fill(points[rows], targets, start, self.features, out):
@@ -147,6 +147,6 @@ def _in_ranges(values: Floats, reference: Floats) -> Floats:
     # The range of the halves cannot overflow.
     halves = reference[~np.isnan(reference)] / 2
     if not len(halves) or halves.min() == halves.max():
-        return values * 0  # Gaps stay NaN.
+        return values * 0  # Missing values stay NaN.
     # Measured from the median, so that an outlier costs the other differences no digits.
     return (values / 2 - np.median(halves)) / (halves.max() - halves.min())

@@ -31,7 +31,7 @@ class _Columns(NamedTuple):
     is_run: bool
 
 
-class Stored(BlockMaker):
+class MatrixReader(BlockMaker):
     """Reads distances from a matrix. Its points are row numbers, and its targets column numbers.
 
     A matrix of our own has no `screen`.
@@ -83,7 +83,7 @@ def _copy(part: Matrix, out: Floats) -> None:
 
 def stored_matrix(D: Floats) -> Distances:
     """Return the distances in a matrix of our own, which needs no check."""
-    return Distances.of(np.arange(len(D)), Stored(D, None))
+    return Distances.of(np.arange(len(D)), MatrixReader(D, None))
 
 
 def prepare(data: Data) -> Distances:
@@ -95,7 +95,7 @@ def prepare(data: Data) -> Distances:
 def read_matrix(D: Matrix, rows: Ints) -> Distances:
     """Return the distances in these rows of the caller's matrix."""
     screen = Screen.for_typical(*judge_entries(D))
-    maker = Stored(D, screen)
+    maker = MatrixReader(D, screen)
     if D.ndim == 1 or len(rows) < len(D):
         maker.cost = _SCATTERED_COST
     return Distances.of(rows, maker, screen.scale)

@@ -126,7 +126,7 @@ def _centre(points: Floats, rows: Ints, centre: Floats, stretches: Floats, out: 
     return squared_norms
 
 
-class _Layout(NamedTuple):
+class _Arranged(NamedTuple):
     """Points in the two forms that are needed."""
 
     #: As they were given, for direct differences.
@@ -158,10 +158,10 @@ class DenseProducts(BlockMaker):
         # A product reads all targets once for each block, so wider points need taller blocks.
         self.block_rows = min(max(n_features, 64), 256)
 
-    def arrange(self, targets: Floats) -> _Layout:
-        return _Layout(targets, *self._centred(targets, np.arange(len(targets))))
+    def arrange(self, targets: Floats) -> _Arranged:
+        return _Arranged(targets, *self._centred(targets, np.arange(len(targets))))
 
-    def fill(self, points: Floats, rows: Ints, targets: _Layout, start: int, out: Floats) -> None:
+    def fill(self, points: Floats, rows: Ints, targets: _Arranged, start: int, out: Floats) -> None:
         centred, squared_norms = self._centred(points, rows)
         columns = slice(start, start + out.shape[1])
         product(centred, targets.centred[columns], out)

@@ -20,10 +20,10 @@ from ..types import Floats, Matrix
 _TOP = 350
 #: Values this many binary digits under the largest are near the end of that room.
 _ROOM = 700
-#: In data that spans more, gaps between magnitudes are narrowed to this many binary digits.
-_WIDEST_GAP = 200
-#: This many digits under the least value above such a gap, the distances below it have ended.
-_INTO_GAP = 120
+#: In data that spans more, jumps between magnitudes are narrowed to this many binary digits.
+_WIDEST_JUMP = 200
+#: This many digits under the least value above such a jump, the distances below it have ended.
+_INTO_JUMP = 120
 #: If a typical row is still under this size after that, its squares have no digits left.
 _LEAST_TYPICAL = 2.0**-460
 #: A factor of 2 ** this still fits in a float. A larger one is applied in two steps.
@@ -39,7 +39,7 @@ _EXPONENT_BIAS = 1022  # As `frexp` counts.
 class Scale(NamedTuple):
     """A distance in a block, times 2 ** exponent, is in the data's units.
 
-    There are several exponents only where `to_safe_scale` has closed gaps. `limits` then parts the
+    There are several exponents only where `to_safe_scale` has closed jumps. `limits` then parts the
     distances that they apply to.
     """
 
@@ -77,7 +77,7 @@ def to_safe_scale(points: Matrix, degree: int) -> Scale:
     values = points.data if sparse.issparse(points) else points.reshape(-1)
     least, most = _exponent_range(values.view(np.int64))
     if most - least > _ROOM:
-        scale = _close_gaps(values, degree)
+        scale = _close_jumps(values, degree)
         _refuse_vanished_rows(points)
         return scale
     growth = _TOP - most
@@ -87,26 +87,26 @@ def to_safe_scale(points: Matrix, degree: int) -> Scale:
     return Scale((-growth * degree,))
 
 
-def _close_gaps(values: Floats, degree: int) -> Scale:
+def _close_jumps(values: Floats, degree: int) -> Scale:
     """Scale values such as 1 and a fill value of 1e300, whose squares share no range of floats.
 
-    The magnitudes then fall into levels with wide gaps between them. A distance is set by the
+    The magnitudes then fall into levels with wide jumps between them. A distance is set by the
     highest level in which its two rows differ, and a ratio of distances of two levels is 0 or
-    infinite to within 2 ** -140. Narrowing each gap to 2 ** 200 keeps both facts, and so every
+    infinite to within 2 ** -140. Narrowing each jump to 2 ** 200 keeps both facts, and so every
     silhouette and ceiling.
     """
     _, exponents = np.frexp(values)
     present = np.unique(exponents[np.abs(values) > 0])
-    # Each exponent comes down by all that is cut out of the gaps under it, and by one common shift
+    # Each exponent comes down by all that is cut out of the jumps under it, and by one common shift
     # that puts the largest at the top.
-    cuts = np.maximum(np.diff(present, prepend=present[0]) - _WIDEST_GAP, 0)
+    cuts = np.maximum(np.diff(present, prepend=present[0]) - _WIDEST_JUMP, 0)
     shifts = np.cumsum(cuts) + (present[-1] - cuts.sum() - _TOP)
     # Zeros and NaN are not among those present, and any shift leaves them as they are.
     positions = np.minimum(np.searchsorted(present, exponents), len(present) - 1)
     np.ldexp(values, -shifts[positions].astype(np.intc), out=values)
 
     level_starts = np.flatnonzero(cuts)
-    limit_exponents = degree * (present - shifts - _INTO_GAP)[level_starts]
+    limit_exponents = degree * (present - shifts - _INTO_JUMP)[level_starts]
     limits = np.ldexp(1.0, limit_exponents.astype(np.intc))
     level_exponents = degree * shifts[[0, *level_starts]]
     return Scale(tuple(level_exponents.tolist()), tuple(limits.tolist()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import psutil
 
-from ..distances import Distances, Stored
+from ..distances import Distances, MatrixReader
 from ..types import Floats
 from .reducers import Block, EachRow
 from .sweep import sweep_rows
@@ -38,7 +38,7 @@ def _copy_of(block: Block) -> Floats:
 
 def stored(distances: Distances, matrix: Floats) -> Distances:
     """Return the same distances, read from their `full_matrix`."""
-    return replace(distances, points=np.arange(len(matrix)), maker=Stored(matrix, None))
+    return replace(distances, points=np.arange(len(matrix)), maker=MatrixReader(matrix, None))
 
 
 def kept_if_slow(distances: Distances, workers: Workers) -> Distances:

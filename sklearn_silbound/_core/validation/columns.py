@@ -1,7 +1,8 @@
 """A frame or a table of objects, read column by column.
 
 Each container has its own marks for a missing value and its own types for categories. A `Column`
-has neither: it holds the values that are present, in a NumPy array, beside a mask of the gaps.
+has neither: it holds the values that are present, in a NumPy array, beside a mask of the missing
+ones.
 """
 
 import datetime
@@ -121,7 +122,7 @@ def _common_order(name: Any, chunks: Any) -> tuple:
 
 
 def read_column(name: Any, values: NDArray[Any]) -> Column:
-    """Read a vector, whose gaps are None, NaN, NaT or pandas.NA."""
+    """Read a vector, whose missing values are None, NaN, NaT or pandas.NA."""
     if values.dtype.kind != "O":
         missing = values != values
         return Column(name, values[~missing], missing)
@@ -132,7 +133,7 @@ def read_column(name: Any, values: NDArray[Any]) -> Column:
 
 
 def is_missing(value: Any) -> bool:
-    """Tell whether an object marks a gap."""
+    """Tell whether an object marks a missing value."""
     if value is None:
         return True
     equals_itself = value == value

@@ -1,8 +1,9 @@
 """X in any container becomes an array that its metric can read.
 
 Most inputs are numbers, which NumPy reads without a copy. The rest is read column by column: text
-that spells numbers, gaps, dates, and integers that are too large for a float. Those are shifted
-towards 0, if the metric sees only differences, and the encoding records each column's shift.
+that spells numbers, missing values, dates, and integers that are too large for a float. Those are
+shifted towards 0, if the metric sees only differences, and the encoding records each column's
+shift.
 """
 
 from typing import Any
@@ -160,7 +161,7 @@ def _check_range(long_doubles: Matrix) -> None:
 def _join_columns(
     columns: list[Column], encoding: Encoding | None, only_times: bool
 ) -> tuple[Matrix, Encoding]:
-    """Return the columns as floats with NaN for gaps, and the origin of each that was shifted."""
+    """Return the columns as floats with NaN where missing, and the origin of each shifted one."""
     matrix = np.empty((len(columns[0].missing), len(columns)))
     origins = dict(encoding or {})
     for position, column in enumerate(columns):
@@ -196,7 +197,7 @@ def _numbers_in_text(column: Column) -> Matrix:
             ) from None
     raise ValueError(
         f"Column {column.name!r} of X holds {content}, where this metric needs numbers. Convert "
-        "it, or use metric='gower', which takes text, dates and gaps as they are."
+        "it, or use metric='gower', which takes text, dates and missing values as they are."
     )
 
 

@@ -67,8 +67,8 @@ def refuse_amounts(name: Any, levels: Sequence[Any]) -> None:
     examples = list(dict.fromkeys([*seen[:2], *others[:2]]))
     raise ValueError(
         f"Column {name!r} of X holds numbers or dates as text, or among other values: {examples}. "
-        "Convert it to numbers, dates or durations, with NaN for gaps. If these are categories, "
-        f"pass {_as_categorical(name)}. {_how_to_ignore(name)}"
+        "Convert it to numbers, dates or durations, with NaN for missing values. If these are "
+        f"categories, pass {_as_categorical(name)}. {_how_to_ignore(name)}"
     )
 
 

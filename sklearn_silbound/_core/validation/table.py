@@ -1,7 +1,7 @@
-"""A mixed table becomes numbers, for a metric that takes text, categories, dates and gaps.
+"""A mixed table becomes numbers, for a metric that takes text, dates and missing values.
 
-Each column gets a `Reading`, which says how its values turn into numbers. An estimator keeps the
-readings, so that the rows that it meets later are put on the same scale and get the same codes.
+Each column gets a `ColumnReading`, which says how its values turn into numbers. An estimator keeps
+the readings, so that the rows that it meets later are put on the same scale and get the same codes.
 """
 
 import datetime
@@ -40,7 +40,7 @@ _YES = (1, "1", "true", "yes", "y")
 _NO = (0, "0", "false", "no", "n")
 
 
-class Reading(NamedTuple):
+class ColumnReading(NamedTuple):
     """How one column became numbers. It is stored as a plain tuple."""
 
     name: Any
@@ -62,16 +62,16 @@ class Reading(NamedTuple):
 class Table(NamedTuple):
     """An encoded table."""
 
-    #: The numbers, with NaN for gaps.
+    #: The numbers, with NaN for missing values.
     values: Floats
     encoding: Encoding
     #: The metric's parameters that still matter: a weight for each column.
     params: dict[str, Any]
 
 
-def readings_of(encoding: Encoding) -> list[Reading]:
+def readings_of(encoding: Encoding) -> list[ColumnReading]:
     """Return the reading of each column."""
-    return [Reading(*entry) for entry in encoding.values()]
+    return [ColumnReading(*entry) for entry in encoding.values()]
 
 
 def encode_table(columns: list[Column], params: dict[str, Any], counted: Ints | None) -> Table:
@@ -83,11 +83,11 @@ def encode_table(columns: list[Column], params: dict[str, Any], counted: Ints | 
     readings = []
     for position, column in enumerate(columns):
         if weights[position] == 0:
-            readings.append(Reading(column.name, IGNORED))
+            readings.append(ColumnReading(column.name, IGNORED))
             continue
         column.refuse_nested()
         if position in asymmetric:
-            readings.append(Reading(column.name, ASYMMETRIC))
+            readings.append(ColumnReading(column.name, ASYMMETRIC))
         else:
             readings.append(_choose_reading(column.take(counted), position in categorical))
     values = np.column_stack(list(map(_encode, columns, readings)))
@@ -113,20 +113,20 @@ def encode_later_rows(columns: list[Column], encoding: Encoding) -> Floats:
     return np.column_stack(list(map(_encode, columns, readings)))
 
 
-def _choose_reading(column: Column, named_categorical: bool) -> Reading:
+def _choose_reading(column: Column, named_categorical: bool) -> ColumnReading:
     name = column.name
     values = column.values
     if named_categorical:
-        return Reading(name, LEVELS, _levels_of(column))
+        return ColumnReading(name, LEVELS, _levels_of(column))
     if column.order is not None:
-        return Reading(name, ORDER, _merge_spellings(name, column.order))
+        return ColumnReading(name, ORDER, _merge_spellings(name, column.order))
     # The type of a column without values is an accident, and later rows may bring any other.
     if len(values) and not column.categorical:
         if values.dtype.kind in "mM":
             whole_seconds = values.astype(f"{values.dtype.kind}8[s]").astype(np.int64)
-            return Reading(name, TIME, float(np.median(whole_seconds)))
+            return ColumnReading(name, TIME, float(np.median(whole_seconds)))
         if values.dtype.kind in "iuf":
-            return Reading(name, NUMBER, origin_of(values))
+            return ColumnReading(name, NUMBER, origin_of(values))
 
     levels = _levels_of(column)
     if not column.categorical:
@@ -135,7 +135,7 @@ def _choose_reading(column: Column, named_categorical: bool) -> Reading:
     n_values = sum(count for value, count in counts.items() if not is_blank(value))
     refuse_identifiers(name, levels, n_values)
     refuse_lookalikes(name, levels)
-    return Reading(name, TEXT, levels)
+    return ColumnReading(name, TEXT, levels)
 
 
 def _cells(column: Column) -> list[Any]:
@@ -162,7 +162,7 @@ def _merge_spellings(name: Any, values: Any, known: tuple = ()) -> tuple:
     return tuple(levels.values)
 
 
-def _encode(column: Column, reading: Reading) -> Floats:
+def _encode(column: Column, reading: ColumnReading) -> Floats:
     values = column.values
     if reading.kind == IGNORED:
         return np.zeros(len(column.missing))
@@ -201,7 +201,7 @@ def _seconds_since(origin: float, values: NDArray[Any]) -> Floats:
     return (whole.astype(np.int64) - origin) + fractions
 
 
-def _codes(column: Column, reading: Reading) -> list[float]:
+def _codes(column: Column, reading: ColumnReading) -> list[float]:
     """Return the code of each present value. A level that the reading lacks gets a new one."""
     cells = _cells(column)
     levels = Levels(f"Column {column.name!r} of X", reading.detail)
@@ -225,7 +225,7 @@ def _codes(column: Column, reading: Reading) -> list[float]:
     return [code_of[value] for value in cells]
 
 
-def _changed_kind(reading: Reading, value: Any) -> ValueError:
+def _changed_kind(reading: ColumnReading, value: Any) -> ValueError:
     if reading.kind == NUMBER:
         fitted = "numbers"
     elif reading.kind == TIME:

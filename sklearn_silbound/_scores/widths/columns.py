@@ -2,7 +2,7 @@
 
 A cityblock distance is a sum over the features, so each column of X can be handled alone. Walking
 up a sorted column, the total distance to a cluster's members below grows by their weight times each
-gap. Walking down gives the members above. No term is negative, so nothing cancels. The idea of
+spacing. Walking down gives the members above. No term is negative, so nothing cancels. The idea of
 sorted sweeps is that of An Hoang's manhattan-silhouette.
 """
 
@@ -116,14 +116,14 @@ def _add_column(
         previous = values[0] if upward else values[-1]
         for step in range(n):
             position = step if upward else n - 1 - step
-            gap = abs(values[position] - previous)
+            spacing = abs(values[position] - previous)
             previous = values[position]
             point = order[position]
             row = table[point]
             own = codes[point] - first
             weight = 1.0 if weights is None else weights[point]
             for c in range(n_clusters):
-                sums[c] += passed[c] * gap
+                sums[c] += passed[c] * spacing
                 row[c] += sums[c]
                 # A single store to passed[own] would stall the next step's vector load.
                 passed[c] += weight if c == own else 0.0

@@ -18,8 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.distances import prepare
-from sklearn_silbound._core.engine.reducers import EachRow
-from sklearn_silbound._core.engine.sweep import sweep_rows
+from sklearn_silbound._core.engine.sweep import EachRow, sweep_rows
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 

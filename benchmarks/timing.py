@@ -10,7 +10,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-from sklearn_silbound._bounds.cache import clear_cache
+from sklearn_silbound._bounds.ceilings import clear_cache
 
 Call = Callable[[], Any]
 

@@ -18,8 +18,13 @@ from ._scores.functions import silhouette_report, silhouette_samples, silhouette
 from ._scores.report import SilhouetteReport
 from ._search.estimator import SilhouetteClustering
 from ._separation import Separation, cluster_separation
-from ._sklearn.scorers import SilhouetteScorer, asw_and_ratio_scorer, asw_scorer, ratio_scorer
-from ._sklearn.splitter import WholeData
+from ._sklearn.scorers import (
+    SilhouetteScorer,
+    WholeData,
+    asw_and_ratio_scorer,
+    asw_scorer,
+    ratio_scorer,
+)
 from ._sklearn.transformer import SilhouetteBound
 
 __version__ = "0.3.0"

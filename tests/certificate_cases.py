@@ -8,10 +8,9 @@ import numpy as np
 import oracle
 
 from sklearn_silbound._certify.proof.family import Family
-from sklearn_silbound._certify.proof.rows import Rows
-from sklearn_silbound._certify.tuning.plan import Plan
-from sklearn_silbound._certify.tuning.preparation import prepare_subject
-from sklearn_silbound._certify.tuning.relaxation import Relaxation
+from sklearn_silbound._certify.proof.matrix import Rows
+from sklearn_silbound._certify.tuning.relaxation import Relaxation, prepare_subject
+from sklearn_silbound._certify.tuning.settings import Plan
 from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.distances.precomputed import stored_matrix
 from sklearn_silbound._core.engine.workers import get_workers

@@ -7,7 +7,7 @@ from hypothesis import settings
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_silbound._bounds import cache as _cache
+from sklearn_silbound._bounds import ceilings as _cache
 from sklearn_silbound._bounds.ceilings import CeilingReducer
 from sklearn_silbound._core.thresholds import THRESHOLDS
 

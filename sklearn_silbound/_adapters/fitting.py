@@ -14,10 +14,19 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import has_fit_parameter
 
 from .._core.validation import UnscorableError, column_names
-from .copies import protected_call, unfitted_copy
-from .metrics import takes_distances
-from .searches import is_silhouette_scorer, scorers_of, search_in
-from .steps import is_frozen, is_kind, is_search, planned_steps_of, steps_of
+from .inputs import takes_distances
+from .steps import (
+    is_frozen,
+    is_kind,
+    is_search,
+    is_silhouette_scorer,
+    planned_steps_of,
+    protected_call,
+    scorers_of,
+    search_in,
+    steps_of,
+    unfitted_copy,
+)
 
 
 class FitError(UnscorableError):

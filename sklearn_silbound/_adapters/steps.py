@@ -1,12 +1,16 @@
-"""Pipelines, searches and frozen estimators, taken apart into their steps.
+"""Pipelines, searches and frozen estimators: taken apart into their steps, and copied.
 
 The *steps* of an estimator are the plain estimators that rows pass through after its fit, however
 deeply they are wrapped. The last step is the clusterer, and those before it are transformers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from copy import copy, deepcopy
 from typing import Any, NamedTuple
 
+import numpy as np
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -77,3 +81,77 @@ def is_kind(estimator: Any, package: str, name: str) -> bool:
         kind.__name__ == name and kind.__module__.partition(".")[0] == package
         for kind in type(estimator).__mro__
     )
+
+
+def protected_call(method: Callable[..., Any], X: Any, *args: Any, **params: Any) -> Any:
+    """Call a method on X in a form through which it cannot change X."""
+    # What may be a distance matrix is large. It is copied only if a read-only view is refused.
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
+        view = X.view()
+        view.flags.writeable = False
+        with suppress(ValueError, TypeError):
+            return method(view, *args, **params)
+    return method(deepcopy(X), *args, **params)
+
+
+def unfitted_copy(estimator: Any) -> Any:
+    """Clone an estimator. hdbscan's is copied whole, since `clone` drops its metric's keywords."""
+    copy = clone(estimator)
+    original = planned_steps_of(estimator)[-1:]
+    cloned = planned_steps_of(copy)[-1:]
+    for source, target in zip(original, cloned, strict=False):
+        if is_kind(source, "hdbscan", "HDBSCAN") and is_kind(target, "hdbscan", "HDBSCAN"):
+            vars(target).update(vars(source))
+    return copy
+
+
+def search_in(estimator: Any) -> Any:
+    """Return the search that an estimator is, freezes or ends in, or None if there is none."""
+    if isinstance(estimator, FrozenEstimator):
+        return search_in(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        return search_in(estimator[-1])
+    return estimator if is_search(estimator) else None
+
+
+def is_silhouette_scorer(scorer: Any) -> bool:
+    return is_kind(scorer, "sklearn_silbound", "SilhouetteScorer")
+
+
+def scorers_of(search: Any) -> list[Any]:
+    """Return a search's scorers, starting with the one that picks its winner."""
+    if not isinstance(search.scoring, Mapping):
+        return [search.scoring]
+    names = sorted(search.scoring, key=lambda name: name != search.refit)
+    return [search.scoring[name] for name in names]
+
+
+def silhouette_scorer_of(estimator: Any) -> Any:
+    """Return the `SilhouetteScorer` of the search in an estimator, or None if it has none."""
+    search = search_in(estimator)
+    if search is None:
+        return None
+    return next(filter(is_silhouette_scorer, scorers_of(search)), None)
+
+
+def candidates_of(estimator: Any) -> list[Any]:
+    """Return an estimator for each setting that a fitted search tried, or else the one there is.
+
+    Their clusterers are not frozen, so their clones can be fitted to other rows.
+    """
+    if isinstance(estimator, FrozenEstimator):
+        return candidates_of(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        return [_ending_in(estimator, last) for last in candidates_of(estimator[-1])]
+    if not hasattr(estimator, "cv_results_"):
+        return [estimator]
+    # A setting may hold an estimator of the caller's, which a later key of it would change.
+    settings = clone(estimator.cv_results_["params"], safe=False)
+    return [unfitted_copy(estimator.estimator).set_params(**params) for params in settings]
+
+
+def _ending_in(pipeline: Pipeline, last: Any) -> Pipeline:
+    name, _ = pipeline.steps[-1]
+    changed = copy(pipeline)
+    changed.steps = [*pipeline.steps[:-1], (name, last)]
+    return changed

@@ -12,16 +12,13 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 
-from .._adapters.copies import unfitted_copy
 from .._adapters.fitting import FitError
-from .._adapters.inputs import as_features, wants_matrix, with_matrix
+from .._adapters.inputs import as_features, refuse_similarities, wants_matrix, with_matrix
 from .._adapters.labels import fit_labels
-from .._adapters.metrics import refuse_similarities
 from .._adapters.reading import Reading
-from .._adapters.searches import candidates_of, search_in
-from .._adapters.steps import planned_steps_of, steps_of
+from .._adapters.steps import candidates_of, planned_steps_of, search_in, steps_of, unfitted_copy
 from .._core.distances import Distances, prepare
-from .._core.engine.memory import full_matrix, kept_if_slow
+from .._core.engine.shortcuts import full_matrix, kept_if_slow
 from .._core.engine.workers import Workers
 from .._core.threads import single_blas, single_openmp
 from .._core.types import Floats

@@ -8,15 +8,13 @@ doc/proofs.rst proves every step.
 
 =============== ====================================================================================
 `gains`         all gains of a point, from its sorted row
-`weighted`      the same where rows have weights
 `sort_free`     the highest gain alone, without a sort
 `buckets`       upper bounds on all gains, without a sort
-`points`        the allowed sizes, and the choice among those four
+`points`        the allowed sizes, and the choice among those three
 `multipliers`   the ceiling for at most K clusters, from all gains
 `ceilings`      the sweep over all rows, and its result
-`joining`       the ceilings of new rows
 =============== ====================================================================================
 """
 
 from .ceilings import Ceilings, compute_ceilings
-from .joining import joining_ceilings
+from .points import joining_ceilings

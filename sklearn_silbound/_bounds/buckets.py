@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from .._core.jit import summing_helper, summing_kernel
 from .._core.types import Floats, Ints
-from .gains import Gains
-from .weighted import gains_of_pieces
+from .gains import Gains, gains_of_pieces
 
 #: More buckets give a tighter ceiling. The tallies of this many still fit the fastest cache.
 N_BUCKETS = 768

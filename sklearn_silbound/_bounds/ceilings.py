@@ -1,21 +1,27 @@
-"""The sweep that computes all quick ceilings, and its result."""
+"""The sweep that computes all quick ceilings, its result, and the cache that searches share.
 
-from dataclasses import dataclass, field, replace
+A search hands over a new X each time and its workers get new scorers, so the cache belongs to the
+process and is keyed on a digest of the content. It holds results, never the data. Nobody waits
+for an entry, since the wait could take the very worker that is to compute it.
+"""
+
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
+import joblib
 import numpy as np
 
 from .._core.context import Context
 from .._core.distances import Distances, Distinct
-from .._core.engine.reducers import Block, EachRow, Reducer
 from .._core.engine.shortcuts import merged_if_repeated, sweep_once
-from .._core.engine.sweep import sweep_rows
+from .._core.engine.sweep import Block, EachRow, Reducer, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.thresholds import THRESHOLDS
 from .._core.types import Floats, Ints
-from .._core.validation import Constraints, Weights, as_min_size
+from .._core.validation import Constraints, Data, Weights, as_min_size
 from .buckets import N_BUCKETS
 from .multipliers import Choices, EdgeTable
 from .points import PointCeilings
@@ -31,6 +37,9 @@ WEIGHT_COST = 4.0
 _WEIGHTED_SORT_COPIES = 3
 #: The buckets take about this many numbers for a row: edges, masses, sizes, gains and tallies.
 _BUCKET_NUMBERS = 5 * N_BUCKETS
+
+#: Enough for the folds of a cross-validation, which every candidate goes through in turn.
+_MOST_ENTRIES = 16
 
 
 @dataclass(frozen=True)
@@ -232,3 +241,26 @@ def compute_ceilings(context: Context, sample: Sample | None = None) -> Ceilings
     if sample is None:
         merged = merged_if_repeated(context.distances, None, WEIGHT_COST)
     return sweep_ceilings(merged, context.problem.constraints, context.workers, sample)[0]
+
+
+@lru_cache(maxsize=_MOST_ENTRIES)
+def _entry(digest: str) -> list[Ceilings]:
+    """Return the same list for the same digest, for as long as the cache keeps it."""
+    return []
+
+
+def cache_entry(data: Data, *settings: Any) -> list[Ceilings]:
+    """Return a list that holds the ceilings if they are known, and should get them if not.
+
+    `settings` are whatever else the ceilings depend on.
+    """
+    # Hashing a matrix takes longer than its ceiling, and a function may change behind its name.
+    if data.precomputed or callable(data.metric):
+        return []
+    content = [getattr(data, field.name) for field in fields(data)]
+    return _entry(joblib.hash((content, settings), hash_name="sha1"))
+
+
+def clear_cache() -> None:
+    """Forget all ceilings, as a benchmark must."""
+    _entry.cache_clear()

@@ -10,8 +10,8 @@ import numpy as np
 from .._bounds import Ceilings
 from .._core.clock import now
 from .._core.context import Context
-from .._core.engine.memory import full_matrix, stored
-from .._core.engine.progress import progress_bar
+from .._core.engine.shortcuts import full_matrix, stored
+from .._core.engine.workers import progress_bar
 from .._core.threads import single_blas
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, Weights, check_labels
@@ -19,13 +19,10 @@ from .._scores.measure import widths_and_ceilings
 from .._scores.widths import compute_widths, mean_width
 from .._search import Effort, Search, no_way
 from .proof.family import Family
-from .proof.matrix import ACCURACY
-from .proof.rows import OutOfTimeError, Rows
+from .proof.matrix import ACCURACY, OutOfTimeError, Rows
 from .tuning.branching import Branching
-from .tuning.plan import count_steps, make_plan
-from .tuning.preparation import prepare_subject
-from .tuning.relaxation import Relaxation
-from .tuning.settings import SETTINGS
+from .tuning.relaxation import Relaxation, prepare_subject
+from .tuning.settings import SETTINGS, count_steps, make_plan
 
 #: From so many nanoseconds for a pair, as on wide data, no distance is computed twice.
 _EXPENSIVE = 32

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from .._adapters.searches import candidates_of
+from .._adapters.steps import candidates_of
 from .._baseline.baseline import DRAWS, SAMPLE_SIZE, make_baseline
 from .._baseline.subsample import NoBaselineError, Subsample
 from .._baseline.trials import Procedure, Trial, null_scores, small_fits

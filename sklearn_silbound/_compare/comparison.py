@@ -1,13 +1,27 @@
-"""The result of a comparison: a report for each run."""
+"""The result of a comparison: a report for each run, and the table that it prints."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .._core.text import html_element, html_table
+from .._adapters.steps import passes_through, planned_steps_of
+from .._core.text import (
+    are_relative,
+    ceiling_text,
+    family_text,
+    figure_text,
+    html_element,
+    html_table,
+    list_text,
+    outlier_text,
+    points_text,
+    sizes_text,
+    space_text,
+    tiny_sizes,
+)
 from .._scores.report import SilhouetteReport
 from .._stored import Stored
-from .table import best_balanced_of, best_of, caption_of, cells_of, param_names, plain_table
 
 if TYPE_CHECKING:
     from .._plot import SilhouetteCurveDisplay
@@ -31,6 +45,10 @@ _COLUMNS = (
     "reason",
     "clustered_asw",
 )
+
+Reports = Sequence[SilhouetteReport]
+#: A column's heading, and what gives a report's cell in it.
+Column = tuple[str, Callable[[SilhouetteReport], Any]]
 
 
 class Comparison(Stored, Sequence[SilhouetteReport]):
@@ -123,3 +141,142 @@ class Comparison(Stored, Sequence[SilhouetteReport]):
 
     def _repr_html_(self) -> str:
         return html_table(cells_of(self)) + html_element("p", " ".join(caption_of(self)))
+
+
+def best_of(reports: Iterable[SilhouetteReport]) -> SilhouetteReport | None:
+    """Return the scored report with the highest ASW, the first of equals."""
+    scored = (report for report in reports if report.reason is None)
+    return max(scored, key=lambda report: report.asw, default=None)
+
+
+def best_balanced_of(reports: Reports) -> SilhouetteReport | None:
+    return best_of(report for report in reports if not tiny_sizes(report.cluster_sizes))
+
+
+def param_names(reports: Reports) -> list[str]:
+    """Return the parameters of the runs, apart from the number of clusters."""
+    names = dict.fromkeys(name for report in reports for name in report.params)
+    return [name for name in names if name != "n_clusters"]
+
+
+def cells_of(reports: Reports) -> list[list[str]]:
+    """Return the headings, then a row of text for each report. Its last cell is a note."""
+    columns = _columns(reports)
+    notes = _notes(reports)
+    rows = [[heading for heading, _ in columns] + [""]]
+    for report in reports:
+        cells = [cell_of(report) for _, cell_of in columns]
+        note = report.reason or notes.get(report, "")
+        rows.append([figure_text(cell) for cell in (*cells, note)])
+    return rows
+
+
+def plain_table(rows: list[list[str]]) -> str:
+    """Lay out cells with the names to the left, the figures to the right, and then the notes."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *figures, note in rows:
+        cells = [name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), note]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
+
+
+def _columns(reports: Reports) -> list[Column]:
+    columns: list[Column] = [("run", lambda report: report.name)]
+    columns += [(name, partial(_setting_text, name)) for name in param_names(reports)]
+    columns.append(("k", lambda report: report.n_clusters))
+    if _have_groups(reports):
+        columns.append(("n_groups", lambda report: report.n_groups or ""))
+    columns.append(("asw", lambda report: report.asw))
+    if _have_noise(reports):
+        columns.append(("coverage", lambda report: report.coverage))
+        columns.append(("clustered_asw", lambda report: report.clustered_asw))
+    columns.append(("bound_k", lambda report: ceiling_text(report.bound_k)))
+    columns.append(("shortfall", lambda report: ceiling_text(report.gap)))
+    if any(report.baseline for report in reports):
+        columns.append(("chance", lambda report: getattr(report.baseline, "high", math.nan)))
+        columns.append(("p_value", lambda report: getattr(report.baseline, "p_value", math.nan)))
+    is_relative = any(are_relative(report.cluster_sizes) for report in reports)
+    heading = "weights" if is_relative else "sizes"
+    columns.append((heading, lambda report: sizes_text(report.cluster_sizes, " / ")))
+    return columns
+
+
+def _setting_text(name: str, report: SilhouetteReport) -> str:
+    value = report.params.get(name, "")
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _have_groups(reports: Reports) -> bool:
+    """Comparisons that earlier releases stored have none."""
+    return any(report.n_groups is not None for report in reports)
+
+
+def _have_noise(reports: Reports) -> bool:
+    return any(report.coverage < 1 for report in reports)
+
+
+def _notes(reports: Reports) -> dict[SilhouetteReport, str]:
+    """Mark the winner. If it has a tiny cluster, say so and mark the best without one too."""
+    best = best_of(reports)
+    if best is None:
+        return {}
+    notes = {best: "best"}
+    flaw = outlier_text(best.cluster_sizes)
+    if flaw:
+        notes[best] = f"best, but {flaw}"
+        balanced = best_balanced_of(reports)
+        if balanced is not None:
+            notes[balanced] = "best with no cluster under a tenth of the mean size"
+    for winner in notes:
+        tried = {report.n_clusters for report in reports if report.name == winner.name}
+        if len(tried) > 1 and winner.n_clusters == max(tried):
+            notes[winner] += "; at the top of the range of k, so try more"
+    return notes
+
+
+def caption_of(reports: Reports) -> list[str]:
+    """Return the sentences that say where the runs were scored, and what the columns mean."""
+    scored = [report for report in reports if report.reason is None]
+    if not scored:
+        return ["No run could be scored."]
+    best = best_of(scored)
+    assert best is not None
+    # A comparison that was put together from others may have several metrics.
+    spaces = dict.fromkeys(space_text(report.metric, report.space) for report in scored)
+    points = "a run's clustered points" if _have_noise(scored) else "these points"
+    family = family_text("at most k", best.required_size, best.cluster_sizes)
+    sentences = [
+        f"Under {list_text(list(spaces), 'or')}, no clustering of {points} into {family} can pass "
+        "bound_k."
+    ]
+    if any(_transforms(report.estimator) for report in scored):
+        sentences.append("All runs are scored on X as it was given, before any pipeline's steps.")
+    weights = best._points.weights
+    if weights is not None and not are_relative(best.cluster_sizes):
+        n_rows = len(weights.nonzero()[0])
+        points = points_text(int(weights.sum()))
+        sentences.append(f"The weights count rows: {points} in {n_rows:,} rows.")
+    if _have_groups(scored):
+        sentences.append("n_groups counts the groups of a run's clusters that gaps separate.")
+    return sentences + _on_baselines(scored)
+
+
+def _transforms(estimator: Any) -> bool:
+    return not all(map(passes_through, planned_steps_of(estimator)[:-1]))
+
+
+def _on_baselines(scored: Reports) -> list[str]:
+    baselines = [report.baseline for report in scored if report.baseline]
+    if not baselines:
+        return []
+    sentences = ["On simulated single clouds, 95% of a row's ASWs stay under its chance."]
+    if not all(math.isnan(baseline.p_value) for baseline in baselines):
+        sentences.append("Its p_value does not allow for picking the best row.")
+    if any(math.isnan(baseline.p_value) for baseline in baselines):
+        sentences.append("Given labels have the chance of k-means, and no p_value.")
+    if len(baselines) < len(scored):
+        sentences.append(
+            "A run has no chance if its fit on a sample is unlike it, or fails on the clouds."
+        )
+    return sentences

@@ -9,12 +9,10 @@ import narwhals as nw
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from .._adapters.copies import unfitted_copy
 from .._adapters.fitting import for_last_step
-from .._adapters.inputs import as_features, wants_matrix
+from .._adapters.inputs import as_features, refuse_similarities, wants_matrix
 from .._adapters.labels import fit_counted_rows
-from .._adapters.metrics import refuse_similarities
-from .._adapters.steps import is_frozen, planned_steps_of, steps_of
+from .._adapters.steps import is_frozen, planned_steps_of, steps_of, unfitted_copy
 from .._core.clock import now
 from .._core.validation import Problem, column_names, row_names
 

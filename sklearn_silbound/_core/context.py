@@ -6,7 +6,7 @@ from typing import Any
 
 from .clock import Deadline
 from .distances import Distances, prepare
-from .engine.memory import kept_if_slow
+from .engine.shortcuts import kept_if_slow
 from .engine.workers import Workers, get_workers
 from .types import Metric
 from .validation import Constraints, Problem, check_amount, check_problem, row_names, seed_of

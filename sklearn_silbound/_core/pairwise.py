@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .distances import Distances, prepare, stacked
-from .engine.memory import available_memory, full_matrix
+from .engine.shortcuts import available_memory, full_matrix
 from .engine.workers import get_workers
 from .types import Floats
 from .validation import Data, as_matrix, check_features, column_names, read_data

@@ -10,9 +10,8 @@ from .._core.text import ceiling_text
 from .._core.types import Floats
 from .._scores.report import SilhouetteReport
 from .._stored import Stored
-from .axis import lay_out_x_axis
 from .series import read_comparison, read_search
-from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for
+from .style import CHANCE, COLOURS, INK, LITERAL, SHADE, add_legend, axes_for, lay_out_x_axis
 
 _MARKERS = "os^Dv<>"
 #: With more runs than this, their names would cover each other.

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._adapters.candidate import Reader
+from .._adapters.reading import Reader
 from .._core.context import Context, make_context
 from .._core.text import ceiling_text, count_text
 from .._core.types import Floats, Ints, Metric

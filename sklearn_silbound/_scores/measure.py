@@ -8,17 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from .._bounds.cache import cache_entry
-from .._bounds.ceilings import WEIGHT_COST, Ceilings, compute_ceilings, sweep_ceilings
+from .._bounds.ceilings import WEIGHT_COST, Ceilings, cache_entry, compute_ceilings, sweep_ceilings
 from .._core.context import Context
 from .._core.distances import Distances, Distinct, Scale
-from .._core.engine.memory import kept_if_slow
-from .._core.engine.shortcuts import merged_if_repeated
+from .._core.engine.shortcuts import kept_if_slow, merged_if_repeated
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.validation import Clustering, Constraints, Problem
 from .widths import Widths, compute_widths, mean_width
-from .widths.rows import RowWidths, find_cells
+from .widths.sums import RowWidths, find_cells
 
 #: A ceiling under this is 0 but for rounding.
 _ZERO = 1e-12

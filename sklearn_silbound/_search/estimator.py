@@ -12,12 +12,11 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._adapters.candidate import Reader, ScoredSpace
 from .._adapters.fitting import transformed
 from .._adapters.labels import is_fitted
-from .._adapters.reading import Reading, read_clustering
+from .._adapters.reading import Reader, Reading, ScoredSpace, read_clustering
 from .._adapters.steps import is_kind, steps_of
-from .._core.engine.progress import progress_bar
+from .._core.engine.workers import progress_bar
 from .._core.fitted import KeepsRows
 from .._core.text import points_text
 from .._core.types import Floats, Ints, Matrix, Metric
@@ -35,9 +34,8 @@ from .._core.validation import (
 from .._stored import Stored
 from .limits import no_way
 from .partition import UNLIMITED, Effort, best_count
-from .plans import Results, refine_given, search_afresh
 from .predict import FittedClusters
-from .search import Search
+from .search import Results, Search, refine_given, search_afresh
 
 
 class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):

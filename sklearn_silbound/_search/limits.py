@@ -1,6 +1,11 @@
-"""What a search cannot do: too many clusters for the data, the minimum size or the memory."""
+"""The sizes at which the search changes its method, and those that it refuses.
+
+Tests lower the former, and so send a few points down every path. Read them when they are needed, as
+``SIZES.small``.
+"""
 
 import math
+from dataclasses import dataclass
 
 from .._core.context import Context
 from .._core.engine.workers import MEBIBYTE
@@ -16,6 +21,21 @@ _TABLES = 5
 _SAMPLE_MATRICES = 3
 #: So little memory is never refused, whatever `working_memory` says.
 _ALWAYS_GRANTED = 16 * MEBIBYTE
+
+
+@dataclass
+class Sizes:
+    """Each is the most rows for which something is done. Timings set them."""
+
+    #: Every move of one point is scored exactly, and there are many starts.
+    tiny: int = 32
+    #: All points move at once, on their matrix. Larger data is searched on a sample of this size.
+    small: int = 640
+    #: The sums of all pairs are made. Larger data is searched on a sample of half of this size.
+    medium: int = 5000
+
+
+SIZES = Sizes()
 
 
 def least_weight(min_size: float | None) -> float:

@@ -4,16 +4,15 @@ OSil (Batool and Hennig, 2021) scores every move of one point exactly, and makes
 moves are estimated first. Like FasterMSC (Lenssen and Schubert, 2024), which does so for medoids,
 the climb keeps what it knows about each point, and does not wait for the best move.
 
-1. `sums[c, i]` is point i's weighted sum of distances to cluster c. All silhouettes follow from it.
+1. The `State` holds each point's sum of distances to each cluster.
 2. A silhouette depends on only two of a point's mean distances, a and b. So the total has at most
    two slopes for each point, and two dot products of the slopes with a point's distances estimate
    what its move would do to all other points. What it does to the point itself is known exactly.
 3. The moves that promise a gain are made together, as a batch, and scored exactly. A batch that
-   does not gain is undone and halved. If few clusters changed, scoring reads only their sums.
+   does not gain is undone and halved.
 4. When no batch gains, the most promising moves are scored one by one.
 
-The kernels call each other, so they share this file. They use plain loops where NumPy has a
-function, since those compile several times as fast.
+The kernels use plain loops where NumPy has a function, since those compile several times as fast.
 """
 
 from typing import NamedTuple
@@ -23,11 +22,10 @@ import numpy as np
 from .._core.jit import helper, inlined, kernel, summing_helper
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
+from .state import TIE, KeptScores, State, rescore, stale_scores, width_of
 
 #: A batch must raise the ASW by this much, so that rounding cannot make the climb go in circles.
 LEAST_GAIN = 1e-11
-#: Differences under this share are rounding, and may not decide anything.
-_TIE = 1e-12
 #: A sum that falls to this share of what it was has lost too many digits to be trusted.
 _CANCELLED = 1e-7
 #: Estimates are rounded to this, so that the order of moves does not hang on a distance's last bit.
@@ -37,31 +35,6 @@ _GAIN_STEP = 2.0**-28
 _SHORTLIST_FACTOR = 3
 #: A shorter list would save nothing beside the cost of scoring a batch.
 _SHORTEST_LIST = 24
-#: The scores of so many points stay in the fastest cache while all clusters pass.
-_CACHED_POINTS = 512
-#: From this share of changed clusters on, all are read, which also renews the runners-up.
-_STALE_SHARE = 0.5
-
-
-class Masses(NamedTuple):
-    """What the kernels need to know of the points' weights."""
-
-    weights: Floats
-    #: The part of each weight that is the point itself, and so no mate of it.
-    selves: Floats
-    #: Each point's total distance to its own copies.
-    copy_sums: Floats
-
-
-class State(NamedTuple):
-    """A partition of n points into k clusters. The climb changes it in place."""
-
-    #: sums[c, i] is point i's weighted sum of distances to cluster c.
-    sums: Floats
-    #: The weight of each cluster.
-    sizes: Floats
-    labels: Ints
-    masses: Masses
 
 
 class Movers(NamedTuple):
@@ -82,18 +55,6 @@ class Rules(NamedTuple):
     n_singles: int
     #: Whether a point tries all clusters, and not only its two nearest.
     every_target: bool
-
-
-class _Scores(NamedTuple):
-    """The silhouettes of a state, and what it takes to update them once some clusters change."""
-
-    widths: Widths
-    #: Each point's sum of distances to its own cluster.
-    own_sums: Floats
-    #: No cluster but a point's own and its neighbour is nearer to it than this.
-    runner_up: Floats
-    #: For each cluster: whether it has changed since the last scoring.
-    is_stale: Ints
 
 
 class _Slopes(NamedTuple):
@@ -138,113 +99,6 @@ class _Undo(NamedTuple):
     is_touched: Ints
 
 
-# Scoring
-
-
-@helper
-def _width(a: float, b: float) -> float:
-    """Return the silhouette of a point with these mean distances."""
-    larger = a if a > b else b
-    return (b - a) / larger if larger > 0 else 0.0
-
-
-@helper
-def _stale_scores(n: int, n_clusters: int) -> _Scores:
-    widths = Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
-    is_stale = np.empty(n_clusters, np.intp)
-    for c in range(n_clusters):
-        is_stale[c] = True
-    return _Scores(widths, np.empty(n), np.empty(n), is_stale)
-
-
-@helper
-def _read_all_clusters(state: State, scores: _Scores, start: int, stop: int) -> None:
-    """Find the own sums, the neighbours and the runners-up of the points from `start` to `stop`."""
-    sums, sizes, labels, _ = state
-    widths, own_sums, runner_up, _ = scores
-    _, b, neighbor, _ = widths
-    # To vectorise, these loops have unsigned indices, and read each value before they select.
-    points = range(np.uint64(start), np.uint64(stop))
-    for i in points:
-        b[i] = np.inf
-        runner_up[i] = np.inf
-    for c in range(len(sums)):
-        inverse_size = 1 / sizes[c]
-        for i in points:
-            total = sums[c, i]
-            least = b[i]
-            is_own = labels[i] == c
-            mean = np.inf if is_own else total * inverse_size
-            is_nearer = mean < least * (1 - _TIE)
-            runner_up[i] = min(runner_up[i], least if is_nearer else mean)
-            b[i] = mean if is_nearer else least
-            neighbor[i] = c if is_nearer else neighbor[i]
-            own_sums[i] = total if is_own else own_sums[i]
-
-
-@helper
-def _read_stale_clusters(state: State, scores: _Scores) -> None:
-    """Do as `_read_all_clusters` for all points, from the clusters that changed."""
-    sums, sizes, labels, _ = state
-    widths, own_sums, runner_up, is_stale = scores
-    _, b, neighbor, _ = widths
-    for c in range(len(sums)):
-        if not is_stale[c]:
-            continue
-        inverse_size = 1 / sizes[c]
-        for i in range(len(labels)):
-            total = sums[c, i]
-            mean = total * inverse_size
-            is_own = labels[i] == c
-            is_neighbor = neighbor[i] == c
-            runner_up[i] = min(runner_up[i], np.inf if is_own | is_neighbor else mean)
-            b[i] = mean if is_neighbor else b[i]
-            own_sums[i] = total if is_own else own_sums[i]
-
-    # A few points have joined their neighbour, or may have got another. Those within twice a tie
-    # of their runner-up are read again too, so that the rule for ties decides them.
-    for i in range(len(labels)):
-        if neighbor[i] == labels[i] or b[i] >= runner_up[i] * (1 - 2 * _TIE):
-            _read_all_clusters(state, scores, i, i + 1)
-
-
-@summing_helper
-def _rescore(state: State, scores: _Scores) -> float:
-    """Bring `scores` up to date with `state`, and return the weighted sum of the silhouettes."""
-    _, sizes, labels, masses = state
-    weights, selves, copy_sums = masses
-    widths, own_sums, _, is_stale = scores
-    a, b, _, width = widths
-    n = len(labels)
-    n_stale = 0
-    for c in range(len(sizes)):
-        n_stale += is_stale[c]
-    if n_stale >= _STALE_SHARE * len(sizes):
-        for start in range(0, n, _CACHED_POINTS):
-            _read_all_clusters(state, scores, start, min(start + _CACHED_POINTS, n))
-    elif n_stale:
-        _read_stale_clusters(state, scores)
-    for c in range(len(sizes)):
-        is_stale[c] = False
-
-    total = 0.0
-    for i in range(n):
-        size = sizes[np.uint64(labels[i])]
-        mates = size - selves[i]
-        # A point without mates scores 0, which a = b gives it.
-        a[i] = (own_sums[i] + copy_sums[i]) / mates if mates > _TIE * size else b[i]
-        width[i] = _width(a[i], b[i])
-        total += weights[i] * width[i]
-    return total
-
-
-@kernel
-def total_width(state: State) -> tuple[float, Widths]:
-    """Return the weighted sum of the silhouettes of `state`, and each point's."""
-    scores = _stale_scores(len(state.labels), len(state.sizes))
-    return _rescore(state, scores), scores.widths
-
-
 # Estimating
 
 
@@ -267,7 +121,7 @@ def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
         neighbor = widths.neighbor[i]
         larger = max(a, b)
         mates = sizes[own] - masses.selves[i]
-        if larger > 0 and mates > _TIE * sizes[own]:
+        if larger > 0 and mates > TIE * sizes[own]:
             factor = masses.weights[i] / larger
             by_mean[own, i] = -b / larger * factor * sizes[own] / mates
             by_mean[neighbor, i] = a / larger * factor
@@ -319,7 +173,7 @@ def _estimate_moves(
         left_behind = sizes[own] - weight
         to_left_behind = np.inf
         leaving = 0.0
-        if left_behind > _TIE * weight:
+        if left_behind > TIE * weight:
             to_left_behind = sums[own, point] / left_behind
             own_term = by_mean[own, point] * widths.a[point]
             leaving = (_dot(column, by_mean[own]) - offsets[own] + own_term) / left_behind
@@ -330,7 +184,7 @@ def _estimate_moves(
             if c == own:
                 continue
             if c != neighbor and not rules.every_target:
-                if has_tried_second or sums[c, point] / sizes[c] > to_second * (1 + _TIE):
+                if has_tried_second or sums[c, point] / sizes[c] > to_second * (1 + TIE):
                     continue
                 has_tried_second = True
 
@@ -338,7 +192,7 @@ def _estimate_moves(
             joining = (_dot(column, by_mean[c]) - offsets[c] + by_mean[c, point] * b) / new_size
             new_a = (sums[c, point] + masses.copy_sums[point]) / (new_size - masses.selves[point])
             new_b = min(to_left_behind, to_second if c == neighbor else b)
-            gain = joining - leaving + _width(new_a, new_b) - widths.width[point]
+            gain = joining - leaving + width_of(new_a, new_b) - widths.width[point]
             if np.isnan(gain):
                 gain = 0.0
             gains[mover, c] = np.rint(gain / _GAIN_STEP) * _GAIN_STEP * weight
@@ -463,7 +317,7 @@ def _copy_clusters(
 
 
 @helper
-def _mark_stale(is_touched: Ints, scores: _Scores) -> None:
+def _mark_stale(is_touched: Ints, scores: KeptScores) -> None:
     for c in range(len(is_touched)):
         scores.is_stale[c] |= is_touched[c]
 
@@ -487,7 +341,7 @@ def _make_moves(batch: _Batch, count: int, movers: Movers, state: State, undo: _
         for i in range(len(labels)):
             rest = sums[source, i] - weight * movers.columns[mover, i]
             n_cancelled += rest < _CANCELLED * undo.sums[source, i]
-            sums[source, i] = rest if rest > _TIE * undo.sums[source, i] else 0.0
+            sums[source, i] = rest if rest > TIE * undo.sums[source, i] else 0.0
         for i in range(len(labels)):
             sums[target, i] += weight * movers.columns[mover, i]
         sizes[source] -= weight
@@ -505,7 +359,7 @@ def _attempt(
     movers: Movers,
     state: State,
     undo: _Undo,
-    scores: _Scores,
+    scores: KeptScores,
     goal: float,
 ) -> tuple[float, bool]:
     """Make the first `count` moves of the `batch`, and halve that until the total passes `goal`.
@@ -516,7 +370,7 @@ def _attempt(
     while count:
         cancelled = _make_moves(batch, count, movers, state, undo)
         _mark_stale(undo.is_touched, scores)
-        total = _rescore(state, scores)
+        total = rescore(state, scores)
         if total > goal:
             _copy_clusters(undo.is_touched, state.sums, state.sizes, undo.sums, undo.sizes)
             return total, cancelled
@@ -544,7 +398,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     least = rules.least
     n_movers = len(points)
     undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
-    scores = _stale_scores(n, n_clusters)
+    scores = stale_scores(n, n_clusters)
     widths = scores.widths
     slopes = _Slopes(np.empty((n_clusters, n)), np.empty(n_clusters))
     gains = np.empty((n_movers, n_clusters))
@@ -564,7 +418,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     n_batches = 0
     while n_batches < rules.most_batches:
         shortlist = ranking[:n_listed]
-        total = _rescore(state, scores)
+        total = rescore(state, scores)
         _find_slopes(state, widths, slopes)
         _estimate_moves(shortlist, movers, state, widths, slopes, rules, estimates)
         _sort_falling(shortlist, promises)

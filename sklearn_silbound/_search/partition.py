@@ -14,12 +14,12 @@ from .._core.clock import Deadline
 from .._core.types import Floats, Ints
 from .._core.validation import check_labels
 from .._scores.widths import ClusterSums, Widths, mean_width
-from .limits import least_weight
-from .minimum import Minimum
-from .moves import LEAST_GAIN, Movers, Rules, State, climb, total_width
-from .sizes import SIZES
+from .limits import SIZES, least_weight
+from .minimum import Minimum, repaired
+from .moves import LEAST_GAIN, Movers, Rules, climb
 from .space import Space
-from .ties import DECIMALS
+from .starts import DECIMALS
+from .state import State, total_width
 
 #: In a large space, a round of blocks that raises the ASW by less than this ends the climb.
 SETTLED = 2e-5
@@ -222,6 +222,16 @@ class Partition:
         self.is_exact = False
         self.refresh()
         return promises, False
+
+
+def with_min_size(partition: Partition, least: float) -> Partition | None:
+    """Return the partition, repaired if it does not meet the minimum, or None if that fails."""
+    if Minimum(partition.space, least).is_met(partition.labels, partition.sizes):
+        return partition
+    labels = repaired(partition.space, partition.labels, partition.means, least)
+    if labels is None:
+        return None
+    return partition.relabelled(labels)
 
 
 class Found(NamedTuple):

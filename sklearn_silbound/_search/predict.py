@@ -10,8 +10,7 @@ import numpy as np
 
 from .._core.context import Context
 from .._core.distances import join
-from .._core.engine.reducers import Block, EachRow
-from .._core.engine.sweep import sweep_rows
+from .._core.engine.sweep import Block, EachRow, sweep_rows
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Clustering, check_labels
 from .._scores.widths import compute_widths, sum_by_group

@@ -12,11 +12,9 @@ import numpy as np
 
 from .._core.types import Floats, Ints
 from .minimum import Minimum
-from .moves import State
-from .partition import Effort, Partition, scored
-from .repair import with_min_size
-from .starts import add_columns, means_like
-from .ties import DECIMALS, is_below, rounded
+from .partition import Effort, Partition, scored, with_min_size
+from .starts import DECIMALS, add_columns, is_below, means_like, rounded
+from .state import State
 
 #: Merges and splits are proposed for this many clusters each, so that many clusters cost no more.
 _MOST_CLUSTERS = 16

@@ -10,15 +10,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._core.distances import Distances, MatrixReader
-from .._core.engine.memory import full_matrix, stored
-from .._core.engine.reducers import Block, EachRow
-from .._core.engine.sweep import sweep_rows
+from .._core.engine.shortcuts import full_matrix, stored
+from .._core.engine.sweep import Block, EachRow, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Weights, check_labels
 from .._scores.widths import Widths, compute_widths, sum_by_group
-from .moves import Masses
 from .starts import add_columns
+from .state import Masses
 
 #: A block of columns holds about this many distances (64 MB).
 _BLOCK_ENTRIES = 2**23

@@ -3,23 +3,28 @@
 OSil (Batool and Hennig, 2021) starts from the results of several clusterers, since no one of them
 leads to the best ASW on all data. Here those are k-means, in a form that needs only distances, and
 four kinds of hierarchical clustering.
+
+A distance may differ in its last bits with the memory, the workers or the order of the rows. Values
+are rounded before they are ranked, so that the search takes the same path all the same.
 """
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from .._core.jit import helper, summing_kernel
+from .._core.jit import helper, kernel, summing_kernel
 from .._core.types import Floats, Ints
+from .state import TIE
 
 #: Single linkage cuts off the remotest points, which on data without clusters often scores best.
 LINKAGES = ("average", "ward", "complete", "single")
 #: A start need not converge, since the climb goes on from it.
 _MOST_STEPS = 6
-#: Differences under this share are rounding, and may not decide anything.
-_TIE = 1e-12
 #: Stands for a centre's distance to the nearest centre, so that it keeps its own cluster.
 _IS_CENTER = -1.0
+
+DECIMALS = 9
+_COARSE_TIE = 10.0**-DECIMALS
 
 
 @summing_kernel
@@ -64,7 +69,7 @@ def _seed(columns: Floats, weights: Floats, draws: Floats) -> Ints:
     for c in range(len(draws)):
         center = _pick(odds, draws[c])
         for i in range(n):
-            if c == 0 or columns[center, i] < nearest[i] * (1 - _TIE):
+            if c == 0 or columns[center, i] < nearest[i] * (1 - TIE):
                 nearest[i] = columns[center, i]
                 labels[i] = c
         nearest[center] = _IS_CENTER
@@ -119,7 +124,7 @@ def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, f
             scatter += within
             for i in range(n):
                 to_center = (sums[c, i] - within / 2) * inverse_size
-                if c == 0 or to_center < nearest[i] - _TIE * abs(nearest[i]):
+                if c == 0 or to_center < nearest[i] - TIE * abs(nearest[i]):
                     nearest[i] = to_center
                     targets[i] = c
 
@@ -166,3 +171,26 @@ def cut_tree(tree: Floats, n_clusters: int) -> Ints:
     for _ in range(n.bit_length()):
         ancestors = ancestors[ancestors]
     return np.unique(ancestors[:n], return_inverse=True)[1]
+
+
+def rounded(values: Floats) -> Floats:
+    """Return values of any scale as shares of the largest, rounded for ranking."""
+    return (values / (np.abs(values).max() or 1)).round(DECIMALS)
+
+
+def is_below(values: Floats, others: Floats) -> np.ndarray:
+    """Flag the values that are lower than the others by more than rounding."""
+    return values < others - _COARSE_TIE * np.abs(others)
+
+
+@kernel
+def lowest_rows(table: Floats) -> Ints:
+    """Return the row with each column's lowest value in `table`, the first one in a tie."""
+    rows = np.zeros(table.shape[1], np.intp)
+    lowest = table[0].copy()
+    for row in range(1, len(table)):
+        for i in range(len(rows)):
+            if table[row, i] < lowest[i] - _COARSE_TIE * abs(lowest[i]):
+                rows[i] = row
+                lowest[i] = table[row, i]
+    return rows

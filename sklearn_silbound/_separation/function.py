@@ -18,7 +18,7 @@ from .cloud import cloud_of
 from .gaps import TOO_FEW, Finding
 from .hidden import hidden_side
 from .pairs import Decision, decide_pairs
-from .planes import BINS
+from .prism import BINS
 from .result import Pair, Separation
 
 #: A rough time for one number of one row in one test, from which the workers are chosen.

@@ -14,8 +14,7 @@ import numpy as np
 from scipy.special import betainc
 
 from .._core.types import Floats, Ints
-from .planes import BINS
-from .prism import Profile
+from .prism import BINS, Profile
 
 #: A gap has at most this share of the lower peak's density. With enough rows, any dip is
 #: significant.

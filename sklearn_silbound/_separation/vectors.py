@@ -11,8 +11,7 @@ from scipy import sparse
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import normalize
 
-from .._core.distances.points import as_floats, centre_of, compacted
-from .._core.distances.scaling import to_safe_scale
+from .._core.distances.points import as_floats, centre_of, compacted, to_safe_scale
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Data, readings_of
 

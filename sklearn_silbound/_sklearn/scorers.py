@@ -1,22 +1,24 @@
-"""Scorers for scikit-learn's searches."""
+"""Scorers for scikit-learn's searches, and the splitter that goes with them."""
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._adapters.candidate import Reader
+from .._adapters.reading import Reader
 from .._certify.certificate import Certificate
 from .._core.engine.workers import get_workers
 from .._core.sampling import sample_if_fewer
-from .._core.types import Metric
+from .._core.types import Ints, Metric
 from .._core.validation import (
     UnscorableError,
     check_choice,
@@ -270,3 +272,54 @@ class SilhouetteScorer(Stored, BaseEstimator):
 asw_scorer = SilhouetteScorer("asw")
 ratio_scorer = SilhouetteScorer("ratio")
 asw_and_ratio_scorer = SilhouetteScorer(("asw", "bound", "ratio"))
+
+
+class WholeData(Stored, BaseCrossValidator):
+    """One split, in which both the training and the test rows are all rows.
+
+    A silhouette describes a clustering of the data at hand, so a search should fit and score each
+    candidate on all of it.
+
+    See Also
+    --------
+    SilhouetteScorer : The scorers that it is for.
+
+    Examples
+    --------
+    >>> from sklearn_silbound import WholeData
+    >>> list(WholeData().split([[0], [1], [5]]))
+    [(array([0, 1, 2]), array([0, 1, 2]))]
+    """
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the one split.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            The data.
+        y, groups : None
+            Ignored.
+
+        Yields
+        ------
+        train, test : ndarray
+            All row numbers.
+        """
+        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        yield np.arange(n_rows), np.arange(n_rows)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Count the splits.
+
+        Parameters
+        ----------
+        X, y, groups : None
+            Ignored.
+
+        Returns
+        -------
+        int
+            Always 1.
+        """
+        return 1

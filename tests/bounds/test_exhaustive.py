@@ -338,4 +338,4 @@ def test_each_method_scores_every_partition(method, weighting, monkeypatch, take
     ]
     assert_allclose(found, partitions.widths, rtol=0, atol=1e-9)
     assert mark in taken
-    assert ("distinct" in taken) == (method.startswith("merged") and counted)
+    assert ("distinct" in taken) == method.startswith("merged")

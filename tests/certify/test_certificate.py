@@ -21,8 +21,7 @@ from sklearn.preprocessing import StandardScaler, scale
 import sklearn_silbound as sb
 from sklearn_silbound._certify.proof.family import Family
 from sklearn_silbound._certify.run import Certification, Limits, tighten
-from sklearn_silbound._certify.tuning.plan import count_steps
-from sklearn_silbound._certify.tuning.settings import SETTINGS
+from sklearn_silbound._certify.tuning.settings import SETTINGS, count_steps
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.distances.products import DenseProducts
 from sklearn_silbound._core.validation import check_labels

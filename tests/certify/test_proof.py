@@ -13,16 +13,14 @@ import pytest
 from certificate_cases import WORKERS, Case, draw_case, shaken
 
 from sklearn_silbound._certify.proof.ceiling import _both_sides, _pairs_of, prove
-from sklearn_silbound._certify.proof.family import Family, Intervals
-from sklearn_silbound._certify.proof.multipliers import Grid, Multipliers
+from sklearn_silbound._certify.proof.family import Family, Grid, Intervals, Multipliers
 from sklearn_silbound._certify.proof.point_terms import INSIDE, OUTSIDE, point_terms
 from sklearn_silbound._certify.proof.spectral import largest_eigenvalues, spectral_terms
-from sklearn_silbound._certify.tuning.branching import Branching
+from sklearn_silbound._certify.tuning.branching import Branching, prove_job
 from sklearn_silbound._certify.tuning.hints import HintMaker
 from sklearn_silbound._certify.tuning.relaxation import Job, Start
 from sklearn_silbound._certify.tuning.settings import SETTINGS
 from sklearn_silbound._certify.tuning.spectrum import improve_eigenpairs, orthonormal
-from sklearn_silbound._certify.tuning.tune import prove_job
 from sklearn_silbound._certify.tuning.variables import first_variables
 from sklearn_silbound._core.clock import Deadline
 

@@ -218,8 +218,12 @@ def test_printed_ceilings_are_rounded_up(iris):
     result = compare_clusterings(iris, {"ward": AgglomerativeClustering()}, n_clusters=range(2, 9))
     head, *rows = (line.split() for line in str(result).splitlines())
     for report, row in zip(result, rows, strict=False):
-        for name in ("bound_k", "shortfall"):
-            assert 0 <= float(row[head.index(name)]) - getattr(report, name) < 0.001
+        for name in ("bound_k", "gap"):
+            assert (
+                0
+                <= float(row[head.index(name.replace("gap", "shortfall"))]) - getattr(report, name)
+                < 0.001
+            )
 
 
 def test_the_text_names_the_space_and_the_weights():

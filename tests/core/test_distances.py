@@ -12,7 +12,7 @@ from sklearn.metrics import pairwise_distances
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.distances import prepare
-from sklearn_silbound._core.engine.memory import full_matrix
+from sklearn_silbound._core.engine.shortcuts import full_matrix
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 import sklearn_silbound as sb
 from sklearn_silbound._core.sampling import sample_if_fewer
 from sklearn_silbound._core.validation import check_problem
-from sklearn_silbound._scores.intervals import mean_limits
+from sklearn_silbound._scores.estimate import mean_limits
 
 POPULATIONS = {
     "coin": lambda rng, n: rng.random(n) < 0.5,

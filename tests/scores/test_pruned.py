@@ -17,7 +17,7 @@ from sklearn_silbound._core.distances import Distances
 from sklearn_silbound._core.thresholds import THRESHOLDS
 from sklearn_silbound._scores.widths import compute_widths, methods
 from sklearn_silbound._scores.widths.pruned import plan_pruning
-from sklearn_silbound._scores.widths.pruned.candidates import find_candidates
+from sklearn_silbound._scores.widths.pruned.plan import find_candidates
 
 N = 300
 

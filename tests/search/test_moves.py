@@ -6,25 +6,25 @@ import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_silbound._search import moves
+from sklearn_silbound._search import state as state_module
 
 N_CLUSTERS = 9
 
 
 @numba.njit
 def stale_scores(n):
-    return moves._stale_scores(n, N_CLUSTERS)
+    return state_module.stale_scores(n, N_CLUSTERS)
 
 
 @numba.njit
 def rescore(state, scores):
-    return moves._rescore(state, scores)
+    return state_module.rescore(state, scores)
 
 
 def state_of(D, labels, weights):
     members = (labels == np.arange(N_CLUSTERS)[:, None]) * weights
-    masses = moves.Masses(weights, np.ones(len(D)), np.zeros(len(D)))
-    return moves.State(members @ D.T, members.sum(axis=1), labels, masses)
+    masses = state_module.Masses(weights, np.ones(len(D)), np.zeros(len(D)))
+    return state_module.State(members @ D.T, members.sum(axis=1), labels, masses)
 
 
 @pytest.mark.parametrize("kind", ["ties", "asymmetric"])

@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
 from sklearn.preprocessing import scale
 
 import sklearn_silbound as sb
-from sklearn_silbound._search.sizes import SIZES
+from sklearn_silbound._search.limits import SIZES
 
 WINE = scale(load_wine().data)
 DIGITS = load_digits().data[:300]

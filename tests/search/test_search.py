@@ -21,7 +21,7 @@ import sklearn_silbound as sb
 from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
-from sklearn_silbound._search.sizes import SIZES
+from sklearn_silbound._search.limits import SIZES
 
 pytestmark = pytest.mark.filterwarnings("ignore:A cluster ended at the automatic minimum")
 

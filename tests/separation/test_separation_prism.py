@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._separation.centres import Cells
 from sklearn_silbound._separation.cloud import cloud_of
-from sklearn_silbound._separation.groups import join_clusters
+from sklearn_silbound._separation.pairs import join_clusters
 from sklearn_silbound._separation.prism import Profile, profile_between
 from sklearn_silbound._separation.valley import broad_valley, narrow_valley
 

@@ -12,9 +12,8 @@ import numpy as np
 from ..._core.engine.workers import Workers
 from ..._core.jit import kernel
 from ..._core.types import Floats, Ints
-from .family import Family, Intervals
+from .family import Family, Hints, Intervals, Multipliers
 from .matrix import ACCURACY, Matrix
-from .multipliers import Hints, Multipliers
 from .point_terms import INSIDE, OUTSIDE, point_terms
 from .spectral import spectral_terms
 from .summary import Summary

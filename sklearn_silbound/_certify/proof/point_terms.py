@@ -12,8 +12,7 @@ import numpy as np
 
 from ..._core.jit import helper, kernel, summing_kernel
 from ..._core.types import Floats, Ints
-from .family import Family
-from .multipliers import Grid, Multipliers
+from .family import Family, Grid, Multipliers
 from .summary import Summary
 
 #: Where rounding could add more than this to a term, the term is taken as infinite.

@@ -12,9 +12,8 @@ import numpy as np
 from scipy import linalg
 
 from ..._core.types import Floats
-from .family import Family
+from .family import Family, Hints, Multipliers
 from .matrix import Matrix
-from .multipliers import Hints, Multipliers
 from .summary import Summary
 
 #: The diagonal is held this far under the level, which bounds what a division magnifies.

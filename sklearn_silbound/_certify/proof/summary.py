@@ -15,7 +15,7 @@ from scipy import sparse
 from ..._core.jit import kernel
 from ..._core.types import Floats, Ints
 from .family import EPSILON, Family, Intervals
-from .rows import Rows
+from .matrix import Rows
 
 #: A mean distance under this counts as 0. So no product of two distances underflows.
 NEGLIGIBLE = 1e-100

@@ -16,17 +16,14 @@ the sizes whose ceilings are highest, and proves the result for them and their n
 =================== ============================================================================
 Module              Job
 =================== ============================================================================
-`settings`          every number that steers the tuning, with its reason
-`plan`              what fits into the memory, and the number of steps
-`preparation`       the cells and the matrix of low rank
-`relaxation`        what the tunings of all sizes share
+`settings`          every number that steers the tuning, and what fits into the memory
+`relaxation`        what the tunings of all sizes share: the cells and the matrix of low rank
 `variables`         the multipliers as L-BFGS sees them
-`options`, `points` what a point can choose, and the smooth sum of the points' terms
+`mates`, `points`   the worth of the best mates, and the smooth sum of the points' terms
 `spectrum`          the smooth sum of eigenvalues
 `objective`         both together, for one size of the largest cluster
 `lbfgs`             the descent
 `hints`             the thresholds and eigenvectors that the proof is given
-`tune`              one job, from its start to its proof
 `branching`         which sizes to tune next, and from where
 =================== ============================================================================
 

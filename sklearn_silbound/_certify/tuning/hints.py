@@ -6,12 +6,22 @@ from functools import cached_property
 import numpy as np
 
 from ..._core.engine.workers import Workers
+from ..._core.jit import summing_kernel
 from ..._core.types import Floats, Singles
-from ..proof.family import Family, Intervals
-from ..proof.multipliers import Grid, Hints
-from . import points
-from .options import knot_parts
-from .points import Prices, Smoothing
+from ..proof.family import Family, Grid, Hints, Intervals
+from .mates import (
+    ALONE,
+    CellMoments,
+    Prices,
+    Smoothing,
+    best_mates,
+    chord_at,
+    load_row,
+    slope_at,
+    width_at,
+    workspace,
+)
+from .objective import knot_parts
 from .relaxation import Job, Relaxation, by_rows, smoothing_at
 from .settings import SETTINGS
 from .variables import ANY_SIZE
@@ -25,6 +35,8 @@ _DENSER_FOR_TWO = 6
 _FAR_KNOTS = 5
 #: The weights at which the worth of the other points outside the largest cluster is bounded.
 _OTHER_WEIGHTS = 24
+#: The slope follows its curves up to this multiple of the greatest delta.
+_OVERSHOOT = 1.2
 
 
 @dataclass
@@ -65,7 +77,7 @@ class HintMaker:
         thresholds = np.empty_like(slopes)
         given = self.relaxation.cells, self._prices, self._smoothing
         where = side, shares, np.ascontiguousarray(lows, np.float32), knots
-        by_rows(self.workers, summary.n, points.fit_grid, *given, *where, slopes, thresholds)
+        by_rows(self.workers, summary.n, _fit_grid, *given, *where, slopes, thresholds)
         return Grid(intervals, sizes, knots, slopes, thresholds)
 
     def _grid_sizes(self, side: int, intervals: Intervals) -> Floats:
@@ -109,7 +121,7 @@ class HintMaker:
         if family.most > 2 and self.job.largest != ANY_SIZE:
             given = self.relaxation.cells, self._prices, self._smoothing
             shares = weights / family.total
-            by_rows(self.workers, summary.n, points.fit_others, *given, shares, thresholds)
+            by_rows(self.workers, summary.n, _fit_others, *given, shares, thresholds)
         return weights, thresholds
 
     def _eigenvectors(self) -> tuple[float, Singles]:
@@ -128,3 +140,93 @@ def _outside_intervals(family: Family, largest: Intervals, refinement: float) ->
         return others.take(slice(None, None, -1))
     count = round(2 * refinement * SETTINGS.intervals)
     return family.cut(others.lows.min(), others.highs.max(), count)
+
+
+@summing_kernel
+def _fit_grid(
+    first: int,
+    last: int,
+    cells: CellMoments,
+    prices: Prices,
+    smoothing: Smoothing,
+    side: int,
+    shares: Floats,
+    lows: Singles,
+    knots: Singles,
+    slopes: Singles,
+    thresholds: Singles,
+) -> None:
+    """Set the slopes and the thresholds of a grid for the proof, in its units.
+
+    first, last : the rows. cells, prices, smoothing : as their classes say.
+    side : 0 inside the largest cluster, and 1 outside.
+    shares : by size. lows : the least u, by row and size. knots : delta, by row and knot.
+    slopes, thresholds : the results, by row, size and knot.
+    """
+    work = workspace(cells.masses.shape[1])
+    for i in range(first, last):
+        load_row(work, cells, prices, i)
+        own = cells.own_shares[i]
+        for s in range(len(shares)):
+            x = shares[s]
+            # A point that is alone has no mates, but the sizes above it need a threshold.
+            weight = x - own if x > ALONE * own else min(x, 1 - own) / 2
+            width = width_at(smoothing, x, weight)
+            low = np.float64(lows[i, s])
+            reach = max(1 - low, 1e-9) / (1 - x)
+            threshold = step = 0.0
+            for e in range(knots.shape[1]):
+                delta = np.float64(knots[i, e])
+                part = min(delta / reach, _OVERSHOOT)
+                right = max(1 - (1 - x) * delta, low)
+                chord = chord_at(low, right, part * reach, x / weight)
+                slope = slope_at(prices.curves, i, side, part, chord)
+
+                # The guess adds the last knot's change to its own threshold, or the last size's.
+                guess = threshold + step
+                if s > 0:
+                    guess = np.float64(thresholds[i, s - 1, e] * shares[s - 1]) + step
+                threshold = best_mates(
+                    work,
+                    1.0,
+                    x * (1 - 2 * side),
+                    x * delta,
+                    slope,
+                    weight,
+                    width,
+                    guess,
+                    smoothing.precision,
+                )[1]
+                step += threshold - guess
+                if s == 0 and e == 0:
+                    step = 0.0
+                slopes[i, s, e] = slope / x
+                thresholds[i, s, e] = threshold / x
+
+
+@summing_kernel
+def _fit_others(
+    first: int,
+    last: int,
+    cells: CellMoments,
+    prices: Prices,
+    smoothing: Smoothing,
+    shares: Floats,
+    thresholds: Singles,
+) -> None:
+    """Set the thresholds for the other points outside the largest cluster.
+
+    first, last : the rows. cells, prices, smoothing : as their classes say.
+    shares : the weights of those others. thresholds : the result, by row and weight.
+    """
+    work = workspace(cells.masses.shape[1])
+    for i in range(first, last):
+        load_row(work, cells, prices, i)
+        omega = np.float64(prices.omega[i])
+        threshold = 0.0
+        for s in range(len(shares)):
+            width = width_at(smoothing, 1.0, shares[s])
+            threshold = best_mates(
+                work, 0.0, -1.0, 0.0, -omega, shares[s], width, threshold, smoothing.precision
+            )[1]
+            thresholds[i, s] = threshold

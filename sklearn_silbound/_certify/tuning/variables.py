@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._core.types import Singles
 from ..proof.ceiling import Subject
-from ..proof.multipliers import Multipliers
+from ..proof.family import Multipliers
 from .points import N_CURVES
 
 #: The size of the largest cluster, for multipliers that are to serve every size.

@@ -2,15 +2,13 @@
 
 `prepare` copies the points into the form and the scale that suit their metric, and picks a
 `BlockMaker` for them. The resulting `Distances` is all that the rest of the package knows of a
-metric. Start with `blocks`, which defines both, and `makers`, which names each metric's module.
+metric. Start with `blocks`, which defines both, and `preparing`, which names each metric's module.
 """
 
 from .angular import WithZeroRows, zero_rows
 from .blocks import BlockMaker, Distances
 from .distinct import Distinct, distinct
-from .joining import have_equal_rows, join, stacked
-from .makers import prepare
-from .minkowski import plain_maker
-from .points import centre_of
+from .named import plain_maker
+from .points import Scale, centre_of
 from .precomputed import MatrixReader, stored_matrix
-from .scaling import Scale
+from .preparing import have_equal_rows, join, prepare, stacked

@@ -14,9 +14,8 @@ from scipy import sparse
 from ..types import Floats, Ints, Matrix
 from ..validation import Data
 from .blocks import BlockMaker, Distances
-from .minkowski import plain_maker
-from .points import as_floats, compacted, selected
-from .scaling import Scale
+from .named import plain_maker
+from .points import Scale, as_floats, compacted, selected
 
 #: Rounding a row's entries, and dividing them by its length, turns it by at most this angle.
 _ROUNDING_ANGLE = 8 * float(np.finfo(np.float64).eps)

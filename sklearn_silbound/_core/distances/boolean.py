@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from ..jit import helper, kernel
 from ..types import Floats, Ints, Matrix
-from .blocks import BlockMaker
-from .screening import Screen
+from .blocks import BlockMaker, Screen
 
 Words = NDArray[np.uint64]
 

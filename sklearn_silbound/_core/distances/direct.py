@@ -14,10 +14,8 @@ from ..jit import Kernel, helper, inlined, kernel
 from ..lanes import N_LANES, Lanes
 from ..types import Floats, Ints, Singles
 from ..validation import Data
-from .blocks import BlockMaker, Distances
-from .points import as_floats, selected
-from .scaling import to_safe_scale
-from .screening import Screen
+from .blocks import BlockMaker, Distances, Screen
+from .points import as_floats, selected, to_safe_scale
 
 # The ways to fold a difference into a total.
 _SQUARE = 0

@@ -14,7 +14,7 @@ from ..jit import kernel
 from ..types import Floats, Ints, Matrix
 from ..validation import Weights
 from .blocks import Distances
-from .joining import have_equal_rows
+from .preparing import have_equal_rows
 
 #: 2^64 over the golden ratio. It is odd, so multiplying by it mixes the bits and loses none.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -10,8 +10,7 @@ import numpy as np
 
 from ..types import Floats, Ints, Matrix
 from ..validation import Data, count_points, judge_entries
-from .blocks import BlockMaker, Distances
-from .screening import Screen
+from .blocks import BlockMaker, Distances, Screen
 
 #: Under this many columns, one indexing of the whole block beats a Python loop over its rows.
 _NARROW = 1024

@@ -1,4 +1,4 @@
-"""Sweeps of whole rows that compute no distance twice, where that pays.
+"""Ways to compute no distance twice, where that pays and the memory allows.
 
 A ceiling needs a point's whole row at once, so a plain sweep computes every pair twice, and again
 for each copy of a point. There are two shortcuts. Equal points are merged into one with a weight.
@@ -10,19 +10,56 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 from scipy import sparse
 
-from ..distances import BlockMaker, Distances, Distinct, distinct
+from ..distances import BlockMaker, Distances, Distinct, MatrixReader, distinct
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
-from .reducers import Reducer
-from .sweep import sweep_rows
+from .sweep import Block, EachRow, Reducer, sweep_rows
 from .workers import Workers
 
 #: Merging takes time of its own, so it must leave at most this share of the rows that break even.
 _MARGIN = 0.95
 #: Reducing a pair without weights takes about this share of the time that weights add.
 _UNWEIGHTED_SHARE = 1 / 3
+
+
+def available_memory() -> int:
+    """Return the bytes of the machine's memory that are free to take."""
+    return psutil.virtual_memory().available
+
+
+def full_matrix(distances: Distances, workers: Workers) -> Floats:
+    """Return all distances, on the scale of their blocks."""
+    if not workers.local:
+        return sweep_rows(distances, EachRow(_copy_of), workers)
+    # Threads write into the one matrix, so that it is never held twice.
+    matrix = np.empty((distances.n, distances.n_targets))
+
+    def store(block: Block) -> Floats:
+        matrix[block.rows[0] : block.rows[-1] + 1] = block.values
+        return np.empty(0)
+
+    sweep_rows(distances, EachRow(store, cost=2), workers)
+    return matrix
+
+
+def _copy_of(block: Block) -> Floats:
+    return block.values.copy()
+
+
+def stored(distances: Distances, matrix: Floats) -> Distances:
+    """Return the same distances, read from their `full_matrix`."""
+    return replace(distances, points=np.arange(len(matrix)), maker=MatrixReader(matrix, None))
+
+
+def kept_if_slow(distances: Distances, workers: Workers) -> Distances:
+    """Before several sweeps: store the results of a user's function, if they fit."""
+    matrix_bytes = 8 * distances.n**2
+    if distances.maker.worth_keeping and matrix_bytes <= workers.memory:
+        return stored(distances, full_matrix(distances, workers))
+    return distances
 
 
 def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -> Distinct:

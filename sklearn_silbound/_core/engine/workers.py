@@ -6,9 +6,9 @@ the calling thread.
 """
 
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -19,7 +19,6 @@ import sklearn
 from joblib.parallel import ParallelBackendBase, get_active_backend
 
 from ..threads import blas_threads, single_blas
-from .progress import progress
 
 #: Takes what all chunks share, and one chunk.
 Task = Callable[[Any, Any], Any]
@@ -178,3 +177,32 @@ def _joblib_settings() -> dict[str, Any]:
             for name, value in settings.items()
             if isinstance(value, Integral | str | ParallelBackendBase)
         }
+
+
+def progress(steps: Iterable[Any], verbose: bool, name: str = "Silhouette") -> Any:
+    """Iterate over steps of about equal length, under a bar if `verbose`."""
+    return _bar(name, iterable=steps) if verbose else steps
+
+
+@contextmanager
+def progress_bar(name: str, verbose: bool) -> Iterator[Callable[[str], None]]:
+    """Yield a function that counts a step of open-ended work, and shows a text if `verbose`."""
+    if not verbose:
+        yield lambda text: None
+        return
+    with _bar(name) as bar:
+
+        def show(text: str) -> None:
+            bar.set_postfix_str(text, refresh=False)
+            bar.update()
+
+        yield show
+
+
+def _bar(name: str, **settings: Any) -> Any:
+    from tqdm import tqdm  # Only here, so that quiet calls do not pay for the import.
+
+    class Bar(tqdm):
+        monitor_interval = 0  # The monitor is a thread that would outlive the call.
+
+    return Bar(desc=name, unit="step", smoothing=0, **settings)

@@ -4,8 +4,12 @@ Most inputs are numbers, which NumPy reads without a copy. The rest is read colu
 that spells numbers, missing values, dates, and integers that are too large for a float. Those are
 shifted towards 0, if the metric sees only differences, and the encoding records each column's
 shift.
+
+A callable metric gets each object in the form in which the caller holds it, except that the rows of
+a numeric table are arrays. Objects are copied, since the function may change its arguments.
 """
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -13,17 +17,20 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ..types import Matrix, Metric
-from .columns import EXACT, Column, origin_of, read_columns, shifted
 from .frames import (
+    EXACT,
+    Column,
     hides_dates,
     is_frame,
+    origin_of,
+    read_columns,
     refuse_container,
     refuse_nested_columns,
+    shifted,
     without_dictionaries,
 )
 from .matrix import complete_sparse
 from .metrics import spec_of
-from .objects import read_objects
 from .parameters import ParameterTypeError
 from .table import Encoding, encode_later_rows, encode_table
 
@@ -245,3 +252,48 @@ def _shift_sparse_columns(X: Matrix, origins: Encoding) -> Matrix:
     positions = (np.tile(np.arange(n), len(columns)), np.repeat(columns, n))
     X.data[np.isin(X.indices, columns)] = 0
     return X + sparse.csr_array((np.concatenate(values).ravel(), positions), X.shape)
+
+
+def read_objects(X: Any) -> Matrix | None:
+    """Return an array of the objects, or None if X is a table of numbers."""
+    X = without_dictionaries(X)
+    try:
+        values = np.asarray(X)
+    except ValueError:  # The objects differ in length.
+        return _one_by_one(X)
+    if values.ndim == 0 or not values.size:
+        return None
+    if values.ndim != 2:
+        return values if values.dtype.kind in "biuf" else _one_by_one(X)
+    if values.dtype.kind in "biufmM":
+        return None
+    table = np.array(X, object)
+    if all(column.values.dtype.kind in "biuf" for column in read_columns(table)):
+        return None
+    return deepcopy(table)
+
+
+def read_later_objects(X: Any, fitted: Matrix) -> Matrix | None:
+    """Return new objects in the form of the fitted ones, or None if reading them as usual does so.
+
+    Lists of one length look like a table, and a single list always does.
+    """
+    refuse_container(X)
+    if is_frame(X) or sparse.issparse(X) or sparse.issparse(fitted):
+        return None
+    if isinstance(X, str) or not hasattr(X, "__len__") or not len(X):
+        return None
+    if fitted.ndim == 1:
+        return _one_by_one(X) if fitted.dtype == object else None
+    objects = read_objects(X)
+    if objects is None or objects.ndim != 1 or objects.dtype != object:
+        return None
+    # The fit saw series of one length, which the function got as arrays.
+    dtype = object if fitted.dtype == object else None
+    return np.fromiter((np.asarray(series, dtype) for series in objects), object)
+
+
+def _one_by_one(X: Any) -> Matrix:
+    """Return a vector with a copy of each object."""
+    objects = X.to_pylist() if hasattr(X, "to_pylist") else list(X)
+    return np.fromiter(deepcopy(objects), object)

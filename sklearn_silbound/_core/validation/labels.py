@@ -15,8 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..types import Floats, Ints
-from .columns import is_missing
-from .frames import refuse_container, without_dictionaries
+from .frames import is_missing, refuse_container, without_dictionaries
 from .levels import Levels, is_blank, lookalikes, tidy
 from .weights import Weights
 

@@ -1,11 +1,18 @@
-"""Checks of plain parameters."""
+"""Checks of plain parameters, and of the limits on the clusterings that a call considers."""
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.utils import check_random_state, check_scalar
+
+from .labels import Clustering, UnscorableError
+
+#: A sum of fractional weights may miss a size by this share through rounding alone.
+_ROUNDING = 1e-12
 
 
 class ParameterTypeError(TypeError, ValueError):
@@ -44,3 +51,109 @@ def is_auto(name: str, value: Any) -> bool:
 def seed_of(random_state: Any) -> int:
     """Draw one seed, from which all of a call's random numbers follow."""
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Limits on cluster sizes, which are weights, and on their number."""
+
+    #: 1 stands for no limit, whatever the weights.
+    min_size: float = 1
+    max_clusters: int | None = None
+    #: The size of each cluster, if the caller fixed them.
+    sizes: tuple[float, ...] | None = None
+
+    @property
+    def least_weight(self) -> float:
+        """What a cluster's weight must reach, with room for rounding."""
+        if self.min_size == 1:
+            return 0.0
+        return self.min_size * (1 - _ROUNDING)
+
+    def admit(self, clustering: Clustering) -> None:
+        """Refuse a clustering that has no score, or that the ceiling does not hold for."""
+        sizes = clustering.check_scorable().sizes
+        if sizes.min() < self.least_weight:
+            raise UnscorableError(
+                f"The smallest cluster has {sizes.min():g} points, which is under "
+                f"min_cluster_size={self.min_size:g}."
+            )
+        if self.max_clusters is not None and len(sizes) > self.max_clusters:
+            raise UnscorableError(
+                f"There are {len(sizes)} clusters, which is over max_clusters={self.max_clusters}."
+            )
+
+
+def as_min_size(size: float, relative: bool) -> float:
+    """Turn a computed size into a limit: rounded up for counts, and never 1 by accident."""
+    if not relative:
+        return math.ceil(size * (1 - _ROUNDING))
+    if size == 1:  # That would stand for no limit.
+        return math.nextafter(size, 0)
+    return size
+
+
+def check_min_size(value: Any, total: float) -> float:
+    """Return the size that a count, or a share of `total`, asks for. Whole weights total an int."""
+    if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) < 1:
+        # np.float32(0.07) is above 0.07, but prints as that.
+        share = float(str(value) if isinstance(value, np.floating) else value)
+        return as_min_size(share * total, relative=isinstance(total, float))
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ParameterTypeError(
+            "min_cluster_size must be an integer of at least 1, or a share above 0 and under 1, "
+            f"got {value!r}."
+        )
+    return int(value)
+
+
+def check_constraints(
+    total: float, min_cluster_size: Any, max_clusters: Any = None, cluster_sizes: Any = None
+) -> Constraints:
+    """Check that some clustering of points of this total weight meets the constraints."""
+    min_size = check_min_size(min_cluster_size, total)
+    if max_clusters is not None:
+        max_clusters = check_count("max_clusters", max_clusters, 2)
+    constraints = Constraints(min_size, max_clusters)
+    if 2 * constraints.least_weight > total:
+        raise ValueError(
+            f"min_cluster_size must be from 1 to {max(total // 2, 1):.0f}, or a share of at most a "
+            f"half, so that two clusters fit into n_samples={total}. It asks for {min_size:g}."
+        )
+    if cluster_sizes is None:
+        return constraints
+    return replace(constraints, sizes=_check_sizes(cluster_sizes, total, constraints))
+
+
+def _check_sizes(cluster_sizes: Any, total: float, constraints: Constraints) -> tuple[float, ...]:
+    """Return the sizes in rising order, as integers if the weights are counts."""
+    sizes = np.array(cluster_sizes)
+    are_counts = isinstance(total, int)
+    most = constraints.max_clusters or math.inf
+    if are_counts:  # If every point is alone, there is no silhouette.
+        most = min(most, total - 1)
+    is_valid = (
+        sizes.ndim == 1
+        and sizes.dtype.kind in "iuf"
+        and 2 <= len(sizes) <= most
+        and (not are_counts or (sizes == np.floor(sizes)).all())
+        and sizes.min() > constraints.least_weight
+        and abs(sizes.sum() - total) <= _ROUNDING * total
+    )
+    if not is_valid:
+        kind = "whole numbers" if are_counts else "weights"
+        raise ValueError(
+            f"cluster_sizes must hold 2 to {most} {kind}, each at least {constraints.min_size}, "
+            f"that sum to the number of points, {total}. Got {sizes}."
+        )
+    return tuple(sorted(sizes.astype(type(total)).tolist()))
+
+
+def check_n_clusters(n_clusters: Any, least: int = 2) -> list[int]:
+    """Return the numbers of clusters that an int or a range stands for, each once."""
+    if isinstance(n_clusters, str) or not np.iterable(n_clusters):
+        n_clusters = [n_clusters]
+    counts = [check_count("n_clusters", value, least) for value in n_clusters]
+    if not counts:
+        raise ValueError("n_clusters is empty. Pass a number, or a range such as range(2, 11).")
+    return list(dict.fromkeys(counts))

@@ -1,17 +1,111 @@
-"""The one checked problem that every entry point makes at its door."""
+"""The one checked problem that every entry point makes at its door.
 
-from dataclasses import dataclass, replace
+X is never copied to leave rows out. Noise, rows of weight 0 and samples are an `index` into it, so
+that a precomputed matrix is read in place and a metric's scales still come from all rows.
+"""
+
+import math
+import warnings
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
 
-from ..types import Ints, Metric
-from .constraints import Constraints, check_constraints
-from .data import Data, check_points, read_data
-from .features import check_features
+from ..types import Ints, Matrix, Metric
+from .containers import as_matrix, table_columns
 from .frames import column_names, row_names
 from .labels import Clustering, check_labels, respelled
+from .matrix import check_square, count_points, describe, looks_like_distances, refuse_non_finite
+from .metrics import BadRows, MetricSpec, check_metric, spec_of
+from .parameters import Constraints, check_constraints
+from .table import Encoding, encode_table
+from .weights import Weights, check_weights
+
+
+@dataclass(frozen=True)
+class Data:
+    """Checked points with their metric. `X` may be the caller's array: never write to it."""
+
+    X: Matrix
+    metric: Metric
+    params: dict[str, Any]
+    #: The weights of all rows of X, in use or not.
+    row_weights: Weights
+    encoding: Encoding = field(default_factory=dict)
+    #: The rows of X that are in use, in order. None stands for all of them.
+    index: Ints | None = None
+    #: If X holds fitted rows followed by new ones: the number of the former.
+    n_fitted: int | None = None
+
+    @property
+    def precomputed(self) -> bool:
+        return self.metric == "precomputed"
+
+    @property
+    def spec(self) -> MetricSpec:
+        return spec_of(self.metric)
+
+    @property
+    def n(self) -> int:
+        """The number of rows in use."""
+        return self.row_weights.n if self.index is None else len(self.index)
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The weights of the rows in use."""
+        return self.row_weights.take(self.index)
+
+    def take(self, rows: Ints | None) -> "Data":
+        """Select or reorder points without touching X. None selects all."""
+        if rows is None:
+            return self
+        if self.index is not None:
+            rows = self.index[rows]
+        return replace(self, index=rows)
+
+    def reference(self) -> tuple[Matrix, Weights]:
+        """Return the rows, in use or not, to which a metric fits its scales, with their weights."""
+        X = self.X[: self.n_fitted]
+        unusable = np.isinf(X) if self.spec.takes_nan else ~np.isfinite(X)
+        has_weight = self.row_weights.values[: len(X)] > 0
+        rows = np.flatnonzero(has_weight & ~unusable.any(axis=1))
+        return X[rows], self.row_weights.take(rows)
+
+
+def read_data(X: Any, metric: Metric, params: dict[str, Any] | None, sample_weight: Any) -> Data:
+    """Read X, its metric and its weights. The values of the features are checked later."""
+    metric, params = check_metric(metric, params)
+    if spec_of(metric).takes_tables:
+        columns = table_columns(X, metric)
+        weights = check_weights(sample_weight, len(columns[0].missing))
+        X, encoding, params = encode_table(columns, params, weights.counted_rows)
+    else:
+        X, encoding = as_matrix(X, metric)
+        if metric == "precomputed" and X.ndim == 2:
+            refuse_non_finite(X.diagonal())  # scikit-learn's checks expect this before the shape.
+        n = count_points(X) if metric == "precomputed" else X.shape[0]
+        weights = check_weights(sample_weight, n)
+    return Data(X, metric, params, weights, encoding)
+
+
+def check_points(data: Data) -> None:
+    """Refuse data that has no silhouette, and warn of distances that are taken for features."""
+    X = data.X
+    n_points = data.row_weights.n_points
+    if n_points < 3:
+        raise ValueError(f"A silhouette needs at least 3 points, got n_samples={n_points}.")
+    if data.precomputed:
+        if X.ndim == 2:
+            check_square(X)
+    elif not sparse.issparse(X) and looks_like_distances(X):
+        warnings.warn(
+            "X looks like a distance matrix, but is being read as features. If it holds "
+            "distances, pass metric='precomputed'.",
+            stacklevel=4,
+        )
 
 
 @dataclass(frozen=True)
@@ -109,3 +203,69 @@ def name_of_metric(metric: Metric, params: dict[str, Any] | None) -> str:
     if metric == "minkowski" and params.get("p"):
         return f"minkowski (p={params['p']})"
     return metric
+
+
+def check_features(
+    X: Matrix, metric: Metric, params: dict[str, Any], used: Ints | None, names: list | None
+) -> Matrix:
+    """Return the features as this metric reads them, or refuse them.
+
+    Rows outside `used` may hold anything, as those that HDBSCAN labels -3 and -2 hold NaN and inf.
+    `names` are those of the columns, if they have any.
+    """
+    if callable(metric):
+        return X  # It may handle missing values. The sweep checks what it returns.
+    spec = spec_of(metric)
+    missing_mark = params.get("missing_values", math.nan)
+    if not math.isnan(missing_mark):
+        X = np.where(missing_mark == X, np.nan, X)
+    _check_finite(X, used, spec.takes_nan, names)
+    if spec.refuses:
+        measured = X[:, params["weights"] > 0] if spec.takes_tables else X
+        _refuse_rows(spec.refuses(measured), used)
+    if spec.boolean and X.dtype != bool:
+        message = f"Data was converted to boolean for metric {metric}"
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+        X = X.astype(bool)
+    if "w" in params:
+        _check_feature_weights(params["w"], X.shape[1])
+    return X
+
+
+def _check_finite(X: Matrix, used: Ints | None, takes_nan: bool, names: list | None) -> None:
+    values = X.data if sparse.issparse(X) else X
+    good = ~np.isinf(values) if takes_nan else np.isfinite(values)
+    if good.all():
+        return
+    if sparse.issparse(X):
+        rows, columns = (axis[~good] for axis in X.tocoo().coords)
+    else:
+        rows, columns = np.nonzero(~good)
+    if used is not None:
+        in_use = np.isin(rows, used)
+        rows = rows[in_use]
+        columns = columns[in_use]
+    if not len(rows):
+        return
+    row = rows[0]
+    column = int(columns[0])
+    name = column if names is None else names[column]
+    raise ValueError(
+        f"Input X contains {describe(X[row, column])} in row {row}, column {name!r}. Drop or "
+        "impute it. The metrics 'gower' and 'nan_euclidean' accept missing values."
+    )
+
+
+def _refuse_rows(bad: BadRows, used: Ints | None) -> None:
+    rows = np.flatnonzero(bad.flags) if used is None else used[bad.flags[used]]
+    if len(rows):
+        raise ValueError(bad.message.format(row=rows[0]))
+
+
+def _check_feature_weights(given: Any, n_features: int) -> None:
+    w = np.asarray(given, np.float64)
+    if w.shape != (n_features,) or not (np.isfinite(w).all() and w.min() >= 0):
+        raise ValueError(
+            f"w must hold a finite weight of 0 or more for each of the {n_features} features, "
+            f"got {w}."
+        )

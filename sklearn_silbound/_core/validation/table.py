@@ -6,16 +6,15 @@ the readings, so that the rows that it meets later are put on the same scale and
 
 import datetime
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..types import Floats, Ints
-from .columns import Column, origin_of, shifted
-from .doubts import refuse_amounts, refuse_identifiers, refuse_lookalikes
-from .levels import Levels, is_blank, tidy
-from .table_params import column_weights, named_columns
+from .frames import Column, origin_of, shifted
+from .levels import Levels, is_blank, refuse_amounts, refuse_identifiers, refuse_lookalikes, tidy
 
 #: How each column became numbers, by its position. It holds plain values, since it is pickled.
 Encoding = dict[int, Any]
@@ -236,3 +235,40 @@ def _changed_kind(reading: ColumnReading, value: Any) -> ValueError:
         f"Column {reading.name!r} of X holds another kind of values than in the fit: {value!r}, "
         f"where there were {fitted}. Convert it to the type that it had then."
     )
+
+
+def column_weights(given: Any, names: list[Any]) -> Floats:
+    """Return each column's weight, from a list of all or from a mapping of those that are not 1."""
+    weights = np.ones(len(names))
+    if isinstance(given, Mapping) or hasattr(given, "iloc"):
+        for key, weight in given.items():
+            weights[_position(key, names, "weights")] = weight
+    elif given is not None:
+        weights[:] = _one_for_each(list(given), names, "weights")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError(f"weights must be finite, 0 or more, and not all 0, got {weights}.")
+    return weights
+
+
+def named_columns(params: dict[str, Any], parameter: str, names: list[Any]) -> set[int]:
+    """Return the positions of the columns that a parameter picks."""
+    given = params.get(parameter, ())
+    keys = [given] if isinstance(given, str | int | np.integer) else list(given)
+    if keys and all(isinstance(key, bool | np.bool_) for key in keys):
+        mask = _one_for_each(keys, names, parameter)
+        return set(np.flatnonzero(mask).tolist())
+    return {_position(key, names, parameter) for key in keys}
+
+
+def _one_for_each(values: list[Any], names: list[Any], parameter: str) -> list[Any]:
+    if len(values) != len(names):
+        raise ValueError(f"{parameter} has {len(values)} entries, but X has {len(names)} columns.")
+    return values
+
+
+def _position(key: Any, names: list[Any], parameter: str) -> int:
+    if key in names:
+        return names.index(key)
+    if isinstance(key, int | np.integer) and 0 <= key < len(names):
+        return int(key)
+    raise ValueError(f"{parameter} names the column {key!r}, but those of X are {names}.")

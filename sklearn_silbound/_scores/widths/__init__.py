@@ -9,5 +9,4 @@ validation of cluster analysis", Journal of Computational and Applied Mathematic
 """
 
 from .methods import compute_widths
-from .rows import row_widths, sum_by_group
-from .sums import ClusterSums, Widths, mean_width
+from .sums import ClusterSums, Widths, mean_width, row_widths, sum_by_group

@@ -16,8 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._core.distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
-from ..._core.engine.reducers import Block, EachRow
-from ..._core.engine.sweep import sweep_rows
+from ..._core.engine.sweep import Block, EachRow, sweep_rows
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering

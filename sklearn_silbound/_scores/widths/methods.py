@@ -26,8 +26,7 @@ from ..._core.validation import Clustering
 from .centroids import centroid_widths
 from .columns import column_widths
 from .pruned import plan_pruning, pruned_widths
-from .rows import row_widths
-from .sums import Widths
+from .sums import Widths, row_widths
 from .triangle import triangle_widths
 
 #: The nanoseconds that weights add to a pair.

@@ -16,8 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._core.distances import Distances
-from ..._core.engine.reducers import Block, Reducer
-from ..._core.engine.sweep import sweep_triangle
+from ..._core.engine.sweep import Block, Reducer, sweep_triangle
 from ..._core.engine.workers import Workers
 from ..._core.jit import summing_kernel
 from ..._core.types import Floats, Ints

@@ -5,7 +5,7 @@ of each cluster bound the mean distance to it from both sides, without any pair.
 lower bound is above another's upper bound cannot be the nearest. The clusters that are left, most
 often one or two, are the point's *candidates*, and only the pairs with them are computed.
 
-`moments` measures the clusters, `candidates` applies the bounds, `plan` estimates whether that
+`moments` measures the clusters, `plan` applies the bounds and estimates whether that
 pays, and `pairs` computes what is left. doc/proofs.rst proves the bounds, with their rounding.
 """
 

@@ -16,15 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...._core.distances import Distances
-from ...._core.engine.progress import progress
 from ...._core.engine.sweep import CACHED_DISTANCES, count_tasks, tile_shape
-from ...._core.engine.workers import Workers
+from ...._core.engine.workers import Workers, progress
 from ...._core.jit import summing_kernel
 from ...._core.types import Floats, Ints
 from ...._core.validation import Clustering, members_by_cluster
 from ..sums import ClusterSums, Widths, widths_from
-from .candidates import find_candidates
-from .plan import Pruning
+from .plan import Pruning, find_candidates
 
 #: The memory for one candidate, while it is listed, ordered and summed.
 _CANDIDATE_BYTES = 40

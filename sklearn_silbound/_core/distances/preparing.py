@@ -1,7 +1,7 @@
-"""Distances from new rows to the rows of a fit.
+"""From checked data to its distances: among its own points, or from new rows to those of a fit.
 
-Preparing points shifts and scales them. So the new rows are stacked under the fitted ones and both
-are prepared together, while all that a metric learns, such as ranges, comes from the fitted rows.
+Preparing points shifts and scales them. So new rows are stacked under the fitted ones and both are
+prepared together, while all that a metric learns, such as ranges, comes from the fitted rows.
 """
 
 from collections.abc import Iterable
@@ -14,9 +14,28 @@ from scipy import sparse
 
 from ..types import Ints, Matrix
 from ..validation import Data, count_points, judge_entries
+from . import angular, custom, direct, gower, named, precomputed, products
 from .blocks import Distances
-from .makers import prepare
 from .precomputed import read_matrix
+
+#: For each family in the table of metrics, the function that prepares its points.
+_PREPARERS = {
+    "angular": angular.prepare,
+    "custom": custom.prepare,
+    "gower": gower.prepare,
+    "minkowski": named.prepare_minkowski,
+    "nan_euclidean": direct.prepare_nan_euclidean,
+    "precomputed": precomputed.prepare,
+    "scipy": named.prepare_named,
+    "whitening": products.prepare_whitened,
+}
+
+
+def prepare(data: Data) -> Distances:
+    """Prepare the distances between the points in use. A call does this once."""
+    distances = _PREPARERS[data.spec.family](data)
+    distances = replace(distances, symmetric=data.spec.symmetric, index=data.index)
+    return distances.with_weights(data.weights)
 
 
 def join(fitted: Data, X: Matrix) -> tuple[Distances, Ints]:

@@ -1,7 +1,7 @@
-"""SciPy's other metrics: the choice of their maker, and `cdist` where the features have weights.
+"""The Euclidean family and SciPy's other metrics: each gets the fastest exact block maker.
 
-Minkowski's is not left to `cdist`. SciPy sums the plain powers of the differences, and for a large
-p those overflow, or vanish.
+`cdist` serves where the features have weights, but not for Minkowski's distance. SciPy sums the
+plain powers of the differences, and for a large p those overflow, or vanish.
 """
 
 from typing import Any
@@ -14,18 +14,69 @@ from sklearn.metrics.pairwise import haversine_distances
 from ..jit import kernel
 from ..types import Floats, Ints, Matrix
 from ..validation import Data
-from .blocks import BlockMaker, Distances
+from .blocks import BlockMaker, BrayCurtis, Distances, Screen
 from .boolean import DenseBoolean
-from .bray_curtis import BrayCurtis
 from .direct import Direct
-from .points import as_floats, compacted, selected
-from .screening import Screen
-from .sparse_makers import sparse_named_maker
-from .sparse_rows import add_to_norm
+from .points import as_floats, centre_of, compacted, selected, to_safe_scale
+from .products import DenseProducts
+from .sparse import add_to_norm, sparse_minkowski_maker, sparse_named_maker
+
+#: Up to this many features, direct differences are faster than a matrix product. On an AMD EPYC
+#: they win up to about 64, but its units for subtracting are not those for multiplying. Processors
+#: that share them were not measured, and are expected to break even at about half of that.
+_FEW_FEATURES = 32
+#: The power of the differences that each metric sums. That of "minkowski" is its parameter.
+_POWERS = {"cityblock": 1, "euclidean": 2, "sqeuclidean": 2, "chebyshev": np.inf}
 
 #: Sums of values over this size could overflow. Such data is multiplied by `_SHRINK`.
 _HUGE = 2.0**960
 _SHRINK = 2.0**-60
+
+
+def prepare_minkowski(data: Data) -> Distances:
+    """Prepare one of the metrics that sum or compare powers of differences."""
+    metric = str(data.metric)
+    degree = data.spec.degree or 1
+    points, columns = compacted(as_floats(selected(data)))
+    scale = to_safe_scale(points, degree)
+    if not sparse.issparse(points):
+        if data.params:
+            return Distances.of(points, Named(metric, data.params, points.shape[1]), scale)
+        return Distances.of(points, plain_maker(points, metric), scale)
+
+    p = _POWERS.get(metric) or data.params["p"]
+    if "w" in data.params:
+        weights = np.asarray(data.params["w"], np.float64)[columns]
+        exponent = _absorb_weights(points, weights, p)
+        scale = scale.times(exponent * degree)
+    if metric in ("chebyshev", "minkowski"):
+        return Distances.of(points, sparse_minkowski_maker(points, metric, p), scale)
+    return Distances.of(points, plain_maker(points, metric), scale)
+
+
+def _absorb_weights(points: Matrix, weights: Floats, p: float) -> int:
+    """Stretch each column of sparse points so that its weight can be left out of the metric.
+
+    All are also divided by a power of two, so that none grows. Return its exponent.
+    """
+    factors = np.where(weights > 0, weights ** (1 / p), 0)
+    _, exponent = np.frexp(factors.max())
+    points.data *= np.ldexp(factors, -exponent)[points.indices]
+    points.eliminate_zeros()
+    return int(exponent)
+
+
+def plain_maker(points: Matrix, metric: str) -> BlockMaker:
+    """Return a maker for a metric without parameters, on points at a safe scale."""
+    maker: BlockMaker
+    if sparse.issparse(points):
+        maker = sparse_minkowski_maker(points, metric)
+    elif metric in ("euclidean", "sqeuclidean") and points.shape[1] > _FEW_FEATURES:
+        maker = DenseProducts(centre_of(points), root=metric == "euclidean")
+    else:
+        maker = Direct(metric, points.shape[1])
+    maker.plain = metric
+    return maker
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from .._core.context import Context
 from .._core.sampling import sample_rows
 from .._core.types import Ints
-from .._core.validation import Constraints, Weights, as_min_size, members_by_cluster
+from .._core.validation import Constraints, Weights, as_min_size, check_labels, members_by_cluster
 from .._scores.report import SilhouetteReport, report_on_widths
 from .._scores.strata import draw_strata, represented_weights, widths_of_some
 
@@ -55,8 +55,9 @@ def sampled_context(context: Context, advised: Ints) -> tuple[Ints, Context, Int
     taken = np.flatnonzero(is_taken)
     rows = clustering.rows[taken]
 
-    part = replace(problem, data=problem.data.take(rows), labelling=None, row_names=None)
-    part = part.labelled(clustering.labels[rows])
+    part = replace(problem, data=problem.data.take(rows), row_names=None)
+    labelling = check_labels(clustering.labels[rows], part.data.weights, order=clustering.order)
+    part = replace(part, labelling=labelling)
     weights = part.clustering.weights
     least = problem.constraints.least_weight * weights.total / clustering.weights.total
     min_size = min(least, part.clustering.smallest, weights.by_group(advised[taken]).min())

@@ -1,5 +1,6 @@
 """Whole distance matrices, for other people's clusterers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def gower_distances(
         A table, which may hold text, categories, dates and missing values.
     Y : data frame or array-like of shape (n_other_rows, n_columns), default=None
         A table with the same columns. Where it leaves the ranges of X, a distance can pass 1.
-        None stands for X.
+        A column that is constant in X takes the range of both tables. None stands for X.
     weights : dict or array-like of shape (n_columns,), default=None
         A weight for each column, or a dict of those that are not 1.
     categorical : list of names or positions, or mask, default=None
@@ -84,5 +85,5 @@ def _to_other_rows(data: Data, Y: Any) -> Distances:
         check_features(others, data.metric, data.params, None, column_names(Y))
     except ValueError as error:
         raise ValueError(f"Y is read as new rows of X, and cannot be: {error}") from None
-    both = prepare(stacked(data, others))
+    both = prepare(stacked(replace(data, params=data.params | {"ranges_of_all_rows": True}), others))
     return both.take(np.arange(data.n)).against(both.points[data.n :])

@@ -8,7 +8,7 @@ from .._adapters.reading import Reader
 from .._core.context import Context, make_context
 from .._core.text import ceiling_text, count_text
 from .._core.types import Floats, Ints, Metric
-from .._core.validation import check_labels, check_weights, members_by_cluster
+from .._core.validation import check_labels, check_weights, declared_order, members_by_cluster
 from .._scores.measure import measure_clustering
 from .._stored import Stored
 from .bands import MANY_CLUSTERS, Slots, draw_band, name_bands, pick_bars, stack, stack_by_size
@@ -71,6 +71,8 @@ class SilhouetteDisplay(Stored):
 
     #: Stored format 1 has no weights.
     sample_weight: Any = None
+    #: The levels of labels that came as an ordered categorical.
+    _order: tuple | None = None
 
     def __init__(
         self,
@@ -88,6 +90,7 @@ class SilhouetteDisplay(Stored):
         self.sample_weight = weights.given
         clustering = check_labels(labels, weights)
         self.labels = clustering.labels
+        self._order = declared_order(labels)
         self.point_names = _check_names(point_names, len(self.samples))
         members = clustering.rows
         self.asw = clustering.weights.mean(self.samples[members]) * clustering.coverage
@@ -203,7 +206,7 @@ class SilhouetteDisplay(Stored):
         problem = context.problem
         point_names = _check_names(point_names, problem.data.n)
         scores = measure_clustering(context, with_ceilings=True)
-        return cls(
+        display = cls(
             samples=problem.spread(scores.widths.width),
             sample_bounds=problem.spread(scores.ceilings.points),
             labels=problem.clustering.labels,
@@ -211,6 +214,8 @@ class SilhouetteDisplay(Stored):
             point_names=point_names,
             sample_weight=problem.data.weights.given,
         )
+        display._order = problem.clustering.order
+        return display
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the plot.
@@ -226,7 +231,7 @@ class SilhouetteDisplay(Stored):
             The display.
         """
         weights = check_weights(self.sample_weight, len(self.samples))
-        clustering = check_labels(self.labels, weights)
+        clustering = check_labels(self.labels, weights, order=self._order)
         members = clustering.rows
         means = np.bincount(clustering.codes, clustering.weights.values * self.samples[members])
         means = means / clustering.sizes

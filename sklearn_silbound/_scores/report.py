@@ -50,6 +50,8 @@ class PointDetails(Result):
     index: Any = None
     #: If only some rows were scored: the weight that each row represents in its cluster.
     stand_for: Floats | None = None
+    #: The levels of labels that came as an ordered categorical.
+    order: tuple | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -244,7 +246,8 @@ class SilhouetteReport(Result):
     def _clustering(self) -> Clustering:
         if self.reason is not None:
             raise ValueError(f"This run was not scored. {self.reason}")
-        return check_labels(self.labels, check_weights(self._points.weights, len(self.labels)))
+        weights = check_weights(self._points.weights, len(self.labels))
+        return check_labels(self.labels, weights, order=self._points.order)
 
     def __str__(self) -> str:
         title = "" if self.name is None else f"{self.name}: "
@@ -348,5 +351,6 @@ def report_on_widths(
             weights=problem.data.weights.given,
             index=problem.row_names,
             stand_for=None if stand_for is None else problem.spread(stand_for),
+            order=clustering.order,
         ),
     )

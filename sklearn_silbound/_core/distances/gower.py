@@ -134,19 +134,28 @@ def prepare(data: Data) -> Distances:
 
     caps = np.ones(len(kept))
     for f, reading in enumerate(readings):
-        if not reading.is_category:
-            points[:, f] = _in_ranges(points[:, f], reference[:, kept[f]])
+        if reading.is_category:
+            continue
+        known = reference[:, kept[f]]
+        if not _has_range(known) and data.params.get("ranges_of_all_rows"):
+            known = points[:, f]
+        if _has_range(known):
+            points[:, f] = _in_ranges(points[:, f], known)
             caps[f] = np.inf
+        else:  # A value off a constant column is a full difference, as another category is.
+            points[:, f] = np.sign(points[:, f] - np.fmax.reduce(known))
     asymmetric = np.array([reading.is_asymmetric for reading in readings])
     features = _Features(weights[kept] / weights.max(), caps, asymmetric)
     return Distances.of(points, _Gower(features, [reading.name for reading in readings]))
 
 
+def _has_range(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
 def _in_ranges(values: Floats, reference: Floats) -> Floats:
-    """Return amounts in units of the reference's range. A column without a range becomes 0."""
+    """Return amounts in units of the reference's range."""
     # The range of the halves cannot overflow.
     halves = reference[~np.isnan(reference)] / 2
-    if not len(halves) or halves.min() == halves.max():
-        return values * 0  # Missing values stay NaN.
     # Measured from the median, so that an outlier costs the other differences no digits.
     return (values / 2 - np.median(halves)) / (halves.max() - halves.min())

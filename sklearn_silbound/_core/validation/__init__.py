@@ -7,7 +7,7 @@ given distances, which are screened block by block.
 """
 
 from .containers import as_matrix, read_later_objects
-from .frames import column_names, refuse_container, row_names, take_rows
+from .frames import column_names, declared_order, refuse_container, row_names, take_rows
 from .labels import Clustering, UnscorableError, check_labels, is_noise, members_by_cluster
 from .matrix import DiagonalError, count_points, describe, judge_entries, refuse_non_finite
 from .metrics import check_metric, spec_of

@@ -8,6 +8,7 @@ ones.
 """
 
 import datetime
+from collections import Counter
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -196,6 +197,9 @@ class Column(NamedTuple):
 def read_columns(X: Any) -> list[Column]:
     """Split a frame or a two-dimensional array."""
     if is_frame(X):
+        [(name, count)] = Counter(column_names(X)).most_common(1)
+        if count > 1:
+            raise ValueError(f"X has {count} columns named {name!r}. Rename them, or drop some.")
         return [read_series(series) for series in as_frame(X).iter_columns()]
     return [read_column(position, values) for position, values in enumerate(X.T)]
 
@@ -317,3 +321,12 @@ def shifted(values: NDArray[Any], origin: int) -> Floats:
     high = (values >> 32) - float(origin_high)
     low = (values & 0xFFFFFFFF) - float(origin_low)
     return high * 2.0**32 + low
+
+
+def declared_order(labels: Any) -> tuple | None:
+    """Return the levels of an ordered categorical vector, or None for any other labels."""
+    if getattr(getattr(labels, "dtype", None), "ordered", False):  # pandas
+        return tuple(labels.dtype.categories)
+    if nw.dependencies.is_into_series(labels):
+        return read_series(nw.from_native(labels, series_only=True)).order
+    return None

@@ -23,6 +23,7 @@ from .weights import Weights
 _MOST_OF_A_CLUSTER = 0.75
 #: Labels with fewer letters in a row are codes, in which "a" and "A" may well be two clusters.
 _WORD = re.compile(r"[^\W\d_]{3}")
+_NEGATIVE = re.compile(r"-[1-9]\d*(\.0*)?")
 _ONE_EACH = "labels must hold one label for each point"
 _FROM_LISTS = (
     "If it lists the row numbers of each cluster, make labels = np.full(len(X), -1), and set "
@@ -52,6 +53,8 @@ class Clustering:
     sizes: NDArray[Any]
     #: The members' share of the weight of all rows.
     coverage: float
+    #: The levels of labels that came as an ordered categorical.
+    order: tuple | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -102,8 +105,13 @@ def members_by_cluster(codes: Ints, n_clusters: int) -> list[Ints]:
     return [order[start:stop] for start, stop in pairwise([0, *ends])]
 
 
-def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = True) -> Clustering:
-    """Check a label for each weight. With `noise`, negative numbers stand for no cluster."""
+def check_labels(
+    labels: Any, weights: Weights | None = None, *, noise: bool = True, order: tuple | None = None
+) -> Clustering:
+    """Check a label for each weight. With `noise`, negative numbers stand for no cluster.
+
+    The clusters are sorted by their labels, unless those have an `order` of their own.
+    """
     values = _as_vector(labels)
     weights = weights or Weights(len(values))
     if len(values) != weights.n:
@@ -122,6 +130,10 @@ def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = T
     is_member = clustered & (weights.values > 0)
     members = None if is_member.all() else np.flatnonzero(is_member)
     names, codes = _encode(values if members is None else values[members])
+    if order is not None:
+        rank_of = {name: rank for rank, name in enumerate(order)}
+        by_rank = np.argsort([rank_of[name] for name in names.tolist()])
+        names, codes = names[by_rank], np.argsort(by_rank)[codes]
     member_weights = weights.take(members)
     return Clustering(
         labels=values,
@@ -131,6 +143,7 @@ def check_labels(labels: Any, weights: Weights | None = None, *, noise: bool = T
         weights=member_weights,
         sizes=member_weights.by_group(codes),
         coverage=weights.mean(clustered),
+        order=order,
     )
 
 
@@ -168,12 +181,11 @@ def _refuse_lookalikes(names: list[Any]) -> None:
 
 
 def is_noise(labels: NDArray[Any]) -> Any:
-    """Flag negative numbers, and the "-1" that one becomes in a column of text."""
-    if labels.dtype.kind == "O":
-        noise = set(filter(_means_noise, set(labels)))
-        return np.fromiter(map(noise.__contains__, labels), bool, len(labels))
-    if labels.dtype.kind in "UT":
-        return np.strings.strip(labels) == "-1"
+    """Flag negative numbers, also as the "-1" or "-1.0" that they become in a column of text."""
+    if labels.dtype.kind in "OUT":
+        objects = labels.tolist()
+        noise = set(filter(_means_noise, set(objects)))
+        return np.fromiter(map(noise.__contains__, objects), bool, len(labels))
     if labels.dtype.kind in "if":
         return labels < 0
     return np.zeros(len(labels), bool)
@@ -182,7 +194,7 @@ def is_noise(labels: NDArray[Any]) -> Any:
 def _means_noise(label: Any) -> bool:
     if isinstance(label, Real):
         return float(label) < 0
-    return tidy(label) == "-1"
+    return isinstance(label, str) and bool(_NEGATIVE.fullmatch(tidy(label)))
 
 
 def _as_vector(labels: Any) -> NDArray[Any]:

@@ -16,7 +16,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from ..types import Ints, Matrix, Metric
 from .containers import as_matrix, table_columns
-from .frames import column_names, row_names
+from .frames import column_names, declared_order, row_names
 from .labels import Clustering, check_labels, respelled
 from .matrix import check_square, count_points, describe, looks_like_distances, refuse_non_finite
 from .metrics import BadRows, MetricSpec, check_metric, spec_of
@@ -144,7 +144,8 @@ class Problem:
 
     def labelled(self, labels: Any, noise: bool = True) -> "Problem":
         """Return the problem with this clustering of its rows."""
-        clustering = check_labels(respelled(labels), self.data.weights, noise=noise)
+        order = declared_order(labels)
+        clustering = check_labels(respelled(labels), self.data.weights, noise=noise, order=order)
         return replace(self, labelling=clustering)
 
     def admitted(self) -> "Problem":

@@ -253,11 +253,25 @@ def column_weights(given: Any, names: list[Any]) -> Floats:
 def named_columns(params: dict[str, Any], parameter: str, names: list[Any]) -> set[int]:
     """Return the positions of the columns that a parameter picks."""
     given = params.get(parameter, ())
+    if isinstance(given, Mapping) or _is_mask_with_names(given):
+        return {_position(key, names, parameter) for key, is_picked in given.items() if is_picked}
     keys = [given] if isinstance(given, str | int | np.integer) else list(given)
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         mask = _one_for_each(keys, names, parameter)
         return set(np.flatnonzero(mask).tolist())
+    if set(keys) <= {0, 1} and len(set(keys)) < len(keys):
+        raise ValueError(
+            f"{parameter}={keys} names a column twice. For a mask, pass booleans. Otherwise list "
+            "each column once."
+        )
     return {_position(key, names, parameter) for key in keys}
+
+
+def _is_mask_with_names(given: Any) -> bool:
+    """Tell a pandas series of flags from one that lists columns."""
+    if not hasattr(given, "iloc"):
+        return False
+    return given.dtype.kind == "b" or (given.index.dtype.kind not in "iu" and set(given) <= {0, 1})
 
 
 def _one_for_each(values: list[Any], names: list[Any], parameter: str) -> list[Any]:

@@ -200,7 +200,7 @@ def input_of(
 def as_features(estimator: Any, X: Any, data: Data) -> Any:
     """Return X for an estimator of features. A bare clusterer gets the numbers that are scored."""
     has_transformers = len(planned_steps_of(estimator)) > 1
-    if has_transformers or callable(data.metric) or data.spec.takes_tables:
+    if has_transformers or callable(data.metric) or data.spec.takes_tables or np.ndim(X) == 3:
         return X
     numbers, _ = as_matrix(X, data.metric, {})
     return numbers

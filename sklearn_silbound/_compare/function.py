@@ -13,7 +13,13 @@ from .._core.distances import Distances
 from .._core.engine.sweep import check_sweepable
 from .._core.engine.workers import progress
 from .._core.types import Floats, Metric
-from .._core.validation import Problem, UnscorableError, check_n_clusters
+from .._core.validation import (
+    Problem,
+    UnscorableError,
+    check_members,
+    check_n_clusters,
+    column_names,
+)
 from .._scores.measure import Scores, measure_all
 from .._scores.report import SilhouetteReport, make_report
 from .._separation import separate
@@ -114,6 +120,7 @@ def compare_clusterings(
         metric_params=metric_params,
         sample_weight=sample_weight,
         min_cluster_size=min_cluster_size,
+        labels_follow=True,
         random_state=random_state,
         n_jobs=n_jobs,
         verbose=verbose,
@@ -129,6 +136,7 @@ def compare_clusterings(
     on_matrix = [run.estimator for run in to_fit if wants_matrix(run.estimator)]
     matrix = None
     if on_matrix:
+        check_members(problem, problem.data.weights.counted_rows, column_names(X))
         distances, matrix = with_matrix(problem.data, context.workers, on_matrix)
     else:
         # Both the scores and the groups read the distances.
@@ -136,6 +144,8 @@ def compare_clusterings(
         distances = context.distances
     for run in progress(to_fit, verbose, "Fitting"):
         run.fit(X, matrix, problem)
+    if not any(run.problem for run in planned):  # A missing value may be what stopped all fits.
+        check_members(problem, problem.data.weights.counted_rows, column_names(X))
 
     reports = report_on(planned, context, distances)
     if baseline:

@@ -14,7 +14,7 @@ from .._adapters.inputs import as_features, refuse_similarities, wants_matrix
 from .._adapters.labels import fit_counted_rows
 from .._adapters.steps import is_frozen, planned_steps_of, steps_of, unfitted_copy
 from .._core.clock import now
-from .._core.validation import Problem, column_names, row_names
+from .._core.validation import Problem, check_members, column_names, row_names
 
 #: What a dict of labellings calls its parameter, whose name it does not give.
 UNNAMED = "value"
@@ -45,7 +45,7 @@ class Run:
         start = now()
         try:
             labels = fit_counted_rows(self.estimator, given, problem.data.weights, self.fit_params)
-            self.problem = problem.labelled(labels)
+            self.problem = _labelled(problem, labels)
         except ValueError as error:
             self.reason = str(error)
         self.fit_time = now() - start
@@ -118,7 +118,9 @@ def _plan_given(name: str, given: Any, problem: Problem) -> list[Run]:
 def _labelled(problem: Problem, labels: Any) -> Problem:
     if problem.row_names is None:
         problem = replace(problem, row_names=row_names(labels))
-    return problem.labelled(labels)
+    labelled = problem.labelled(labels)
+    check_members(problem, labelled.members)
+    return labelled
 
 
 def _plan_fits(

@@ -63,6 +63,7 @@ def make_context(
     min_cluster_size: Any = 1,
     max_clusters: Any = None,
     cluster_sizes: Any = None,
+    labels_follow: bool = False,
     max_time: Any = None,
     random_state: Any = None,
     n_jobs: Any = None,
@@ -86,6 +87,7 @@ def make_context(
         min_cluster_size=min_cluster_size,
         max_clusters=max_clusters,
         cluster_sizes=cluster_sizes,
+        labels_follow=labels_follow,
     )
     if problem.row_names is None and row_names(labels) is not None:
         problem = replace(problem, row_names=row_names(labels))

@@ -49,7 +49,13 @@ def _jit(function: Kernel, **options: Any) -> Kernel:
     return numba.njit(**options)(function)
 
 
+def _refuse_to_interpret(*_: Any) -> None:
+    raise RuntimeError("sklearn_silbound's kernels only run compiled. Unset NUMBA_DISABLE_JIT.")
+
+
 def _cached_jit(function: Kernel, **options: Any) -> Kernel:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _refuse_to_interpret
     # Numba names the cache's files after `__qualname__`. This file holds the options.
     function.__qualname__ += f"_{_digest_of(function.__module__)}{_digest_of(__name__)[:4]}"
     try:

@@ -85,5 +85,7 @@ def _to_other_rows(data: Data, Y: Any) -> Distances:
         check_features(others, data.metric, data.params, None, column_names(Y))
     except ValueError as error:
         raise ValueError(f"Y is read as new rows of X, and cannot be: {error}") from None
-    both = prepare(stacked(replace(data, params=data.params | {"ranges_of_all_rows": True}), others))
+    both = prepare(
+        stacked(replace(data, params=data.params | {"ranges_of_all_rows": True}), others)
+    )
     return both.take(np.arange(data.n)).against(both.points[data.n :])

@@ -5,6 +5,7 @@ many times slower. So we run products on our own workers, and hold BLAS to one t
 """
 
 import math
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -30,7 +31,10 @@ def _libraries(user_api: str) -> ThreadpoolController:
 def blas_threads() -> int:
     """Return the threads that BLAS is allowed, by OMP_NUM_THREADS, threadpoolctl or joblib."""
     allowed = [library.num_threads for library in _libraries("blas").lib_controllers]
-    return min(allowed) if allowed else joblib.cpu_count()
+    if allowed:
+        return min(allowed)
+    # threadpoolctl does not see Apple's Accelerate. The variable may list several levels.
+    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or joblib.cpu_count())
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """k-means with feature weights for each cluster, as a scikit-learn estimator."""
 
+import math
 import warnings
 from numbers import Real
 from typing import Any, Self
@@ -124,13 +125,15 @@ class FeatureWeightedKMeans(Stored, ClusterMixin, BaseEstimator):
         varies = np.ptp(points, axis=0) > 0
         if not varies.any():
             varies[:] = True
-        best = self._best_start(np.ascontiguousarray(points[:, varies]), point_weights, n_clusters)
+        unit = _unit_of(points[:, varies])
+        scaled = np.ascontiguousarray(points[:, varies] / unit)
+        best = self._best_start(scaled, point_weights, n_clusters)
 
         self.cluster_centers_ = np.tile(points[0], (n_clusters, 1))
-        self.cluster_centers_[:, varies] = best.centres
+        self.cluster_centers_[:, varies] = best.centres * unit
         self.feature_weights_ = np.zeros(self.cluster_centers_.shape)
         self.feature_weights_[:, varies] = best.feature_weights
-        self.inertia_ = best.cost
+        self.inertia_ = best.cost * unit * unit
         self.n_iter_ = best.rounds
         self.labels_ = self._nearest(X)
         n_found = len(np.unique(self.labels_[counted]))
@@ -201,5 +204,12 @@ class FeatureWeightedKMeans(Stored, ClusterMixin, BaseEstimator):
         return validate_data(self, X, reset=False, dtype=np.float64, order="C")
 
     def _nearest(self, X: Floats) -> Ints:
-        centres = self.cluster_centers_
-        return assign(X, np.ones(len(X)), centres, self.feature_weights_, self.beta).labels
+        unit = _unit_of(self.cluster_centers_)
+        centres = self.cluster_centers_ / unit
+        return assign(X / unit, np.ones(len(X)), centres, self.feature_weights_, self.beta).labels
+
+
+def _unit_of(points: Floats) -> float:
+    """Return a power of two near the widest range, in which no square overflows or vanishes."""
+    _, exponent = math.frexp(np.ptp(points / 2, axis=0).max())
+    return 2.0**exponent

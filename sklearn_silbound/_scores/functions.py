@@ -155,7 +155,13 @@ def silhouette_score(
         size = check_count("sample_size", sample_size, 1)
         # Rows are drawn evenly, as in scikit-learn, and keep their weights.
         sample = sample_rows(Weights(context.problem.data.n), size, random_state)
+        n_clusters = context.problem.admitted().clustering.n_clusters
         context = context.on(_subset(context.problem, sample.rows))
+        if context.problem.clustering.n_clusters < 2:
+            raise ValueError(
+                f"The rows that sample_size={size} drew are all in one of the {n_clusters} "
+                "clusters. Use estimate_silhouette, which measures its sample against all rows."
+            )
     return mean_width(_widths(context), context.problem.clustering, macro=average == "macro")
 
 

@@ -13,9 +13,9 @@ from scipy import sparse
 from .._core.context import Context
 from .._core.distances import centre_of
 from .._core.types import Floats, Ints, Matrix
-from .._core.validation import Data
+from .._core.validation import Data, readable_rows
 from .embedding import embedded
-from .vectors import Vectors, readable_rows, vectors_of
+from .vectors import Vectors, vectors_of
 
 #: So many rows serve as landmarks, and as donors of missing values.
 _LANDMARKS = 256

@@ -35,21 +35,6 @@ class Vectors(NamedTuple):
     mixing: Floats | None = None
 
 
-def readable_rows(data: Data, rows: Ints) -> Ints:
-    """Drop the rows that the metric cannot place. Only noise rows can be such."""
-    X = data.X[rows]
-    if sparse.issparse(X):
-        good = np.ones(len(rows), bool)
-        good[X.tocoo().row[~np.isfinite(X.data)]] = False
-    elif data.spec.takes_nan:
-        good = ~np.isinf(X).any(axis=1)
-    else:
-        good = np.isfinite(X).all(axis=1)
-    if data.spec.refuses:
-        good &= ~data.spec.refuses(X)[0]
-    return rows[good]
-
-
 def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
     """Return the vectors of these rows. `sample` holds positions among them from every cluster."""
     X = data.X[rows]
@@ -68,6 +53,8 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
         X = (X != 0) * 1.0
     elif data.metric == "canberra":
         X = _in_relative_terms(X)
+    elif data.metric == "jensenshannon":
+        X = np.sqrt(normalize(X, "l1"))
     elif data.metric == "haversine":
         return Vectors(_on_the_sphere(X), sources=None)
 

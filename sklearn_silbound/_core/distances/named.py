@@ -112,6 +112,8 @@ class Named(BlockMaker):
     def _between(self, points: Matrix, targets: Matrix) -> Floats:
         if self.metric == "haversine":
             return haversine_distances(points, targets)
+        if self.metric == "jensenshannon":  # Between equal shares, rounding gives the root of -0.
+            return np.nan_to_num(cdist(points, targets, self.metric), posinf=np.inf)
         if self.metric != "minkowski":
             return cdist(points, targets, self.metric, **self.params)
         p = float(self.params["p"])
@@ -122,7 +124,7 @@ class Named(BlockMaker):
 def _dense_maker(points: Matrix, metric: str, params: dict[str, Any]) -> BlockMaker:
     """Return one of our own makers, unless the features have weights."""
     n_features = points.shape[1]
-    if params or metric == "haversine":
+    if params or metric in ("haversine", "jensenshannon"):
         return Named(metric, params, n_features)
     if points.dtype == bool:
         return DenseBoolean(metric, n_features)

@@ -23,6 +23,15 @@ from .parameters import (
     is_auto,
     seed_of,
 )
-from .problem import Data, Problem, check_features, check_problem, name_of_metric, read_data
+from .problem import (
+    Data,
+    Problem,
+    check_features,
+    check_members,
+    check_problem,
+    name_of_metric,
+    read_data,
+    readable_rows,
+)
 from .table import readings_of
 from .weights import Weights, check_weights

@@ -10,6 +10,7 @@ a numeric table are arrays. Objects are copied, since the function may change it
 """
 
 from copy import deepcopy
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ from .table import Encoding, encode_later_rows, encode_table
 
 #: Every number of up to this many digits fits in 64 bits, or else is refused as too large.
 _MOST_DIGITS = 19
+#: What a list may hold and still be read as one array.
+_PLAIN_ROWS = (list, tuple, np.ndarray, Real)
 
 
 def as_matrix(X: Any, metric: Metric, encoding: Encoding | None = None) -> tuple[Matrix, Encoding]:
@@ -59,6 +62,8 @@ def as_matrix(X: Any, metric: Metric, encoding: Encoding | None = None) -> tuple
         objects = read_objects(X)
         if objects is not None:
             return objects, {}
+    if spec.family == "minkowski" and getattr(X, "ndim", 0) == 3:  # Series of several channels.
+        X = np.reshape(X, (len(X), -1))
     return _read_dense(X, metric, encoding)
 
 
@@ -257,6 +262,9 @@ def _shift_sparse_columns(X: Matrix, origins: Encoding) -> Matrix:
 def read_objects(X: Any) -> Matrix | None:
     """Return an array of the objects, or None if X is a table of numbers."""
     X = without_dictionaries(X)
+    # NumPy would unpack any object that has a length and items, as a fingerprint does.
+    if isinstance(X, list | tuple) and X and not isinstance(X[0], _PLAIN_ROWS):
+        return _one_by_one(X)
     try:
         values = np.asarray(X)
     except ValueError:  # The objects differ in length.

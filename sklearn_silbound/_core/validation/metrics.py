@@ -71,6 +71,14 @@ def _constant_rows(X: Matrix) -> BadRows:
     )
 
 
+def _no_distributions(X: Matrix) -> BadRows:
+    return BadRows(
+        (X < 0).any(axis=1) | ~X.any(axis=1),
+        "jensenshannon compares shares, but row {row} of X has a negative entry or only zeros. "
+        "Drop it or use another metric.",
+    )
+
+
 def _empty_rows(X: Matrix) -> BadRows:
     return BadRows(
         np.isnan(X).all(axis=1),
@@ -104,6 +112,7 @@ METRICS = {
     "cosine": MetricSpec("angular", parameters=("w",)),
     "correlation": MetricSpec("angular", parameters=("w",), refuses=_constant_rows),
     "haversine": MetricSpec("scipy", takes_sparse=False, refuses=_outside_radians),
+    "jensenshannon": MetricSpec("scipy", takes_sparse=False, refuses=_no_distributions),
     "braycurtis": _SCIPY,
     "canberra": _SCIPY,
     "hamming": replace(_SCIPY, aliases=("matching",), degree=0),

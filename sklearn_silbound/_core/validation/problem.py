@@ -172,8 +172,13 @@ def check_problem(
     min_cluster_size: Any = 1,
     max_clusters: Any = None,
     cluster_sizes: Any = None,
+    labels_follow: bool = False,
 ) -> Problem:
-    """Check an entry point's arguments. With `noise`, negative labels stand for no cluster."""
+    """Check an entry point's arguments. With `noise`, negative labels stand for no cluster.
+
+    If `labels_follow`, they may leave rows as noise that cannot be measured. Those are then no
+    members, and `check_members` must see each later clustering.
+    """
     data = read_data(X, metric, params, sample_weight)
     check_points(data)
     constraints = check_constraints(
@@ -186,11 +191,21 @@ def check_problem(
         problem = problem.labelled(labels, noise)
     if data.precomputed:
         return problem
+    if labels_follow and not callable(metric):
+        labels = np.full(data.n, -1)
+        labels[readable_rows(data, np.arange(data.n))] = 0
+        problem = problem.labelled(labels)
     # The features come last, because the labels say which rows are noise and may hold anything.
     features = check_features(data.X, data.metric, data.params, problem.members, column_names(X))
     if features is data.X:
         return problem
     return replace(problem, data=replace(data, X=features))
+
+
+def check_members(problem: Problem, members: Ints | None, names: list | None = None) -> None:
+    """Refuse these members, if they hold a row that `labels_follow` has set aside."""
+    if problem.labelling is not None and problem.labelling.coverage < 1:
+        check_features(problem.data.X, problem.data.metric, problem.data.params, members, names)
 
 
 def name_of_metric(metric: Metric, params: dict[str, Any] | None) -> str:
@@ -270,3 +285,18 @@ def _check_feature_weights(given: Any, n_features: int) -> None:
             f"w must hold a finite weight of 0 or more for each of the {n_features} features, "
             f"got {w}."
         )
+
+
+def readable_rows(data: Data, rows: Ints) -> Ints:
+    """Drop the rows that the metric cannot place. Only noise rows can be such."""
+    X = data.X[rows]
+    if sparse.issparse(X):
+        good = np.ones(len(rows), bool)
+        good[X.tocoo().row[~np.isfinite(X.data)]] = False
+    elif data.spec.takes_nan:
+        good = ~np.isinf(X).any(axis=1)
+    else:
+        good = np.isfinite(X).all(axis=1)
+    if data.spec.refuses:
+        good &= ~data.spec.refuses(X)[0]
+    return rows[good]

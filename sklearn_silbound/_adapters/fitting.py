@@ -3,17 +3,26 @@
 Every estimator that is fitted here is a copy of our own.
 """
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+)
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import has_fit_parameter
 
-from .._core.validation import UnscorableError, column_names
+from .._core.validation import UnscorableError, check_weights, column_names
 from .inputs import takes_distances
 from .steps import (
     is_frozen,
@@ -27,6 +36,9 @@ from .steps import (
     steps_of,
     unfitted_copy,
 )
+
+#: Transformers on which the weight of a row has no bearing.
+_STATELESS = (FunctionTransformer, MaxAbsScaler, MinMaxScaler, Normalizer, OneHotEncoder)
 
 
 class FitError(UnscorableError):
@@ -54,13 +66,45 @@ def weight_params(estimator: Any, weights: Any) -> dict[str, Any]:
         return weight_params(estimator.estimator, weights)
     if isinstance(estimator, Pipeline):
         return {
-            f"{name}__{key}": weights
+            f"{name}__{key}": value
             for name, step in estimator.steps
-            for key in weight_params(step, weights)
+            for key, value in weight_params(step, weights).items()
         }
-    if has_fit_parameter(estimator, "sample_weight"):
-        return {"sample_weight": weights}
-    return {}
+    if not has_fit_parameter(estimator, "sample_weight"):
+        return {}
+    is_ours = is_kind(estimator, "sklearn_silbound", "Stored")
+    return {"sample_weight": weights if is_ours else _with_mean_of_one(weights)}
+
+
+def _with_mean_of_one(weights: Any) -> Any:
+    """Scale relative weights, since a fit such as DBSCAN's reads them as numbers of points."""
+    checked = check_weights(weights, len(weights))
+    return checked.values * (checked.n_points / checked.total) if checked.relative else weights
+
+
+def steps_without_weights(estimator: Any) -> list[Any]:
+    """Return the steps that learn from the rows, but whose fit takes no weights."""
+    if is_frozen(estimator):
+        return []
+    return [
+        step
+        for step in _with_branches(planned_steps_of(estimator))
+        if not (has_fit_parameter(step, "sample_weight") or isinstance(step, _STATELESS))
+    ]
+
+
+def _with_branches(steps: list[Any]) -> Iterator[Any]:
+    """Yield the steps, with those inside each union of transformers in its place."""
+    for step in steps:
+        if isinstance(step, ColumnTransformer | FeatureUnion):
+            branches = (
+                step.transformers if isinstance(step, ColumnTransformer) else step.transformer_list
+            )
+            for _, branch, *_ in branches:
+                if branch != "drop":
+                    yield from _with_branches(steps_of(branch))
+        else:
+            yield step
 
 
 def for_last_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
@@ -73,12 +117,16 @@ def for_last_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
 
 def fit(estimator: Any, X: Any, weights: Any, params: dict[str, Any]) -> None:
     """Fit an estimator on X. The weights reach its steps, and the scores of a search in it."""
-    if weights is None or not _searches_by_silhouette(estimator):
-        guarded_fit(estimator, "fit", X, weight_params(estimator, weights) | params)
-    elif isinstance(estimator, Pipeline):
-        _fit_pipeline_to_search(estimator, X, weights, params)
-    else:
+    if weights is None:
+        guarded_fit(estimator, "fit", X, params)
+    elif isinstance(estimator, Pipeline) and _needs_routing(estimator):
+        _fit_step_by_step(estimator, X, weights, params)
+    elif _searches_by_silhouette(estimator):
         _fit_search(estimator, X, weights, params)
+    elif isinstance(estimator, ColumnTransformer | FeatureUnion):
+        _fit_union(estimator, X, weights)
+    else:
+        guarded_fit(estimator, "fit", X, weight_params(estimator, weights) | params)
 
 
 def guarded_fit(
@@ -130,19 +178,33 @@ def _searches_by_silhouette(estimator: Any) -> bool:
     return all(map(is_silhouette_scorer, scorers_of(search)))
 
 
-def _fit_pipeline_to_search(
-    pipeline: Pipeline, X: Any, weights: Any, params: dict[str, Any]
-) -> None:
-    """Fit the steps before a search apart from it, since only the search uses routing."""
-    name, last = pipeline.steps[-1]
-    prefix = f"{name}__"
-    own = {key: value for key, value in params.items() if key.startswith(prefix)}
-    head = pipeline[:-1]
-    if steps_of(head):
-        fit(head, X, weights, {key: params[key] for key in params.keys() - own.keys()})
-        pipeline.steps[:-1] = head.steps  # A pipeline with a cache fits clones of its steps.
-    rows = transformed(steps_of(head), X)
-    fit(last, rows, weights, {key.removeprefix(prefix): value for key, value in own.items()})
+def _needs_routing(pipeline: Pipeline) -> bool:
+    has_union = any(
+        isinstance(step, ColumnTransformer | FeatureUnion) for step in steps_of(pipeline)
+    )
+    return has_union or _searches_by_silhouette(pipeline)
+
+
+def _fit_step_by_step(pipeline: Pipeline, X: Any, weights: Any, params: dict[str, Any]) -> None:
+    """Fit each step by itself, since only some of them use metadata routing."""
+    for position, (name, step) in enumerate(pipeline.steps, start=1):
+        if not steps_of(step):
+            continue
+        prefix = f"{name}__"
+        own = {key.removeprefix(prefix): params[key] for key in params if key.startswith(prefix)}
+        fit(step, X, weights, own)
+        if position < len(pipeline):
+            X = transformed(steps_of(step), X)
+
+
+def _fit_union(union: Any, X: Any, weights: Any) -> None:
+    """Only metadata routing brings weights into a `ColumnTransformer` or a `FeatureUnion`."""
+    takers = [step for step in _with_branches([union]) if has_fit_parameter(step, "sample_weight")]
+    with config_context(enable_metadata_routing=True):
+        for step in takers:
+            step.set_fit_request(sample_weight=True)
+    params = {"sample_weight": _with_mean_of_one(weights)} if takers else {}
+    guarded_fit(union, "fit", X, params, routed=True)
 
 
 def _fit_search(search: Any, X: Any, weights: Any, params: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ from .._core.validation.matrix import looks_like_distances
 from .steps import is_kind, passes_through, planned_steps_of
 
 #: The parameters through which estimators name their metric.
-METRIC_PARAMETERS = ("metric", "metric_params", "p", "affinity", "cat_dissim")
+METRIC_PARAMETERS = ("metric", "metric_params", "p", "affinity", "cat_dissim", "distance")
 #: hdbscan's and genieclust's names, and the kernels that are functions of one distance.
 _SYNONYMS = {
     "arccos": "cosine",
@@ -30,6 +30,8 @@ _SYNONYMS = {
 _PLAIN_AFFINITIES = ("rbf", "nearest_neighbors")
 #: The metrics for which hdbscan needs keywords, which are no public attribute of it.
 _WITH_KEYWORDS = ("seuclidean", "mahalanobis", "wminkowski", "pyfunc")
+#: Their clusterers measure series in ways of their own, such as by their shapes or by a kernel.
+_SERIES_PACKAGES = ("aeon", "sktime", "tslearn")
 _KMODES_METRICS = {"matching_dissim": "hamming", "jaccard_dissim_binary": "jaccard"}
 
 #: What a fit allocates beside the matrix that it gets, in matrices, as tracemalloc shows. Other
@@ -104,6 +106,10 @@ def _named_by(estimator: Any) -> NamedMetric | None:
     if is_kind(estimator, "kmodes", "KModes"):
         return NamedMetric(_metric_of_kmodes(estimator), {})
     metric = getattr(estimator, "metric", None)
+    if metric is None and hasattr(estimator, "distance"):  # As in aeon.
+        metric = estimator.distance
+    if metric is None and _is_from(estimator, _SERIES_PACKAGES):
+        raise _unreadable(estimator, "a distance between series that it does not name")
     if metric == "auto":  # As in SilhouetteClustering, which settles it in the fit.
         if not hasattr(estimator, "effective_metric_"):
             return None
@@ -131,12 +137,19 @@ def _named_by(estimator: Any) -> NamedMetric | None:
     return NamedMetric(metric, params)
 
 
+def _is_from(estimator: Any, packages: tuple[str, ...]) -> bool:
+    return any(kind.__module__.partition(".")[0] in packages for kind in type(estimator).__mro__)
+
+
 def _metric_params_of(estimator: Any) -> dict[str, Any]:
     if is_kind(estimator, "kmedoids", "KMedoids"):  # It takes metric_params, and never uses them.
         return {}
     if is_kind(estimator, "hdbscan", "HDBSCAN") and estimator.metric in _WITH_KEYWORDS:
         raise _unreadable(estimator, f"{estimator.metric!r} and keywords that it does not show")
-    return dict(getattr(estimator, "metric_params", None) or {})
+    params = getattr(estimator, "metric_params", None) or getattr(
+        estimator, "distance_params", None
+    )
+    return dict(params or {})
 
 
 def _metric_of_kmodes(estimator: Any) -> str:
@@ -151,7 +164,8 @@ def _metric_of_kmodes(estimator: Any) -> str:
 def _unreadable(estimator: Any, what: str) -> ValueError:
     return ValueError(
         f"{type(estimator).__name__} measures with {what}, which cannot be read as a metric. Name "
-        "the one to score in with metric and metric_params, as in metric='gower' for a mixed table."
+        "the one to score in with metric and metric_params: metric='gower' for a mixed table, or "
+        "a function of two series, such as their package's DTW."
     )
 
 

@@ -21,14 +21,26 @@ from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.text import list_text
 from .._core.validation import UnscorableError, Weights, check_labels, is_noise
-from .fitting import fit, guarded_fit, transformed
+from .fitting import fit, guarded_fit, steps_without_weights, transformed
 from .inputs import count_rows, select_rows, takes_distances
-from .steps import is_frozen, is_kind, is_search, protected_call, resamples, steps_of, unfitted_copy
+from .steps import (
+    is_frozen,
+    is_kind,
+    is_search,
+    planned_steps_of,
+    protected_call,
+    resamples,
+    steps_of,
+    unfitted_copy,
+)
 
 #: A prediction that agrees with `labels_` on this share of the rows leaves room for doubt.
 _NEARLY_ALL = 0.9
 _NOISE = -1
+#: Counts are written out to so many rows, or to twice the rows that there are. Ward takes 1.6 GB.
+_MOST_WRITTEN_OUT = 20_000
 
 #: These label each point by its nearest centre.
 _CENTRE_BASED = (
@@ -54,8 +66,11 @@ _MOST_ABSENT = 0.25
 
 
 def is_fitted(estimator: Any) -> bool:
+    clusterer = steps_of(estimator)[-1]
+    if isinstance(getattr(clusterer, "is_fitted", None), bool):  # As sktime and aeon say it.
+        return clusterer.is_fitted
     try:
-        check_is_fitted(steps_of(estimator)[-1])
+        check_is_fitted(clusterer)
     except NotFittedError:
         return False
     return True
@@ -75,9 +90,13 @@ def fit_counted_rows(
 ) -> Any:
     """Fit an estimator of our own, and return the labels of X.
 
-    Rows of weight 0 are kept from the fit, which may take no weights. They come back as noise.
+    Rows of weight 0 are kept from the fit, and come back as noise. Counts are written out for an
+    estimator with a step that takes no weights.
     """
     rows = weights.counted_rows
+    if _writes_out_counts(estimator, weights):
+        rows = np.arange(weights.n).repeat(weights.values.astype(np.intp))
+        weights = Weights(weights.n)
     if rows is None or is_frozen(estimator):
         return fit_labels(estimator, X, weights.given, params)
     counted = select_rows(estimator, X, rows)
@@ -85,6 +104,33 @@ def fit_counted_rows(
     labels = np.full(weights.n, _NOISE, np.int64 if found.dtype.kind in "biu" else object)
     labels[rows] = found
     return labels
+
+
+def _writes_out_counts(estimator: Any, weights: Weights) -> bool:
+    """Tell whether to fit on repeated rows. Refuse if the clusterer would need too many."""
+    if weights.relative or not weights.copies.any() or not steps_without_weights(estimator):
+        return False
+    if weights.total <= max(_MOST_WRITTEN_OUT, 2 * weights.n):
+        return True
+    clusterer = planned_steps_of(estimator)[-1]
+    if steps_without_weights(clusterer):
+        raise UnscorableError(
+            f"{type(clusterer).__name__} takes no weights, and {weights.total:,} points are too "
+            "many to write out. Use a clusterer that takes weights, such as KMeans, or fit this "
+            "one yourself and pass its labels."
+        )
+    return False
+
+
+def note_on_weights(estimator: Any, weights: Weights) -> str | None:
+    """Return a sentence on the steps that `fit_counted_rows` has fitted without their weights."""
+    counted = weights.take(weights.counted_rows).values
+    if np.ptp(counted) == 0 or _writes_out_counts(estimator, weights):
+        return None
+    names = dict.fromkeys(type(step).__name__ for step in steps_without_weights(estimator))
+    if not names:
+        return None
+    return f"The fit of {list_text(list(names))} took no weights. The scores do."
 
 
 def fit_labels(

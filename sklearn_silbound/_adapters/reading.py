@@ -31,10 +31,11 @@ from .inputs import (
     refuse_similarities,
     takes_distances,
 )
-from .labels import check_clusters, fit_counted_rows, is_fitted, labels_for
+from .labels import check_clusters, fit_counted_rows, is_fitted, labels_for, note_on_weights
 from .steps import (
     candidates_of,
     is_search,
+    lists_candidates,
     passes_through,
     planned_steps_of,
     search_in,
@@ -260,6 +261,8 @@ def read_clustering(
         estimator, labels = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
         space = reader.find_space(estimator, X)
         context = space.context(X, labels, sample_weight, **settings)
+        note = note_on_weights(estimator, context.problem.data.weights)
+        context = context.on(replace(context.problem, note=note))
     return _reading(context, space, estimator)
 
 
@@ -315,7 +318,7 @@ def varied_space(estimator: Any) -> list[str]:
     """
     search = search_in(estimator)
     scorer = silhouette_scorer_of(estimator)
-    if scorer is None or not hasattr(search, "cv_results_"):
+    if scorer is None or not lists_candidates(search):
         return []
     is_input = scorer.space == "input"
     all_steps = [steps_of(candidate) for candidate in candidates_of(search)]

@@ -134,6 +134,11 @@ def silhouette_scorer_of(estimator: Any) -> Any:
     return next(filter(is_silhouette_scorer, scorers_of(search)), None)
 
 
+def lists_candidates(search: Any) -> bool:
+    """Tell whether a search is fitted and lists its settings, which Optuna's does not."""
+    return "params" in getattr(search, "cv_results_", ())
+
+
 def candidates_of(estimator: Any) -> list[Any]:
     """Return an estimator for each setting that a fitted search tried, or else the one there is.
 
@@ -143,8 +148,8 @@ def candidates_of(estimator: Any) -> list[Any]:
         return candidates_of(estimator.estimator)
     if isinstance(estimator, Pipeline):
         return [_ending_in(estimator, last) for last in candidates_of(estimator[-1])]
-    if not hasattr(estimator, "cv_results_"):
-        return [estimator]
+    if not lists_candidates(estimator):
+        return [getattr(estimator, "best_estimator_", estimator)]
     # A setting may hold an estimator of the caller's, which a later key of it would change.
     settings = clone(estimator.cv_results_["params"], safe=False)
     return [unfitted_copy(estimator.estimator).set_params(**params) for params in settings]

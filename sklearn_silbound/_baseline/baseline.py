@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._adapters.labels import note_on_weights
 from .._adapters.reading import read_clustering, read_space
 from .._core.text import points_text, space_text
 from .._core.types import Floats, Metric
@@ -73,6 +74,8 @@ class Baseline(Result):
     _population: int | None = field(default=None, repr=False)
     #: The sample's total weight, if it has weights. It is an int if they are counts.
     _weight: float | None = field(default=None, repr=False)
+    #: A sentence on the fits.
+    _note: str | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         subject = "these labels" if math.isnan(self.p_value) else "this data"
@@ -82,7 +85,7 @@ class Baseline(Result):
             f"  {subject:<12}  {self.observed:.3f}",
             self._sentence(),
         ]
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self._note]))
 
     def _rows_text(self) -> str:
         rows = f"{self.sample_size:,} rows"
@@ -130,6 +133,7 @@ def make_baseline(
     # The ASW to beat is that of the draw above which the p-value is at most LEVEL.
     rank_from_top = max(math.floor(LEVEL * (n_draws + 1)), 1)
     weights = subsample.data.weights
+    first = procedure.candidates[0]
     return Baseline(
         observed=observed,
         mean=float(scores.mean(axis=1).max()),
@@ -142,6 +146,7 @@ def make_baseline(
         space=problem.space,
         _population=subsample.population,
         _weight=None if weights.is_plain else weights.total,
+        _note=None if isinstance(first, int) else note_on_weights(first, weights),
     )
 
 

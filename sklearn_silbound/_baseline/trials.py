@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans
 
 from .._adapters.fitting import FitError
 from .._adapters.inputs import as_features, refuse_similarities, wants_matrix, with_matrix
-from .._adapters.labels import fit_labels
+from .._adapters.labels import fit_counted_rows, fit_labels
 from .._adapters.reading import Reading
 from .._adapters.steps import candidates_of, planned_steps_of, search_in, steps_of, unfitted_copy
 from .._core.distances import Distances, prepare
@@ -125,7 +125,7 @@ class Trial:
             _, X = with_matrix(self.data, self.workers)
         else:
             X = as_features(estimator, self.subsample.as_native(self.data), self.data)
-        return fit_labels(estimator, X, self.data.weights.given, fit_params)
+        return fit_counted_rows(estimator, X, self.data.weights, fit_params)
 
     def _partition(self, n_clusters: int) -> Any:
         """Run k-means, or its like on the distances, on one row of each set of copies."""

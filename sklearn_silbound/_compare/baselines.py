@@ -1,7 +1,6 @@
 """The baseline of each run in a comparison. All runs share one subsample and its null samples."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +28,10 @@ def with_baselines(
     procedures = {row: _procedure_of(runs[row], reports[row]) for row in scored}
     observed = {row: _observe(trial, procedures[row], reports[row]) for row in scored}
     rows = [row for row in scored if not math.isnan(observed[row])]
+    reports = list(reports)
+    for row in set(scored).difference(rows):
+        reason = f"its fit on a sample of {subsample.data.n:,} rows is unlike that on all rows"
+        reports[row] = replace(reports[row], _no_baseline=reason)
     if not rows:
         return reports
 
@@ -39,16 +42,17 @@ def with_baselines(
             distinct.append(procedures[row])
     all_scores = null_scores(subsample, distinct, DRAWS, context.workers)
 
-    reports = list(reports)
     for row in rows:
         procedure = procedures[row]
         scores = all_scores[distinct.index(procedure)]
         is_given = runs[row].estimator is None
-        with suppress(NoBaselineError):
+        try:
             found = make_baseline(
                 observed[row], scores, procedure, subsample, context.problem, is_given
             )
             reports[row] = replace(reports[row], baseline=found)
+        except NoBaselineError:
+            reports[row] = replace(reports[row], _no_baseline="it fails on the simulated clouds")
     return reports
 
 

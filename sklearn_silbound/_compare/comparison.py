@@ -107,7 +107,7 @@ class Comparison(Stored, Sequence[SilhouetteReport]):
             name: [getattr(report, name) for report in self] for name in _COLUMNS
         }
         columns["n_groups"] = pd.array(columns["n_groups"], dtype="Int64")
-        if any(report.baseline for report in self):
+        if _have_baselines(self):
             baselines = [report.baseline for report in self]
             columns["chance"] = [getattr(found, "high", math.nan) for found in baselines]
             columns["p_value"] = [getattr(found, "p_value", math.nan) for found in baselines]
@@ -193,7 +193,7 @@ def _columns(reports: Reports) -> list[Column]:
         columns.append(("clustered_asw", lambda report: report.clustered_asw))
     columns.append(("bound_k", lambda report: ceiling_text(report.bound_k)))
     columns.append(("shortfall", lambda report: ceiling_text(report.gap)))
-    if any(report.baseline for report in reports):
+    if _have_baselines(reports):
         columns.append(("chance", lambda report: getattr(report.baseline, "high", math.nan)))
         columns.append(("p_value", lambda report: getattr(report.baseline, "p_value", math.nan)))
     is_relative = any(are_relative(report.cluster_sizes) for report in reports)
@@ -210,6 +210,11 @@ def _setting_text(name: str, report: SilhouetteReport) -> str:
 def _have_groups(reports: Reports) -> bool:
     """Comparisons that earlier releases stored have none."""
     return any(report.n_groups is not None for report in reports)
+
+
+def _have_baselines(reports: Reports) -> bool:
+    """Tell whether baselines were asked for."""
+    return any(report.baseline or report._no_baseline for report in reports)
 
 
 def _have_noise(reports: Reports) -> bool:
@@ -259,6 +264,7 @@ def caption_of(reports: Reports) -> list[str]:
         sentences.append(f"The weights count rows: {points} in {n_rows:,} rows.")
     if _have_groups(scored):
         sentences.append("n_groups counts the groups of a run's clusters that gaps separate.")
+    sentences += dict.fromkeys(report._note for report in scored if report._note)
     return sentences + _on_baselines(scored)
 
 
@@ -267,16 +273,15 @@ def _transforms(estimator: Any) -> bool:
 
 
 def _on_baselines(scored: Reports) -> list[str]:
-    baselines = [report.baseline for report in scored if report.baseline]
-    if not baselines:
-        return []
-    sentences = ["On simulated single clouds, 95% of a row's ASWs stay under its chance."]
-    if not all(math.isnan(baseline.p_value) for baseline in baselines):
+    p_values = [report.baseline.p_value for report in scored if report.baseline]
+    sentences = []
+    if p_values:
+        sentences.append("On simulated single clouds, 95% of a row's ASWs stay under its chance.")
+    if not all(map(math.isnan, p_values)):
         sentences.append("Its p_value does not allow for picking the best row.")
-    if any(math.isnan(baseline.p_value) for baseline in baselines):
+    if any(map(math.isnan, p_values)):
         sentences.append("Given labels have the chance of k-means, and no p_value.")
-    if len(baselines) < len(scored):
-        sentences.append(
-            "A run has no chance if its fit on a sample is unlike it, or fails on the clouds."
-        )
-    return sentences
+    for report in scored:
+        if report._no_baseline:
+            sentences.append(f"Where {report.name!r} has no chance, {report._no_baseline}.")
+    return list(dict.fromkeys(sentences))

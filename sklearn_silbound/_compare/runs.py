@@ -11,7 +11,7 @@ from sklearn.model_selection import ParameterGrid
 
 from .._adapters.fitting import for_last_step
 from .._adapters.inputs import as_features, refuse_similarities, wants_matrix
-from .._adapters.labels import fit_counted_rows
+from .._adapters.labels import fit_counted_rows, note_on_weights
 from .._adapters.steps import is_frozen, planned_steps_of, steps_of, unfitted_copy
 from .._core.clock import now
 from .._core.validation import Problem, check_members, column_names, row_names
@@ -45,7 +45,8 @@ class Run:
         start = now()
         try:
             labels = fit_counted_rows(self.estimator, given, problem.data.weights, self.fit_params)
-            self.problem = _labelled(problem, labels)
+            note = note_on_weights(self.estimator, problem.data.weights)
+            self.problem = replace(_labelled(problem, labels), note=note)
         except ValueError as error:
             self.reason = str(error)
         self.fit_time = now() - start

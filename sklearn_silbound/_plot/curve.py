@@ -57,6 +57,8 @@ class SilhouetteCurveDisplay(Stored):
         The runs to mark for having a tiny cluster.
     notes : array-like of str of shape (n_runs,), default=None
         A text to write at each run.
+    score_name : str, default="ASW"
+        What `asw` holds.
 
     Attributes
     ----------
@@ -80,13 +82,14 @@ class SilhouetteCurveDisplay(Stored):
     compare_clusterings : Makes the runs to draw.
     """
 
-    #: The defaults of what stored format 1 lacks.
+    #: The defaults of what earlier stored formats lack.
     x: Any = None
     param_name: Any = None
     bounds_by_k: Any = None
     chance: Any = None
     tiny: Any = None
     notes: Any = None
+    score_name = "ASW"
 
     def __init__(
         self,
@@ -103,6 +106,7 @@ class SilhouetteCurveDisplay(Stored):
         chance: Any = None,
         tiny: Any = None,
         notes: Any = None,
+        score_name: str = "ASW",
     ) -> None:
         self.asw = np.asarray(asw, np.float64)
         if np.isnan(self.asw).all():
@@ -121,6 +125,7 @@ class SilhouetteCurveDisplay(Stored):
         self.chance = chance
         self.tiny = tiny
         self.notes = notes
+        self.score_name = score_name
 
     @classmethod
     def from_search(cls, search: Any, *, param_name: str | None = None, ax: Any = None) -> Self:
@@ -129,8 +134,8 @@ class SilhouetteCurveDisplay(Stored):
         Parameters
         ----------
         search : fitted search, such as GridSearchCV
-            Its scorer must record the ASW. The ceiling is drawn if that was recorded too, as by
-            :data:`asw_and_ratio_scorer`. Each combination of the other parameters gets a line.
+            Its scorer must record the ASW or the ratio. The ceiling is drawn over the ASW if both
+            were recorded. Each combination of the other parameters gets a line.
         param_name : str, default=None
             The parameter on the axis. None finds the clusterer's ``n_clusters`` or
             ``n_components``, or else the only parameter.
@@ -208,7 +213,7 @@ class SilhouetteCurveDisplay(Stored):
         top = np.nanmax(shown, initial=highest)
         top += _HEADROOM * (top - bottom) + _MARGIN / 3
         self.ax_.set_ylim(bottom, min(top, 1 + _MARGIN))
-        self.ax_.set_ylabel("Average silhouette width (ASW)")
+        self.ax_.set_ylabel(self.score_name.replace("ASW", "Average silhouette width (ASW)"))
 
     def _chances(self) -> Floats:
         return np.full(self.asw.shape, self.chance, np.float64)  # None becomes NaN.
@@ -265,7 +270,7 @@ class SilhouetteCurveDisplay(Stored):
             text += f"{self.param_name} = {self.x[best]}, "
         if self.n_clusters is not None:
             text += f"k = {self.n_clusters[best]:g}, "
-        return f"{text}ASW {self.asw[best]:.3f}"
+        return f"{text}{self.score_name} {self.asw[best]:.3f}"
 
     def _draw_ceilings(self) -> Entries:
         self.bound_lines_: list[Any] = []

@@ -22,19 +22,24 @@ def read_search(search: Any, param_name: str | None) -> dict[str, Any]:
     check_is_fitted(search, "cv_results_")
     results = search.cv_results_
     asw = _recorded(search, "asw")
+    bound = _recorded(search, "bound")
+    score_name = "ASW"
+    if asw is None:
+        asw, bound, score_name = _recorded(search, "ratio"), None, "ASW / ceiling"
     if asw is None:
         raise ValueError(
-            "The search did not record the ASW. Use scoring=asw_scorer or asw_and_ratio_scorer."
+            "The search recorded neither the ASW nor its ratio. Use one of our scorers, such as "
+            "scoring=asw_scorer."
         )
-    bound = _recorded(search, "bound")
     counts = for_last_step(search.estimator, dict.fromkeys(["n_clusters", "n_components"]))
     on_axis = _keys_on_axis(results["params"], param_name, counts)
     return {
         "x": [_value_of(params, on_axis) for params in results["params"]],
         "param_name": None if on_axis[0] in counts else on_axis[0],
         "asw": asw,
+        "score_name": score_name,
         "bound": np.nan if bound is None else bound,
-        "names": [_settings_text(params, on_axis) or "ASW" for params in results["params"]],
+        "names": [_settings_text(params, on_axis) or score_name for params in results["params"]],
         "best_index": getattr(search, "best_index_", None),
     }
 

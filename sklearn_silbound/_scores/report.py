@@ -152,6 +152,10 @@ class SilhouetteReport(Result):
     _points: PointDetails = field(default=PointDetails(), repr=False)
     #: Whether `bound_k` is a verdict's, which covers no clustering with fewer clusters.
     _exactly_k: bool = field(default=False, repr=False)
+    #: A sentence on the fit that made the clustering.
+    _note: str | None = field(default=None, repr=False)
+    #: In a comparison with ``baseline=True``: why this run has none.
+    _no_baseline: str | None = field(default=None, repr=False)
 
     def points(self) -> "DataFrame":
         """Tabulate the points. Sort by "silhouette" to see the doubtful ones. This needs pandas.
@@ -272,7 +276,7 @@ class SilhouetteReport(Result):
                 f"For {share_text(self.negative_share, sizes)}, another cluster is on average "
                 "nearer than their own."
             )
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self._note]))
 
     def _ceiling_sentences(self) -> list[str]:
         if math.isnan(self.bound_k):
@@ -344,6 +348,7 @@ def report_on_widths(
         labels=clustering.labels,
         samples=problem.spread(widths.width),
         sample_bounds=np.full(problem.data.n, np.nan),
+        _note=problem.note,
         _points=PointDetails(
             a=problem.spread(scale.to_data_units(widths.a), np.nan),
             b=problem.spread(scale.to_data_units(widths.b), np.nan),

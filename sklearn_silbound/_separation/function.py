@@ -144,6 +144,7 @@ def _separation_of(
         metric=problem.metric_name,
         space=problem.space,
         _n_rows=problem.used.n,
+        _note=problem.note,
         _is_one_point=is_one_point,
         _pairs=tuple(
             replace(one, cluster=names[one.cluster], neighbor=names[one.neighbor]) for one in pairs

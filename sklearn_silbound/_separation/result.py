@@ -95,6 +95,8 @@ class Separation(Result):
     _n_rows: int | None = None
     #: Whether all rows are equal.
     _is_one_point: bool = False
+    #: A sentence on the fit that made the clustering.
+    _note: str | None = field(default=None, repr=False)
     #: The pairs of neighbours, from the closest on.
     _pairs: tuple[Pair, ...] = ()
     #: For each label in `splits`, the rows of X on the smaller side of its gap.
@@ -151,7 +153,7 @@ class Separation(Result):
 
     def _sentences(self) -> list[str]:
         """Return the sentences that state the finding."""
-        return sentences_of(self)
+        return [*sentences_of(self), *filter(None, [self._note])]
 
     def __repr__(self) -> str:
         return "\n".join([self._title(), *self._sentences()])

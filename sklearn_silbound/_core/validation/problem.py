@@ -122,6 +122,8 @@ class Problem:
     row_names: Any = None
     #: For results: the steps of a pipeline that made the data, as in "PCA (2 columns)".
     space: str | None = None
+    #: For results: a sentence on the fit that made the clustering.
+    note: str | None = None
 
     @property
     def clustering(self) -> Clustering:

@@ -7,12 +7,14 @@ words them accordingly.
 import html
 import math
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 #: A cluster under this share of the mean size is only a few points cut off.
 _TINY = 0.1
 #: More sizes than this are given as a range.
 _MOST_LISTED = 6
+_WEIGHT_DIGITS = 4
 _METRICS = {
     "euclidean": "Euclidean distance",
     "sqeuclidean": "squared Euclidean distance",
@@ -31,7 +33,7 @@ def count_text(size: float) -> str:
     """Spell a count or a weight."""
     if size == round(size) or size >= 1000:
         return f"{size:,.0f}"
-    return f"{size:.4g}"
+    return f"{size:.{_WEIGHT_DIGITS}g}"
 
 
 def points_text(size: float) -> str:
@@ -100,6 +102,13 @@ def clusters_text(sizes: Sequence[float], n_rows: int | None = None) -> str:
     return f"{clusters} of {sizes_text(sizes)} points{rows_text(sizes, n_rows)}"
 
 
+def limit_to_print(weight: float, rounding: str) -> float:
+    """Round a limit on sizes to the digits that are printed, towards what a ceiling covers."""
+    # The inner rounding drops the last bits of a float, which the limits' own slack covers.
+    digits = max(_WEIGHT_DIGITS, len(f"{weight:.0f}"))
+    return float(Context(digits, rounding).create_decimal(f"{weight:.13g}"))
+
+
 def family_text(
     n_clusters: Sequence[int] | str | None, min_size: float, sizes: Sequence[float] = ()
 ) -> str:
@@ -117,7 +126,7 @@ def family_text(
         counts = list_text([str(count) for count in n_clusters], "or")
     if min_size == 1:
         return f"{counts} clusters"
-    least = float(min_size) if are_relative(sizes) else min_size
+    least = limit_to_print(min_size, ROUND_CEILING) if are_relative(sizes) else min_size
     return f"{counts} clusters of {points_text(least)} or more"
 
 

@@ -5,6 +5,7 @@ of its distances to each cell. It also keeps tangents of the sum of its smallest
 function of their weight. That function is convex, so each tangent lies under it everywhere.
 """
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -217,3 +218,13 @@ def _touch(
                 j += 1
             quantiles[r, p] = ordered[r, j]
             deficits[r, p] = ordered[r, j] * weight_below * (1 + rounding) - sum_below
+
+
+def random_for_proof(summary: Summary, seed: int) -> np.random.Generator:
+    """Return random numbers that neither the factors nor the data can have been made to suit.
+
+    They depend on a hash of moments that every distance enters. Single precision keeps the last
+    bits of a distance, which may differ between machines, out of it.
+    """
+    moments = np.hstack([summary.means, summary.spreads]).astype(np.float32)
+    return np.random.default_rng([seed, *hashlib.sha256(moments.tobytes()).digest()])

@@ -19,7 +19,7 @@ from ..._core.types import Floats, Ints, Singles
 from ..proof.ceiling import Subject
 from ..proof.family import Family
 from ..proof.matrix import Matrix, Rows, low_rank_matrix, whole_matrix
-from ..proof.summary import summarise
+from ..proof.summary import random_for_proof, summarise
 from .mates import CellMoments, Prices, Smoothing
 from .settings import SETTINGS, Plan, cooling_so_far
 from .spectrum import improve_eigenpairs, orthonormal
@@ -168,8 +168,7 @@ def by_rows(workers: Workers, n: int, kernel: Callable[..., None], *arguments: A
 
 def prepare_subject(rows: Rows, family: Family, plan: Plan, seed: int) -> Subject:
     """Make all passes over the distances. No step and no proof needs another."""
-    # The proof's random numbers must not be those that the factors depend on.
-    for_tuning, for_proof = np.random.default_rng(seed).spawn(2)
+    for_tuning = np.random.default_rng(seed)
     cells = np.arange(rows.n)
     if plan.n_cells < rows.n or plan.rank is not None:
         landmarks = np.sort(for_tuning.permutation(rows.n)[: plan.rank or SETTINGS.rank])
@@ -183,7 +182,9 @@ def prepare_subject(rows: Rows, family: Family, plan: Plan, seed: int) -> Subjec
     if plan.rank is None:
         return Subject(family, summary, whole_matrix(rows))
     left, right = _factors_of(rows, sketch)
-    return Subject(family, summary, low_rank_matrix(rows, left, right, for_proof))
+    return Subject(
+        family, summary, low_rank_matrix(rows, left, right, random_for_proof(summary, seed))
+    )
 
 
 def _cells_of(sketch: Singles, shares: Floats, n_cells: int, random: np.random.Generator) -> Ints:

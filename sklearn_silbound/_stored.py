@@ -18,6 +18,7 @@ import inspect
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import starmap
 from types import ModuleType
 from typing import Any
@@ -195,6 +196,8 @@ def _report_from_format_3(state: State) -> State:
 def _assessment_from_format_3(state: State) -> State:
     """It kept why it had no baseline, and its changes were bare tuples."""
     del state["_no_baseline"], state["_baseline_coverage"]
+    if state["rows"] is not None:
+        state["certificate"] = replace(state["certificate"], _sample_of=state["n_rows"])
     return state | {"_changes": tuple(starmap(_CLASSES["Change"], state.get("_changes", ())))}
 
 

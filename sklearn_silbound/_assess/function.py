@@ -164,7 +164,9 @@ def assess_clustering(
         report = make_report(scores)
     limits = Limits(work=_AUTOMATIC_WORK if has_automatic_time else math.inf)
     certificate = _certify(context, limits, start, scores)
-    if not is_large:
+    if is_large:
+        certificate = replace(certificate, _sample_of=len(clustering.labels))
+    else:
         gap = 1 - ratio_to_ceiling(report.clustered_asw, certificate.bound)
         report = replace(report, bound_k=certificate.bound, gap=gap, _exactly_k=True)
 
@@ -193,7 +195,9 @@ def _certify(context: Context, limits: Limits, start: Ints, scores: Scores) -> C
     """Certify as many clusters as the user's, and give the best found the user's names."""
     clustering = context.problem.clustering
     certificate = certify(context, [clustering.n_clusters], limits, start, scores.ceilings)[0]
-    codes = matched_codes(clustering, certificate.labels[clustering.rows])
+    codes = certificate.labels[clustering.rows]
+    if certificate._has_searched:  # Otherwise they are the start's.
+        codes = matched_codes(clustering, codes)
     sizes = tuple(clustering.weights.by_group(codes).tolist())
     return replace(certificate, labels=in_own_names(clustering, codes), cluster_sizes=sizes)
 

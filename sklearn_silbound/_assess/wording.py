@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._certify.certificate import TIMED_OUT
+from .._certify.certificate import NO_SEARCH, TIMED_OUT
 from .._core.text import (
     are_relative,
     ceiling_text,
@@ -148,6 +148,8 @@ def _on_advice(assessment: "Assessment") -> list[str]:
 
 def _on_search(assessment: "Assessment") -> list[str]:
     where = "" if assessment.rows is None else " in the sample"
+    if not assessment.certificate._has_searched:
+        return [NO_SEARCH]
     if _has_found_higher(assessment):
         way = _departure(assessment)
         return [

@@ -40,10 +40,11 @@ _SAME_SILHOUETTE = 1e-8
 _AUTOMATIC_WORK = 1.5e8
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",
-    "stalled": "The proof gets no tighter. The best clustering may lie anywhere between them.",
+    "stalled": "The tuning has stopped gaining. The best clustering may lie anywhere between them.",
     "limit": "The work stopped at its limit. A higher max_time may lower the ceiling.",
     "too large": "A tighter proof needs more max_time or working_memory.",
 }
+NO_SEARCH = "The search was left out where so many clusters would not fit into working_memory."
 TIMED_OUT = "max_time stopped the work, so another run may end at other figures."
 
 
@@ -110,6 +111,10 @@ class Certificate(Result):
     _search_finished: bool = field(default=False, repr=False)
     #: Whether the clock cut any work short.
     _timed_out: bool = field(default=False, repr=False)
+    #: Whether there was the memory for a search.
+    _has_searched: bool = field(default=True, repr=False)
+    #: In a verdict on large data: the number of rows that its own were drawn from.
+    _sample_of: int | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         sizes = self.cluster_sizes
@@ -122,6 +127,12 @@ class Certificate(Result):
             self._gain_text,
             _ENDINGS[self.status],
         ]
+        if self._sample_of is not None:
+            lines[0] = f"In a sample: {lines[0]}"
+            lines[2] = lines[2].replace("proved ceiling  ", "sample's ceiling")
+            lines[3:] = [f"These figures are no proof for all {self._sample_of:,} rows."]
+        if not self._has_searched:
+            lines.append(NO_SEARCH)
         if self._timed_out:
             lines.append(TIMED_OUT)
         flaw = outlier_text(sizes)
@@ -334,6 +345,7 @@ def certify(
         space=problem.space,
         _probe=found.probe,
         _search_finished=found.search_finished,
+        _has_searched=found.has_searched,
         _timed_out=context.deadline.was_hit,
     )
     return certificate, found

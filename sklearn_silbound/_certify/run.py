@@ -17,7 +17,7 @@ from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Constraints, Weights, check_labels
 from .._scores.measure import widths_and_ceilings
 from .._scores.widths import compute_widths, mean_width
-from .._search import Effort, Search, no_way
+from .._search import Effort, Search, fits_memory, no_way
 from .proof.family import Family
 from .proof.matrix import ACCURACY, OutOfTimeError, Rows
 from .tuning.branching import Branching
@@ -57,6 +57,8 @@ class Certification:
     #: The seconds since the start, and the proved ceiling then. The first is the quick one.
     history: list[tuple[float, float]]
     status: str = "limit"
+    #: Whether there was the memory to search for each number of clusters.
+    has_searched: bool = True
 
     def check(self, bound: float) -> None:
         """Make sure that the best found does not beat a ceiling."""
@@ -82,8 +84,13 @@ def run_certification(
     """
     context = _with_expensive_distances_stored(context)
     with progress_bar("Certifying", context.workers.verbose) as show:
-        labels = _search(context, ks, start, lambda asw: show(f"found {asw:.4f}"))
+        searched = [k for k in ks if fits_memory(context, k, is_fresh=True)]
+        if searched:
+            labels = _search(context, searched, start, lambda asw: show(f"found {asw:.4f}"))
+        else:
+            labels = _without_search(context, ks[0], start)
         found = _score(context, labels, ks[-1], swept)
+        found.has_searched = searched == ks
 
         def record(bound: float) -> None:
             found.history.append((now() - context.deadline.start, bound))
@@ -114,7 +121,7 @@ def _search(
     min_size = context.problem.constraints.min_size
     search = Search(min_size, context.seed, Effort(context.deadline, show=show), context.workers)
     results = []
-    if start is not None:
+    if start is not None and start.max() < ks[-1]:
         results.append(search.refine(distances, search.completed(distances, start)))
     if not (any(results) and context.deadline.has_passed()):
         results += search.fresh(distances, ks).values()
@@ -122,6 +129,20 @@ def _search(
     if best is None:
         raise no_way(min_size)
     return best.labels
+
+
+def _without_search(context: Context, n_clusters: int, start: Ints | None) -> Ints:
+    """Return the caller's start if it is covered, or else even slices of the data."""
+    distances = context.distances
+    least = context.problem.constraints.least_weight
+    if start is not None and start.min() >= 0 and distances.weights.by_group(start).min() >= least:
+        return start
+    order = np.argsort(distances.between(np.array([0]), np.arange(distances.n))[0], kind="stable")
+    labels = np.empty(distances.n, np.intp)
+    labels[order] = np.arange(distances.n) * n_clusters // distances.n
+    if distances.weights.by_group(labels).min() < least:
+        raise no_way(context.problem.constraints.min_size)
+    return labels
 
 
 def _score(

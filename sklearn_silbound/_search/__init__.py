@@ -4,7 +4,7 @@
 `regroup` splits and merges clusters, and `minimum` meets a minimum size.
 """
 
-from .limits import allowed_counts, half_of, no_way
+from .limits import allowed_counts, fits_memory, half_of, no_way
 from .partition import Effort
 from .search import Search
 from .starts import means_like

@@ -106,13 +106,22 @@ def bytes_of_sums(n: int, n_clusters: int) -> int:
     return 8 * _TABLES * n_clusters * n
 
 
+def _bytes_needed(n: int, n_clusters: int, is_fresh: bool) -> int:
+    sample_bytes = 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2
+    return max(bytes_of_sums(n, n_clusters), sample_bytes if is_fresh else 0)
+
+
+def fits_memory(context: Context, n_clusters: int, is_fresh: bool) -> bool:
+    """Tell whether a search's sums and its sample fit into `working_memory`."""
+    needed = _bytes_needed(context.problem.used.n, n_clusters, is_fresh)
+    return needed <= max(context.workers.memory, _ALWAYS_GRANTED)
+
+
 def check_memory(context: Context, n_clusters: int, is_fresh: bool) -> None:
-    """Refuse a search whose sums do not fit into `working_memory`."""
-    n = context.problem.used.n
-    needed = bytes_of_sums(n, n_clusters)
-    if is_fresh:
-        needed = max(needed, 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2)
-    if needed > max(context.workers.memory, _ALWAYS_GRANTED):
+    """Refuse a search that does not fit into `working_memory`."""
+    if not fits_memory(context, n_clusters, is_fresh):
+        n = context.problem.used.n
+        needed = _bytes_needed(n, n_clusters, is_fresh)
         mebibytes = math.ceil(needed / MEBIBYTE)
         raise ValueError(
             f"A search for {n_clusters:,} clusters of {n:,} rows needs {mebibytes:,} MiB, but "

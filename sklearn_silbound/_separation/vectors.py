@@ -11,14 +11,12 @@ from scipy import sparse
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import normalize
 
-from .._core.distances.points import as_floats, centre_of, compacted, to_safe_scale
+from .._core.distances.points import centre_of, compacted, to_safe_scale
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Data, readings_of
 
 #: Sparse rows with more than this share of their entries stored are faster as an array.
-_DENSE_SHARE = 1 / 16
-#: A category gets a column for each of this many commonest levels, which keeps memory linear.
-_MOST_LEVELS = 64
+_DENSE_SHARE = 1 / 8
 #: Directions with less than this share of the largest variance hold only rounding.
 _ROUNDING = 1e-13
 
@@ -37,18 +35,19 @@ class Vectors(NamedTuple):
 
 def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
     """Return the vectors of these rows. `sample` holds positions among them from every cluster."""
-    X = data.X[rows]
-    if sparse.issparse(X) and X.nnz > _DENSE_SHARE * X.shape[0] * X.shape[1]:
-        X = X.toarray()
-    X = as_floats(X) if sparse.issparse(X) else np.ascontiguousarray(X, np.float64)
+    X = _in_fastest_form(data.X[rows])
     sources = np.arange(X.shape[1])
     factors = _column_factors(data)
 
     if data.metric == "gower":
         is_category = np.array([reading.is_category for reading in readings_of(data.encoding)])
-        X, sources = _with_indicators(_in_ranges(X, ~is_category), is_category)
+        # Equal codes are at distance 0, which is enough to find a similar row.
+        X = _filled_in(_in_ranges(X), sample)
+        X, sources = _with_indicators(X, is_category)
+        X = _in_fastest_form(X)
     elif data.metric == "hamming" and not sparse.issparse(X):
         X, sources = _with_indicators(X, np.ones(X.shape[1], bool))
+        X = _in_fastest_form(X)
     elif data.metric == "hamming":
         X = (X != 0) * 1.0
     elif data.metric == "canberra":
@@ -70,8 +69,8 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
         X = _standardized(X, data, data.weights.values[rows])
     elif data.metric == "mahalanobis":
         return _whitened(X, data, data.weights.values[rows])
-    if data.spec.takes_nan and np.isnan(X).any():
-        X = _filled_in(X, sample)
+    if data.metric == "nan_euclidean":
+        X = _filled_in(X - np.nan_to_num(centre_of(X)), sample)
 
     X, kept = compacted(X)
     return Vectors(X, sources[kept])
@@ -100,31 +99,42 @@ def _times(X: Matrix, factors: Floats) -> Matrix:
     return X
 
 
-def _in_ranges(X: Floats, chosen: np.ndarray) -> Floats:
-    """Measure the chosen columns in units of their range."""
-    halves = X[:, chosen] / 2  # A whole range may overflow.
-    halves -= np.fmin.reduce(halves, axis=0)
-    ranges = np.fmax.reduce(halves, axis=0)
-    X[:, chosen] = halves / np.where(ranges > 0, ranges, 1)
+def _in_ranges(X: Floats) -> Floats:
+    """Measure each column in units of its range, in place."""
+    X /= 2  # A whole range may overflow.
+    X -= np.fmin.reduce(X, axis=0)
+    ranges = np.fmax.reduce(X, axis=0)
+    X /= np.where(ranges > 0, ranges, 1)
     return X
 
 
-def _with_indicators(X: Floats, is_category: np.ndarray) -> tuple[Floats, Ints]:
-    """Replace each category by indicators, between which two levels are at distance 1."""
-    blocks = []
-    for column, categorical in zip(X.T, is_category, strict=True):
-        block = column[:, None]
-        if categorical:
-            levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-            commonest = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
-            if len(levels) == 2:
-                block = (block == levels[1]) * 1.0
-            else:
-                block = (block == commonest) * np.sqrt(0.5)
-            block[np.isnan(column)] = np.nan
-        blocks.append(block)
-    widths = [block.shape[1] for block in blocks]
-    return np.hstack(blocks), np.repeat(np.arange(len(blocks)), widths)
+def _with_indicators(X: Floats, is_category: np.ndarray) -> tuple[Matrix, Ints]:
+    """Replace each category by indicators, between which two levels are at distance 1.
+
+    The result is sparse, with one entry for each of X, however many levels there are.
+    """
+    positions = np.zeros(X.shape, np.int32)
+    widths = np.ones(X.shape[1], np.intp)
+    for column in np.flatnonzero(is_category):
+        levels, codes = np.unique(X[:, column], return_inverse=True)
+        if len(levels) <= 2:
+            X[:, column] = codes
+        else:
+            X[:, column] = np.sqrt(0.5)
+            positions[:, column] = codes
+            widths[column] = len(levels)
+    positions += (widths.cumsum() - widths).astype(np.int32)
+    entries = X.ravel(), positions.ravel(), np.arange(len(X) + 1) * X.shape[1]
+    indicators = sparse.csr_array(entries, shape=(len(X), widths.sum()))
+    indicators.eliminate_zeros()
+    return indicators, np.repeat(np.arange(len(widths)), widths)
+
+
+def _in_fastest_form(X: Matrix) -> Matrix:
+    """Return floats, as an array unless that would be far larger than sparse rows."""
+    if sparse.issparse(X) and X.nnz <= _DENSE_SHARE * X.shape[0] * X.shape[1]:
+        return X.astype(np.float64, copy=False)
+    return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, np.float64)
 
 
 def _in_relative_terms(X: Matrix) -> Matrix:
@@ -174,5 +184,6 @@ def _filled_in(X: Floats, donors: Ints) -> Floats:
 
     A mean would pile rows up at one value, and a cluster's mean would draw them out of a valley.
     """
-    X -= np.nan_to_num(centre_of(X))
+    if not np.isnan(X).any():
+        return X
     return KNNImputer(n_neighbors=1, keep_empty_features=True).fit(X[donors]).transform(X)

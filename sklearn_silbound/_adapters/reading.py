@@ -16,6 +16,7 @@ from .._core.validation import (
     check_metric,
     check_problem,
     check_weights,
+    column_names,
     refuse_container,
     row_names,
 )
@@ -79,7 +80,8 @@ class ScoredSpace(NamedTuple):
             sample_weight=sample_weight,
             **settings,
         )
-        problem = replace(context.problem, space=self.name)
+        columns = context.problem.columns or _names_after(self.applied, column_names(X))
+        problem = replace(context.problem, space=self.name, columns=columns)
         if row_names(X) is not None:
             problem = replace(problem, row_names=row_names(X))
         return context.on(problem)
@@ -184,6 +186,18 @@ class Reader:
         if self.space == "clusterer" and scorer is not None and scorer.space == "input":
             return n_steps - len(steps_of(search_in(estimator)))
         return n_steps - 1
+
+
+def _names_after(transformers: list[Any], names: Any) -> list[Any] | None:
+    """Return the names of the columns that these fitted steps put out, if they tell them."""
+    for step in transformers:
+        try:
+            names = step.get_feature_names_out(names).tolist()
+        except (AttributeError, ValueError):
+            if not passes_through(step):
+                return None
+    is_numbered = names == [f"x{column}" for column in range(len(names or ()))]
+    return None if is_numbered else names
 
 
 def _rescaled(clusterer: Any, rows: Any) -> Any:

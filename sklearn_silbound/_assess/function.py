@@ -21,7 +21,6 @@ from .._core.validation import (
     Constraints,
     as_min_size,
     check_min_size,
-    column_names,
     is_auto,
 )
 from .._scores.measure import Scores, measure_all, ratio_to_ceiling
@@ -134,7 +133,7 @@ def assess_clustering(
     is_large = context.distances.n > large.MOST_ROWS
     context.keep_slow_distances()
     context = context.limited_to(family)
-    separation = separate(context, columns=column_names(reading.rows))
+    separation = separate(context)
     if is_large:
         report = large.estimated_report(context)
     else:

@@ -20,14 +20,13 @@ from scipy.stats import rankdata
 from sklearn.decomposition import FastICA
 from sklearn.preprocessing import normalize, scale
 
-from .._core.types import Floats, Ints
+from .._core.discrete import FEW_VALUES, count_levels, one_hot_blocks
+from .._core.types import Floats
 
 Flags = NDArray[np.bool_]
 #: Returns a null sample, with as many rows as the data.
 NullModel = Callable[[np.random.Generator], Floats]
 
-#: A column of up to this many values is discrete, and keeps them.
-_FEW_VALUES = 12
 #: Only so many leading axes are turned into independent components. The rest are drawn as normal.
 _MOST_COMPONENTS = 10
 #: Rows whose lengths differ by less than this share of their spread have one length.
@@ -42,8 +41,8 @@ def null_models_of(X: Floats, weights: Floats, is_category: Flags) -> list[NullM
     """Return the null models that suit these weighted rows."""
     missing = np.isnan(X)
     n_levels = count_levels(X)
-    is_discrete = is_category | (n_levels <= _FEW_VALUES)
-    blocks = _one_hot_blocks(X, (n_levels == 2) & ~missing.any(axis=0) & ~is_category)
+    is_discrete = is_category | (n_levels <= FEW_VALUES)
+    blocks = one_hot_blocks(X, (n_levels == 2) & ~missing.any(axis=0) & ~is_category)
     # Plain points stand for the weights: each row is repeated in step with its own.
     ends = np.rint(weights.cumsum() / weights.sum() * 2 * len(X)).astype(np.intp)
     points = X if np.ptp(weights) == 0 else X.repeat(np.diff(ends, prepend=0), axis=0)
@@ -66,23 +65,6 @@ def null_models_of(X: Floats, weights: Floats, is_category: Flags) -> list[NullM
     if X.shape[1] > 1 and np.ptp(lengths) < _SAME_LENGTH * spread:
         return [_on_sphere(model, points) for model in models]
     return models
-
-
-def count_levels(X: Floats) -> Ints:
-    """Return the number of distinct values in each column, apart from NaN."""
-    ordered = np.sort(X, axis=0)
-    return 1 + np.count_nonzero(ordered[1:] > ordered[:-1], axis=0)
-
-
-def _one_hot_blocks(X: Floats, is_binary: Flags) -> list[list[int]]:
-    """Return the runs of two or more binary columns that are never high together."""
-    is_high = X.min(axis=0) < X
-    runs: list[list[int]] = []
-    for column in np.flatnonzero(is_binary).tolist():
-        if not runs or is_high[is_high[:, column]][:, runs[-1]].any():
-            runs.append([])
-        runs[-1].append(column)
-    return [run for run in runs if len(run) > 1]
 
 
 def _on_sphere(model: NullModel, points: Floats) -> NullModel:

@@ -7,10 +7,11 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
+from .._core.discrete import count_levels
 from .._core.sampling import sample_rows
 from .._core.types import Floats
 from .._core.validation import Data, column_names, readings_of, take_rows
-from .null_models import count_levels, null_models_of
+from .null_models import null_models_of
 
 
 class NoBaselineError(ValueError):

@@ -14,6 +14,8 @@ from typing import Any
 _TINY = 0.1
 #: More sizes than this are given as a range.
 _MOST_LISTED = 6
+#: Of more labels than this, only the first few are named.
+_MOST_NAMED = 8
 _WEIGHT_DIGITS = 4
 _METRICS = {
     "euclidean": "Euclidean distance",
@@ -164,3 +166,17 @@ def html_table(rows: Sequence[Sequence[str]], headed: bool = True) -> str:
 def html_element(tag: str, text: str) -> str:
     """Wrap text, which stays text. The classes stop a notebook from reading "$" as mathematics."""
     return f'<{tag} class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</{tag}>'
+
+
+def label_text(label: Any) -> str:
+    """Write a label or a column's name, in quotes if it is text."""
+    return repr(str(label)) if isinstance(label, str) else str(label)
+
+
+def labels_text(noun: str, labels: Sequence[Any]) -> str:
+    """Name the first few of some labels after a singular noun, or none, and count the rest."""
+    named = [label_text(label) for label in labels]
+    if len(labels) > _MOST_NAMED:
+        named[_MOST_NAMED - 2 :] = [f"{len(labels) - _MOST_NAMED + 2:,} more"]
+    plural = "s" if noun and len(labels) > 1 else ""
+    return f"{noun}{plural} {list_text(named)}".lstrip()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._separation import SEPARATED
+from .._separation import DISCRETE, SEPARATED, TOO_FEW, TOUCHING
 from .._stored import Stored
 from .style import COLOURS, INK, LITERAL, SHADE, axes_for
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MOST_PAIRS = 6
 #: The highest bar takes this share of a pair's row, and leaves the rest to its caption.
 _HEIGHT = 0.7
+STATUS_COLOURS = dict(zip((SEPARATED, TOUCHING, DISCRETE, TOO_FEW), COLOURS, strict=False))
 
 
 class SeparationDisplay(Stored):
@@ -108,7 +109,7 @@ class SeparationDisplay(Stored):
             self.edges_,
             baseline=floor,
             fill=True,
-            color=COLOURS[0] if pair.status == SEPARATED else COLOURS[1],
+            color=STATUS_COLOURS[pair.status],
         )
         caption = f" {pair.cluster} and {pair.neighbor}: {pair.status}"
         if np.isfinite(pair.valley):

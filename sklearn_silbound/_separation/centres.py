@@ -38,6 +38,21 @@ _AT_THE_CENTRE = 1e-3
 _CHUNK = 2048
 
 
+class Levels(NamedTuple):
+    """The levels of the tests, which all follow from the user's `alpha`."""
+
+    #: The level that each gap between groups earns.
+    alpha: float
+    #: No gap has a larger p-value than this, however many there are.
+    loosest: float
+    #: A p-value under this needs no closer look.
+    sure: float
+
+    @classmethod
+    def of(cls, alpha: float) -> "Levels":
+        return cls(alpha, loosest=min(5 * alpha, 0.5), sure=alpha**2)
+
+
 class Centre(NamedTuple):
     """The mean of some points of a cloud."""
 
@@ -131,8 +146,9 @@ class Cells:
     Points of noise and of smaller clusters are *unassigned*, and are kept with the nearest cell.
     """
 
-    def __init__(self, cloud: Cloud, n_clusters: int) -> None:
+    def __init__(self, cloud: Cloud, n_clusters: int, levels: Levels) -> None:
         self.cloud = cloud
+        self.levels = levels
         self._bounds = np.searchsorted(cloud.codes, np.arange(n_clusters + 1))
         counts = np.bincount(cloud.codes, cloud.weights / cloud.own, n_clusters + 1)
         #: The number of observations in each cluster, and the cluster of each cell.
@@ -165,9 +181,16 @@ class Cells:
         self.unassigned = self._unassigned_by_cell(hosts)
         self.subsample = self._draw_subsample(hosts) if self.n_cells > SURROUNDING else None
 
+    def in_space(self, cloud: Cloud) -> "Cells":
+        """Return the same cells for the same points in another space."""
+        return Cells(cloud, len(self.counts), self.levels)
+
     def members(self, cell: int) -> Ints:
         """Return the points of a cell's cluster."""
-        cluster = self.clusters[cell]
+        return self.points_of(self.clusters[cell])
+
+    def points_of(self, cluster: int) -> Ints:
+        """Return the points of a cluster."""
         return np.arange(self._bounds[cluster], self._bounds[cluster + 1])
 
     def members_outside(self, cell: int, points: Ints) -> Ints:

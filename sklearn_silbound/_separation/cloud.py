@@ -4,13 +4,14 @@ Weights and copies shape the density, but add no evidence: ten copies of a row o
 one observation. Only in a table of discrete columns are equal rows separate observations.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._core.context import Context
+from .._core.discrete import FEW_VALUES, count_levels, one_hot_blocks
 from .._core.distances import centre_of
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Data, readable_rows
@@ -21,12 +22,26 @@ from .vectors import Vectors, vectors_of
 _LANDMARKS = 256
 #: So many rows show which columns are discrete.
 _INSPECTED = 1000
-#: A column with at most so many values is discrete, however they are spaced.
-_FEW_VALUES = 12
 #: A step of over so many times a column's median step is a gap, and no part of its lattice.
-_WIDEST_STEP = 5
+_WIDEST_STEP = 2
 #: Projections that agree to this share of their typical size come from equal rows.
 _ROUNDING = 1e-13
+#: A lattice whose axes are not known may step so many times its quantisation step along a line.
+_QUANTUM_FACTOR = 1.2
+#: The covariance within the clusters comes from up to so many rows. With fewer than the second
+#: number for each column it is shrunk to a sphere, and with more it is shrunk in proportion.
+_COVARIANCE_ROWS = 20_000
+_ROWS_PER_COLUMN = 3
+#: Whitening shows nothing new if no variance is over so many times another.
+_NEARLY_ROUND = 2
+
+
+class Step(NamedTuple):
+    """How far one discrete variable moves a point along a line, as a share of the line."""
+
+    share: float
+    #: None if there is no discrete variable, or it is not known.
+    variable: int | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,8 @@ class Cloud:
     own: Floats
     #: The natural step of each column, which is 0 where it is continuous.
     steps: Floats
+    #: The variable of each column. The columns of a one-hot block share one.
+    variables: Ints
     #: As in `Vectors`.
     sources: Ints | None
     quantum: float
@@ -60,9 +77,53 @@ class Cloud:
         """Return the number of separate observations among some points."""
         return float((self.weights[points] / self.own[points]).sum())
 
+    def largest_step(self, axis: Floats) -> Step:
+        """Return the largest step that one variable makes along a line."""
+        along = self.steps * (axis if self.mixing is None else self.mixing @ axis)
+        if self.quantum or not along.any():
+            return Step(_QUANTUM_FACTOR * self.quantum / (np.sqrt(axis @ axis) or 1), None)
+        # A change of category takes one column of its block down, and another up.
+        highest, lowest = np.zeros((2, self.variables.max() + 1))
+        np.maximum.at(highest, self.variables, along)
+        np.minimum.at(lowest, self.variables, along)
+        variable = int((highest - lowest).argmax())
+        return Step((highest - lowest)[variable] / (axis @ axis), variable)
+
+    def without(self, variable: int) -> "Cloud":
+        """Return the same points with one variable left out."""
+        is_kept = self.variables != variable
+        if self.mixing is None:
+            points = self.points @ sparse.diags_array(is_kept * 1.0)
+        else:
+            points = self.points @ (np.linalg.pinv(self.mixing) * is_kept @ self.mixing)
+        if not sparse.issparse(points):
+            points = np.ascontiguousarray(points)
+        return replace(self, points=points, steps=self.steps * is_kept)
+
+    def whitened(self, cluster_means: Matrix) -> "Cloud | None":
+        """Return the points in the space where clusters are round, unless they nearly are."""
+        members = np.flatnonzero(self.codes < cluster_means.shape[0])
+        members = members[:: len(members) // _COVARIANCE_ROWS + 1]
+        n_columns = self.points.shape[1]
+        # With many columns, a covariance that is fitted to the labels could make a valley by
+        # itself.
+        shrinkage = _ROWS_PER_COLUMN * n_columns / len(members)
+        if sparse.issparse(self.points) or shrinkage >= 1:
+            return None
+        offsets = self.points[members] - cluster_means[self.codes[members]]
+        weights = self.weights[members] / self.weights[members].sum()
+        variances, axes = np.linalg.eigh((offsets.T * weights) @ offsets)
+        variances = (1 - shrinkage) * variances + shrinkage * variances.mean()
+        if variances[-1] <= _NEARLY_ROUND * variances[0]:
+            return None
+        mixing = axes * np.sqrt(variances[0] / variances)
+        both = mixing if self.mixing is None else self.mixing @ mixing
+        return replace(self, points=self.points @ mixing, mixing=both)
+
 
 class _Lattice(NamedTuple):
     steps: Floats
+    variables: Ints
     #: Whether every column is discrete.
     is_whole: bool
 
@@ -103,6 +164,7 @@ def cloud_of(context: Context) -> Cloud:
         weights=weights / weights.max(),
         own=own / weights.max(),
         steps=lattice.steps,
+        variables=lattice.variables,
         sources=vectors.sources,
         quantum=vectors.quantum,
         mixing=vectors.mixing,
@@ -149,9 +211,12 @@ def _lattice_of(vectors: Vectors, sample: Ints) -> _Lattice:
         steps = np.full(points.shape[1], np.inf)
         np.minimum.at(steps, points.indices, np.abs(points.data))
         steps[np.isinf(steps)] = 0
-        return _Lattice(steps, len(np.unique(points[sample].data)) <= _FEW_VALUES)
+        variables = np.unique(vectors.sources, return_inverse=True)[1]
+        if variables[-1] == len(steps) - 1:  # Blocks are not known, so each may step twice.
+            steps *= 2
+        return _Lattice(steps, variables, len(np.unique(points[sample].data)) <= FEW_VALUES)
     if vectors.sources is None:
-        return _Lattice(np.zeros(points.shape[1]), vectors.quantum > 0)
+        return _Lattice(np.zeros(points.shape[1]), np.arange(points.shape[1]), vectors.quantum > 0)
 
     columns = np.sort(points[sample].T, axis=1)
     rises = np.sort(np.diff(columns, axis=1), axis=1)
@@ -161,11 +226,15 @@ def _lattice_of(vectors: Vectors, sample: Ints) -> _Lattice:
     smallest = rises[each, last - np.maximum(n_steps - 1, 0)]
     median = rises[each, last - n_steps // 2]
 
-    has_few = n_steps < _FEW_VALUES
+    has_few = n_steps < FEW_VALUES
     is_even = median <= 1.001 * smallest
     steps = np.where(is_even, median, 0.0)
     steps[has_few] = np.minimum(rises[:, last], _WIDEST_STEP * median)[has_few]
-    return _Lattice(steps, bool((has_few | is_even).all()))
+    variables = vectors.sources.copy()
+    is_alone = np.bincount(variables)[variables] == 1
+    for block in one_hot_blocks(points[sample], is_alone & (count_levels(points[sample]) == 2)):
+        variables[block] = variables[block[0]]
+    return _Lattice(steps, variables, bool((has_few | is_even).all()))
 
 
 def _distinct(points: Matrix, codes: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:

@@ -37,6 +37,10 @@ class Line(NamedTuple):
     first: Centre
     second: Centre
 
+    @property
+    def axis(self) -> Floats:
+        return self.second.mean - self.first.mean
+
 
 class Bend(NamedTuple):
     """How far a shorter line lies off a longer one, in units of the longer one's length."""
@@ -77,7 +81,7 @@ def _shorter_lines(cloud: Cloud, line: Line) -> Iterator[Line]:
 
 def _bend_between(longer: Line, shorter: Line) -> Bend:
     """Measure a bend, less what the chance in the shorter line's ends explains."""
-    axis = longer.second.mean - longer.first.mean
+    axis = longer.axis
     length = np.sqrt(axis @ axis)
     if length == 0:
         return Bend(np.inf, np.inf)
@@ -92,17 +96,28 @@ def _bend_between(longer: Line, shorter: Line) -> Bend:
     return Bend(*np.sqrt(np.maximum(squares, 0)) / length)
 
 
-def is_thin(cloud: Cloud, line: Line) -> bool:
-    """Tell whether the points of a line's two ends spread mostly along it."""
-    axis = line.second.mean - line.first.mean
-    direction = axis / (np.sqrt(axis @ axis) or 1)
-    along = 0.0
-    in_all = 0.0
+class Spread(NamedTuple):
+    """How the points of a line's two ends lie around those ends."""
+
+    #: The length of the line, in their pooled standard deviations along it.
+    deviations: float
+    #: Whether they spread mostly along the line.
+    is_thin: bool
+
+
+def spread_of(cloud: Cloud, line: Line) -> Spread:
+    """Measure the spread on a sample of each end."""
+    axis = line.axis
+    length = np.sqrt(axis @ axis)
+    along = in_all = total = 0.0
     for end in line:
         points = cloud.points[spread_sample(end.members, _SAMPLE)]
-        along += ((points @ direction - end.mean @ direction) ** 2).sum()
-        in_all += squares_to(points, end.mean).sum()
-    return along > _THIN * in_all
+        positions = (points @ axis - end.mean @ axis) / (length or 1)
+        along += len(end.members) * (positions**2).mean()
+        in_all += len(end.members) * squares_to(points, end.mean).mean()
+        total += len(end.members)
+    deviations = length / np.sqrt(along / total) if along else np.inf
+    return Spread(deviations, along > _THIN * in_all)
 
 
 def spread_sample(members: Ints, size: int) -> Ints:

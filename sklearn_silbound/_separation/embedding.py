@@ -25,6 +25,9 @@ from .vectors import Vectors
 _ROUNDING = 1e-10
 #: Distances in float32 may leave eigenvalues of this share of the largest.
 _INEXACT = 1e-5
+#: A landmark at so many times the typical distance is an outlier, unless it is one of so many.
+_FAR = 100
+_FEWEST_FAR = 10
 #: Rows are placed in chunks of at most so many.
 _CHUNK = 4096
 #: Distances that agree to so many decimals of the largest are tied.
@@ -69,9 +72,19 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
     members = rows[: distances.n]
     positions = np.searchsorted(np.sort(members), members)
     among = distances.between(positions[landmarks], positions[landmarks])
+    # Beside a few far outliers, all other directions would pass for rounding.
+    typical = np.median(among, axis=0)
+    is_outlier = typical > _FAR * np.median(typical)
+    to_landmarks = among
+    if is_outlier.sum() < _FEWEST_FAR:
+        to_landmarks = among[~is_outlier]
+        among = to_landmarks[:, ~is_outlier]
     mapping = _classical_scaling(among)
     places = np.empty((len(rows), mapping.axes.shape[1]))
-    places[landmarks] = mapping.place(among)
+    places[landmarks] = mapping.place(to_landmarks)
+    others = np.setdiff1d(np.arange(len(members)), landmarks)
+    if len(among) < len(landmarks):
+        landmarks = landmarks[~is_outlier]
 
     def store(chunk: Any, placed: Floats) -> None:
         places[chunk[0]] = placed
@@ -82,7 +95,6 @@ def embedded(context: Context, rows: Ints, landmarks: Ints) -> Vectors:
     height = max(1, min(_CHUNK, workers.share // row_bytes, len(rows) // workers.n_jobs))
 
     # In the order of X, in which a matrix on disk is read fastest.
-    others = np.setdiff1d(np.arange(len(members)), landmarks)
     others = others[np.argsort(positions[others])]
     chunks = [(part, positions[part]) for part in _parts(others, height)]
     workers.run(_place_members, (distances, positions[landmarks], mapping), chunks, store, True)

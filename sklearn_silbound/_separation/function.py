@@ -4,20 +4,24 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import check_scalar
 
 from .._adapters.reading import read_clustering
 from .._core.context import Context
+from .._core.discrete import FEW_VALUES
 from .._core.threads import single_blas
-from .._core.types import Metric
-from .._core.validation import column_names
-from .centres import SURROUNDING, Cells, dense
-from .cloud import cloud_of
-from .gaps import TOO_FEW, Finding
+from .._core.types import Ints, Metric
+from .centres import SURROUNDING, Cells, Levels, dense
+from .cloud import Cloud, cloud_of
+from .contact import spread_sample
+from .gaps import Finding
 from .hidden import hidden_side
-from .pairs import Decision, decide_pairs
+from .pairs import DISCRETE, SEPARATED, Decision, decide_pairs
 from .prism import BINS
 from .result import Pair, Separation
 
@@ -29,12 +33,18 @@ _LEAST_SHARED_ENTRIES = 2_000_000
 _BYTES_PER_ROW = 32
 #: A plot shows the line from -0.5 to 1.5, and joins so many bins into one.
 _JOINED_BINS = 5
+#: The default level of the test.
+ALPHA = 0.01
+#: One value of a column is a spike if it holds this share of so many points beside a gap.
+_SPIKE = 0.5
+_INSPECTED = 200
 
 
 def cluster_separation(
     X: Any,
     labels: Any,
     *,
+    alpha: float = ALPHA,
     metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
     sample_weight: Any = None,
@@ -54,6 +64,8 @@ def cluster_separation(
     labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
         Each point's cluster, with negative labels for noise. Noise counts in the density. An
         estimator is read as the scorers read it, after fitting a clone if it is unfitted.
+    alpha : float, default=0.01
+        The level of the test, up to 0.1: about the chance that one cloud is said to have a gap.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`. "auto" is the clusterer's own, or else Euclidean.
     metric_params : dict, default=None
@@ -89,6 +101,9 @@ def cluster_separation(
     >>> cluster_separation(X, species).groups
     ((0,), (1, 2))
     """
+    check_scalar(alpha, "alpha", Real, min_val=0, max_val=0.1, include_boundaries="right")
+    if math.isnan(alpha):
+        raise ValueError("alpha is NaN. Pass a level, such as 0.01.")
     reading = read_clustering(
         X,
         labels,
@@ -99,38 +114,38 @@ def cluster_separation(
         n_jobs=n_jobs,
         verbose=verbose,
     )
-    return _separation_of(reading.context, True, column_names(reading.rows))
+    return _separation_of(reading.context, True, alpha)
 
 
-def separate(
-    context: Context, hidden_gaps: bool = True, columns: Sequence[Any] | None = None
-) -> Separation:
-    """Test the context's clustering. `columns` names the features, which are else numbered."""
+def separate(context: Context, hidden_gaps: bool = True) -> Separation:
+    """Test the context's clustering at the default level."""
     # Other stages will visit all pairs, and a user's function must see none of them twice.
     if callable(context.problem.data.metric) and context.problem.clustering.n_clusters:
         context.keep_slow_distances()
-    return _separation_of(context, hidden_gaps, columns)
+    return _separation_of(context, hidden_gaps, ALPHA)
 
 
 @single_blas()
-def _separation_of(
-    context: Context, hidden_gaps: bool, columns: Sequence[Any] | None
-) -> Separation:
+def _separation_of(context: Context, hidden_gaps: bool, alpha: float) -> Separation:
     problem = context.problem
     clustering = problem.clustering
     names = clustering.names.tolist()
     pairs: list[Pair] = []
     halves = {}
+    spikes = []
     is_one_point = False
     group_of = np.zeros(0, np.intp)
     if names:
-        layout = Cells(cloud_of(context), len(names))
-        decision = decide_pairs(layout, partial(_for_each, context, layout))
-        pairs = _pairs_of(decision, layout, columns)
+        layout = Cells(cloud_of(context), len(names), Levels.of(alpha))
+        cloud = layout.cloud
+        decision = decide_pairs(layout, partial(_for_each, context))
+        pairs = _pairs_of(decision, layout, problem.columns)
         group_of = decision.group_of_cluster
-        is_one_point = layout.cloud.is_one_point
-        if hidden_gaps:
-            halves = _find_halves(context, layout)
+        is_one_point = cloud.is_one_point
+        sides = _hidden_sides(context, layout) if hidden_gaps else {}
+        for cluster, side in sides.items():
+            halves[cluster] = np.sort(cloud.rows[np.isin(cloud.point_of_row, side)])
+        spikes = [_named(j, problem.columns) for j in _spikes_of(layout, decision, sides)]
 
     groups: dict[int, list] = {}
     for name, group in zip(names, group_of.tolist(), strict=True):
@@ -149,6 +164,8 @@ def _separation_of(
         _pairs=tuple(
             replace(one, cluster=names[one.cluster], neighbor=names[one.neighbor]) for one in pairs
         ),
+        _group_sizes=tuple(np.bincount(group_of, clustering.sizes).tolist()),
+        _spikes=tuple(spikes),
         _halves={names[cluster]: rows for cluster, rows in halves.items()},
     )
 
@@ -156,16 +173,17 @@ def _separation_of(
 def _pairs_of(decision: Decision, layout: Cells, columns: Sequence[Any] | None) -> list[Pair]:
     """Return what a result keeps of each pair, with the clusters still by their numbers."""
     pairs = []
-    for (a, b), finding in decision.findings.items():
+    for (a, b), status in decision.statuses.items():
+        finding = decision.findings.get((a, b))
         if finding is None:
-            pairs.append(Pair(a, b, TOO_FEW))
+            pairs.append(Pair(a, b, status))
             continue
         valley = finding.valley
         pairs.append(
             Pair(
                 cluster=a,
                 neighbor=b,
-                status=finding.status(decision.level),
+                status=status,
                 valley=valley.ratio,
                 p_value=valley.p_value,
                 window=(valley.start, valley.stop),
@@ -187,26 +205,53 @@ def _with_feature(pair: Pair, layout: Cells, columns: Sequence[Any] | None) -> P
     """Add the column that carries most of the squared distance between the two centres."""
     first, second = dense(layout.cluster_means[[pair.cluster, pair.neighbor]])
     assert layout.cloud.sources is not None
-    squares = np.bincount(layout.cloud.sources, (first - second) ** 2)
+    offsets = first - second
+    squares = np.bincount(layout.cloud.sources, offsets**2)
     if not squares.any():
         return replace(pair, feature_share=math.nan)
     column = int(squares.argmax())
-    return replace(
-        pair,
-        feature=column if columns is None else columns[column],
-        feature_share=float(squares[column] / squares.sum()),
-    )
+    if pair.status == DISCRETE:  # The column must be one of the variable that parts them.
+        is_part = layout.cloud.variables == layout.cloud.largest_step(offsets).variable
+        column = int(np.bincount(layout.cloud.sources, offsets**2 * is_part).argmax())
+    share = float(squares[column] / squares.sum())
+    return replace(pair, feature=_named(column, columns), feature_share=share)
 
 
-def _find_halves(context: Context, layout: Cells) -> dict[int, np.ndarray]:
-    """Return, for each cluster that hides a gap, the rows of X on its smaller side."""
-    cloud = layout.cloud
+def _named(column: int, columns: Sequence[Any] | None) -> Any:
+    return column if columns is None else columns[column]
+
+
+def _hidden_sides(context: Context, layout: Cells) -> dict[int, Ints]:
+    """Return, for each cluster that hides a gap, the points on its smaller side."""
     sides = _for_each(context, layout, hidden_side, range(layout.n_cells))
-    halves = {}
-    for cluster, side in zip(layout.clusters.tolist(), sides, strict=True):
-        if side is not None:
-            halves[cluster] = np.sort(cloud.rows[np.isin(cloud.point_of_row, side)])
-    return halves
+    clusters = zip(layout.clusters.tolist(), sides, strict=True)
+    return {cluster: side for cluster, side in clusters if side is not None}
+
+
+def _spikes_of(layout: Cells, decision: Decision, hidden_sides: dict[int, Ints]) -> list[int]:
+    """Return the columns whose spikes of equal values lie beside the gaps that were found."""
+    cloud = layout.cloud
+    if cloud.sources is None or cloud.mixing is not None or sparse.issparse(cloud.points):
+        return []
+    groups = decision.group_of_cluster
+    gaps = [
+        (layout.points_of(a), layout.points_of(b))
+        for (a, b), status in decision.statuses.items()
+        if status == SEPARATED and groups[a] != groups[b]
+    ]
+    for cluster, side in hidden_sides.items():
+        gaps.append((side, np.setdiff1d(layout.points_of(cluster), side, assume_unique=True)))
+    spikes = (_spike_between(cloud, *sides) for sides in gaps)
+    return sorted({int(cloud.sources[column]) for column in spikes if column is not None})
+
+
+def _spike_between(cloud: Cloud, *sides: Ints) -> int | None:
+    """Return the column that most parts two sides, if one has a spike and the other a spread."""
+    first, second = (cloud.points[spread_sample(side, _INSPECTED)] for side in sides)
+    column = int(np.abs(first.mean(axis=0) - second.mean(axis=0)).argmax())
+    counts = [np.unique(side[:, column], return_counts=True)[1] for side in (first, second)]
+    spike, spread = sorted(counts, key=lambda own: -own.max() / own.sum())
+    return column if spike.max() >= _SPIKE * spike.sum() and len(spread) > FEW_VALUES else None
 
 
 def _for_each(context: Context, layout: Cells, test: Callable, items: Sequence[Any]) -> list:

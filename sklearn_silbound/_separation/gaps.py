@@ -12,19 +12,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from .centres import Cells
-from .contact import Bend, Line, is_thin, lines_with_bends
+from .contact import Bend, Line, lines_with_bends, spread_of
 from .prism import Profile, profile_between
-from .valley import SHALLOWEST, Valley, broad_valley, narrow_valley
+from .valley import SHALLOWEST, Valley, broad_valley
 
-SEPARATED = "separated"
-TOUCHING = "touching"
-TOO_FEW = "too few"
-
-#: No gap has a larger p-value than this, and one with a p-value under the second needs no more.
-LOOSEST_LEVEL = 0.05
-_BEYOND_DOUBT = 1e-4
-#: A valley this deep that is not significant leaves the question open.
-_DOUBTFUL = 0.5
+#: The Bonferroni factor of every look but the first: a shorter line, larger sides, another space.
+_ANOTHER_LOOK = 5
 
 #: The logarithm of the pile-up is this times the square of the bend. It was fitted to arcs and
 #: gradients: half a circle has a bend of 0.18, and piles up by about 1.6.
@@ -36,11 +29,6 @@ _BENT = 0.15
 _DIP = 0.85
 #: A gap on a shorter line has at most this ratio.
 _DEEP = 0.25
-#: Its p-value is multiplied by this, since several such lines are tried.
-_SHORTER_LINES_FACTOR = 5
-#: That of a thin pair is multiplied by this. Across a thin cloud, a clusterer can cut at whichever
-#: stretch happens to be sparsest. A cut across a wide one meets dense places too.
-_THIN_FACTOR = 10
 
 
 class Finding(NamedTuple):
@@ -48,26 +36,21 @@ class Finding(NamedTuple):
 
     valley: Valley
     profile: Profile
-    #: Whether a line that does not decide showed a valley that more points might confirm.
-    is_doubtful: bool = False
 
     @property
     def p_of_gap(self) -> float:
         """The p-value, or 1 if the valley is too shallow to be a gap."""
         return self.valley.p_value if self.valley.ratio <= SHALLOWEST else 1.0
 
-    def times_bonferroni(self, factor: float) -> "Finding":
-        """Apply a Bonferroni factor, for a valley that had several chances to appear."""
-        p_value = min(factor * self.valley.p_value, 1.0)
+    def as_another_look(self) -> "Finding":
+        """Apply the Bonferroni factor, for a valley that had several chances to appear."""
+        p_value = min(_ANOTHER_LOOK * self.valley.p_value, 1.0)
         return self._replace(valley=self.valley._replace(p_value=p_value))
 
-    def status(self, level: float) -> str:
-        if self.p_of_gap <= level:
-            return SEPARATED
-        is_deep = self.valley.ratio <= _DOUBTFUL
-        if self.is_doubtful or is_deep or self.valley.least_p_value > level:
-            return TOO_FEW
-        return TOUCHING
+    def or_better(self, other: "Finding", loosest: float) -> "Finding":
+        """Return the finding of another look if it may be a gap, and is the more significant."""
+        other = other.as_another_look()
+        return other if other.p_of_gap < min(self.p_of_gap, loosest) else self
 
 
 class _View(NamedTuple):
@@ -77,19 +60,23 @@ class _View(NamedTuple):
     bend: Bend
 
 
+def finding_in(profile: Profile, pile_up: float = 1.0) -> Finding:
+    return Finding(broad_valley(profile, pile_up), profile)
+
+
 def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -> Finding:
     """Look for a gap between the ends of a line, whose members come from `cells`.
 
     Unless `closely`, only that line can show a gap.
     """
+    _, loosest, sure = layout.levels
     profile = profile_between(layout, *line, cells)
-    plain = _on_line(profile, pile_up=1)
-    if plain.p_of_gap <= _BEYOND_DOUBT:
-        # Measuring the bend is the slow part, and no bend could explain so clear a gap.
-        if Finding(broad_valley(profile, _MOST_PILE_UP), profile).p_of_gap <= _BEYOND_DOUBT:
-            return plain
-    elif plain.p_of_gap > LOOSEST_LEVEL and not closely:
-        return plain
+    best = finding_in(profile)
+    # Measuring the bend is the slow part. It is not needed where no bend could explain the gap.
+    if best.p_of_gap <= sure and finding_in(profile, _MOST_PILE_UP).p_of_gap <= sure:
+        return best
+    if best.p_of_gap > loosest and not closely:
+        return best
 
     lines = lines_with_bends(layout.cloud, line)
     _, bend = next(lines)
@@ -97,29 +84,32 @@ def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -
         _View(profile_between(layout, *shorter, cells, narrow=True), its_bend)
         for shorter, its_bend in lines
     )
-    best = plain
-    if plain.p_of_gap <= LOOSEST_LEVEL:
-        best = _on_line(profile, _pile_up_of(bend))
+    if best.p_of_gap <= loosest:
+        best = finding_in(profile, _pile_up_of(bend))
 
     # A bend can hide a bridge from the long line. The next line then has no valley.
-    if best.p_of_gap <= LOOSEST_LEVEL:
+    if best.p_of_gap <= loosest:
         view = next(closer_views)
-        valley = broad_valley(view.profile)
-        if valley.ratio > SHALLOWEST and valley.least_p_value <= _BEYOND_DOUBT:
-            return Finding(valley, view.profile)
+        closer = finding_in(view.profile)
+        if closer.valley.ratio > SHALLOWEST and closer.valley.least_p_value <= sure:
+            return closer
         closer_views = chain([view], closer_views)
 
     if closely:
-        best = _at_the_contact(best, _View(profile, bend), closer_views)
-    if best.p_of_gap <= LOOSEST_LEVEL and is_thin(layout.cloud, line):
-        return best.times_bonferroni(_THIN_FACTOR)
+        best = _at_the_contact(layout, best, _View(profile, bend), closer_views)
+    # Across a thin cloud, a clusterer can cut at whichever stretch happens to be sparsest, and so
+    # has many looks. A cut across a wide one meets dense places too.
+    if best.p_of_gap <= loosest and spread_of(layout.cloud, line).is_thin:
+        return best.as_another_look()
     return best
 
 
-def _at_the_contact(best: Finding, view: _View, closer_views: Iterator[_View]) -> Finding:
+def _at_the_contact(
+    layout: Cells, best: Finding, view: _View, closer_views: Iterator[_View]
+) -> Finding:
     """Try ever shorter lines while there is a dip, and for two lines after one that is bent."""
     n_more = 0
-    while best.p_of_gap > _BEYOND_DOUBT:
+    while best.p_of_gap > layout.levels.sure:
         if view.bend.of_ends > _BENT:
             n_more = 2
         ratio = broad_valley(view.profile).ratio
@@ -131,28 +121,10 @@ def _at_the_contact(best: Finding, view: _View, closer_views: Iterator[_View]) -
             break
         view = following
         n_more -= 1
-        best = _better_of(best, view.profile, _pile_up_of(view.bend))
+        found = finding_in(view.profile, _pile_up_of(view.bend))
+        if found.valley.ratio <= _DEEP:
+            best = best.or_better(found, layout.levels.loosest)
     return best
-
-
-def _on_line(profile: Profile, pile_up: float) -> Finding:
-    """Return the better evidence of a broad and a narrow valley."""
-    broad = Finding(broad_valley(profile, pile_up), profile)
-    if broad.p_of_gap <= _BEYOND_DOUBT:
-        return broad
-    narrow = Finding(narrow_valley(profile, pile_up), profile)
-    return narrow if narrow.p_of_gap < min(broad.p_of_gap, LOOSEST_LEVEL) else broad
-
-
-def _better_of(best: Finding, profile: Profile, pile_up: float) -> Finding:
-    """Return the finding so far, or that of a shorter line if it is deep and more significant."""
-    found = Finding(broad_valley(profile, pile_up), profile)
-    if found.p_of_gap > LOOSEST_LEVEL or found.valley.ratio > _DEEP:
-        return best
-    found = found.times_bonferroni(_SHORTER_LINES_FACTOR)
-    if found.p_of_gap < min(best.p_of_gap, LOOSEST_LEVEL):
-        return found
-    return best._replace(is_doubtful=True)
 
 
 def _pile_up_of(bend: Bend) -> float:

@@ -8,8 +8,6 @@ from .cloud import Cloud
 from .contact import Line, spread_sample
 from .gaps import examine
 
-#: The chance of a false hidden gap in a whole clustering, which its clusters share.
-_LEVEL = 0.005
 #: The cuts are chosen on so many points.
 _SAMPLE = 512
 #: The steps of the power iteration, and those of 2-means.
@@ -23,18 +21,20 @@ def hidden_side(layout: Cells, cell: int) -> Ints | None:
     members = layout.members(cell)
     if cloud.n_observations(members) < 2 * FEWEST:
         return None
-    for find_cut in (_across_the_widest_direction, _around_the_farthest_points):
+    cuts = _across_the_widest_direction, _around_the_farthest_points
+    for find_cut in cuts:
         axis, threshold = find_cut(layout, cell)
         heights = _heights(cloud.points, members, axis)
         line = _line_between(cloud, members, heights > threshold)
         if line is None:
             continue
         finding = examine(layout, line, [cell], closely=False)
-        if finding.p_of_gap > _LEVEL / layout.n_cells:
+        # All cuts of all clusters share one level.
+        if finding.p_of_gap > layout.levels.alpha / (len(cuts) * layout.n_cells):
             continue
 
         # The cut was a guess. The sides part in the middle of the valley.
-        axis = line.second.mean - line.first.mean
+        axis = line.axis
         middle = line.first.mean + axis * (finding.valley.start + finding.valley.stop) / 2
         beyond = _heights(cloud.points, members, axis) > middle @ axis
         sides = members[beyond], members[~beyond]

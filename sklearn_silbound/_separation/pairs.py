@@ -1,7 +1,11 @@
 """The decision on every pair of neighbouring clusters, and the groups that follow.
 
-Each pair is examined by itself. A piece of a cluster that was cut in two may be too small to show
-the gap beside it, so a pair with a dip is examined again together with what firmly touches each.
+Each pair is examined by itself. One that shows no gap gets up to three more looks:
+
+- with what firmly touches each side, since a piece of a cluster that was cut in two may be too
+  small to show the gap beside it;
+- after whitening, since clusters that share a long axis overlap on the line between their centres;
+- without the discrete variable that steps most along that line, whose blur hides other evidence.
 
 A clusterer puts its borders where points happen to be sparse, and some border may pass for a gap.
 So the level of the test rises with the number of gaps that are found, as in the procedure of
@@ -16,72 +20,137 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from .._core.types import Ints
-from .centres import Cells, centre_of_points
-from .contact import Line
-from .gaps import LOOSEST_LEVEL, Finding, examine
+from .centres import FEWEST, Cells, centre_of_points
+from .contact import Line, spread_of
+from .gaps import Finding, examine, finding_in
+from .prism import profile_between
 
-#: The level of the test is this for each gap between groups, up to the loosest.
-_LEVEL_PER_GAP = 0.01
-#: Among many clusters it is no more than their share of this.
-_SHARED_LEVEL = 0.1
+SEPARATED = "separated"
+DISCRETE = "discrete"
+TOUCHING = "touching"
+TOO_FEW = "too few"
+
+#: A valley this deep that is not significant leaves the question open.
+DOUBTFUL = 0.5
+#: So do centres that are so many deviations apart. Those of the halves of a uniform cloud are 3.5.
+_FAR_APART = 4.5
+#: A pair is oblique if whitening multiplies that distance by this.
+_WHITENING_GAIN = 1.35
+#: Beyond so many clusters, they share the level that this many would have.
+_MANY_CLUSTERS = 10
 #: Two clusters firmly touch if the valley between them has more than this ratio.
 _FIRM = 0.9
-#: The p-value of a second examination is multiplied by this.
-_RETRY_FACTOR = 5
-
-Side = tuple[int, ...]
-ForEach = Callable[[Callable, Sequence[Any]], list]
-
+#: A variable that steps by less than this share of a line blurs too little to hide a gap.
+_LARGE_STEP = 0.2
+#: Each variable that is left out costs a pass over the data, so there are at most so many.
+_MOST_LEFT_OUT = 16
 #: A cluster of fewer observations may join one group, but never links two: it shows no gap to
 #: either side only because it is small.
 _FEWEST_TO_LINK = 20
 #: Nor does one with less than this share of the observations of two of its neighbours.
 _TINY = 0.05
 
+#: Two cells, or two clusters.
+Ends = tuple[int, int]
+Side = tuple[int, ...]
+#: `for_each(layout, test, items)` returns test(layout, item) for each item.
+ForEach = Callable[[Cells, Callable, Sequence[Any]], list]
+
 
 class Decision(NamedTuple):
     """What was found for each pair of clusters, from the closest on."""
 
-    #: None for a pair that is too small to be examined.
-    findings: dict[tuple[int, int], Finding | None]
-    level: float
+    statuses: dict[Ends, str]
+    #: A pair that is too small to be examined has none.
+    findings: dict[Ends, Finding]
     group_of_cluster: Ints
 
 
 def decide_pairs(layout: Cells, for_each: ForEach) -> Decision:
-    """Examine the pairs. `for_each(test, items)` returns test(layout, item) for each item."""
+    """Examine the pairs, and join the clusters that no gap parts."""
     pairs, can_link = graph_of(layout)
-    results = for_each(_examine_pair, pairs)
-    by_cells: dict[tuple[int, int], Finding] = dict(zip(pairs, results, strict=True))
-
-    retries = _enlarged_sides(by_cells)
-    distinct = list(dict.fromkeys(retries.values()))
-    second_findings = dict(zip(distinct, for_each(_examine_again, distinct), strict=True))
-    for pair, sides in retries.items():
-        if second_findings[sides].p_of_gap < min(by_cells[pair].p_of_gap, LOOSEST_LEVEL):
-            by_cells[pair] = second_findings[sides]
+    findings = dict(zip(pairs, for_each(layout, _examine_pair, pairs), strict=True))
+    _look_at_larger_sides(layout, findings, for_each)
+    spaces = _look_whitened(layout, findings, _still_open(layout, findings), for_each)
+    for variable, its_pairs in _by_largest_step(layout, _still_open(layout, findings)):
+        without = layout.in_space(layout.cloud.without(variable))
+        _look_again(without, findings, its_pairs, for_each)
 
     clusters = layout.clusters.tolist()
-    findings: dict[tuple[int, int], Finding | None] = {
-        (clusters[a], clusters[b]): finding for (a, b), finding in by_cells.items()
+    by_clusters = {(clusters[a], clusters[b]): finding for (a, b), finding in findings.items()}
+    untested = untested_pairs(layout)
+    p_values = {pair: finding.p_of_gap for pair, finding in by_clusters.items()}
+    level, groups = _level_and_groups(layout, p_values | dict.fromkeys(untested, 1.0), can_link)
+
+    statuses = {
+        (clusters[a], clusters[b]): _status(spaces, (a, b), finding, level)
+        for (a, b), finding in findings.items()
     }
-    findings |= dict.fromkeys(untested_pairs(layout))
-    return _at_the_right_level(findings, can_link, layout.n_cells)
+    return Decision(statuses | dict.fromkeys(untested, TOO_FEW), by_clusters, groups)
 
 
-def _examine_pair(layout: Cells, pair: tuple[int, int]) -> Finding:
-    first, second = pair
-    return examine(layout, Line(layout.centre(first), layout.centre(second)), [first, second])
+def line_of(layout: Cells, pair: Ends) -> Line:
+    return Line(*map(layout.centre, pair))
 
 
-def _examine_again(layout: Cells, sides: tuple[Side, Side]) -> Finding:
+def _deviations(layout: Cells, pair: Ends) -> float:
+    return spread_of(layout.cloud, line_of(layout, pair)).deviations
+
+
+def _examine_pair(layout: Cells, pair: Ends) -> Finding:
+    line = line_of(layout, pair)
+    # A shorter line joins halves of the clusters, which must be large enough for a test.
+    closely = max(len(end.members) for end in line) >= 2 * FEWEST
+    return examine(layout, line, list(pair), closely)
+
+
+def _glance_at_pair(layout: Cells, pair: Ends) -> Finding:
+    return examine(layout, line_of(layout, pair), list(pair), closely=False)
+
+
+def _glance_at_sides(layout: Cells, sides: tuple[Side, Side]) -> Finding:
     members = (np.concatenate([layout.members(cell) for cell in side]) for side in sides)
     line = Line(*(centre_of_points(layout.cloud, points) for points in members))
-    finding = examine(layout, line, [*sides[0], *sides[1]], closely=False)
-    return finding.times_bonferroni(_RETRY_FACTOR)
+    return examine(layout, line, [*sides[0], *sides[1]], closely=False)
 
 
-def _enlarged_sides(findings: dict[tuple[int, int], Finding]) -> dict[tuple, tuple[Side, Side]]:
+def _level_per_gap(layout: Cells) -> float:
+    return layout.levels.alpha * _MANY_CLUSTERS / max(layout.n_cells, _MANY_CLUSTERS)
+
+
+def _still_open(layout: Cells, findings: dict[Ends, Finding]) -> list[Ends]:
+    level = _level_per_gap(layout)
+    return [pair for pair, finding in findings.items() if finding.p_of_gap > level]
+
+
+def _look_again(
+    space: Cells, findings: dict[Ends, Finding], pairs: list[Ends], for_each: ForEach
+) -> None:
+    """Examine some pairs in another space, and keep the better finding of each."""
+    for pair, found in zip(pairs, for_each(space, _glance_at_pair, pairs), strict=True):
+        findings[pair] = findings[pair].or_better(found, space.levels.loosest)
+
+
+def _look_whitened(
+    layout: Cells, findings: dict[Ends, Finding], pairs: list[Ends], for_each: ForEach
+) -> list[Cells]:
+    """Look where the clusters are round. Return the spaces in which these pairs have been seen."""
+    cloud = layout.cloud.whitened(layout.cluster_means) if pairs else None
+    if cloud is None:
+        return [layout]
+    whitened = layout.in_space(cloud)
+    # Whitening also flattens the bend that explains a curve's valleys. So it gets a say only where
+    # it moves two clusters much farther apart.
+    oblique = [
+        pair
+        for pair in pairs
+        if _deviations(whitened, pair) >= _WHITENING_GAIN * _deviations(layout, pair)
+    ]
+    _look_again(whitened, findings, oblique, for_each)
+    return [layout, whitened]
+
+
+def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each: ForEach) -> None:
     """For each pair with a dip that is no sure gap, add to each side what firmly touches it."""
     firm: defaultdict[int, set[int]] = defaultdict(set)
     dips = []
@@ -89,34 +158,64 @@ def _enlarged_sides(findings: dict[tuple[int, int], Finding]) -> dict[tuple, tup
         if finding.valley.ratio > _FIRM:
             firm[a].add(b)
             firm[b].add(a)
-        elif finding.p_of_gap > _LEVEL_PER_GAP:
+        elif finding.p_of_gap > layout.levels.alpha:
             dips.append((a, b))
-    return {
+    sides_of_pair = {
         (a, b): (tuple(sorted({a, *firm[a]})), tuple(sorted({b, *firm[b]})))
         for a, b in dips
         if (firm[a] or firm[b]) and firm[a].isdisjoint(firm[b])
     }
+    distinct = list(dict.fromkeys(sides_of_pair.values()))
+    found = dict(zip(distinct, for_each(layout, _glance_at_sides, distinct), strict=True))
+    for pair, sides in sides_of_pair.items():
+        findings[pair] = findings[pair].or_better(found[sides], layout.levels.loosest)
 
 
-def _at_the_right_level(findings: dict, can_link: np.ndarray, n_cells: int) -> Decision:
+def _by_largest_step(layout: Cells, pairs: list[Ends]) -> list[tuple[int, list[Ends]]]:
+    """Sort the pairs whose lines one variable blurs by that variable, the commonest first."""
+    blurred = defaultdict(list)
+    for pair in pairs:
+        share, variable = layout.cloud.largest_step(line_of(layout, pair).axis)
+        if share >= _LARGE_STEP and variable is not None:
+            blurred[variable].append(pair)
+    return sorted(blurred.items(), key=lambda item: -len(item[1]))[:_MOST_LEFT_OUT]
+
+
+def _level_and_groups(
+    layout: Cells, p_values: dict[Ends, float], can_link: np.ndarray
+) -> tuple[float, Ints]:
     """Lower the level until the groups that it leaves are enough to justify it."""
-    per_gap = min(_LEVEL_PER_GAP, _SHARED_LEVEL / max(n_cells, 1))
-    level = LOOSEST_LEVEL
+    level = layout.levels.loosest
     while True:
-        without_gap = [
-            pair for pair, found in findings.items() if found is None or found.p_of_gap > level
-        ]
+        without_gap = [pair for pair, p_value in p_values.items() if p_value > level]
         group_of_cluster = join_clusters(can_link, without_gap)
-        justified = per_gap * max(int(group_of_cluster.max()), 1)
+        justified = _level_per_gap(layout) * max(int(group_of_cluster.max()), 1)
         if justified >= level:
-            return Decision(findings, level, group_of_cluster)
+            return level, group_of_cluster
         level = justified
+
+
+def _status(spaces: list[Cells], pair: Ends, finding: Finding, level: float) -> str:
+    """Name the outcome. A pair touches only if a gap would have shown."""
+    if finding.p_of_gap <= level:
+        return SEPARATED
+    layout = spaces[0]
+    line = line_of(layout, pair)
+    if layout.cloud.largest_step(line.axis).share >= _LARGE_STEP:
+        sharp = profile_between(layout, *line, list(pair), blurred=False)
+        if finding_in(sharp).p_of_gap <= level:
+            return DISCRETE
+    if finding.valley.ratio <= DOUBTFUL or finding.valley.least_p_value > level:
+        return TOO_FEW
+    # In many columns, the error of a small cluster's centre fills the valley beside it.
+    is_far = any(_deviations(space, pair) >= _FAR_APART for space in spaces)
+    return TOO_FEW if is_far else TOUCHING
 
 
 class Graph(NamedTuple):
     """The pairs of neighbouring cells, from the closest on, and which clusters link groups."""
 
-    pairs: list[tuple[int, int]]
+    pairs: list[Ends]
     can_link: np.ndarray
 
 
@@ -130,7 +229,7 @@ def graph_of(layout: Cells) -> Graph:
     return Graph(sorted(pairs, key=lambda pair: (_square_between(layout, *pair), pair)), can_link)
 
 
-def untested_pairs(layout: Cells) -> list[tuple[int, int]]:
+def untested_pairs(layout: Cells) -> list[Ends]:
     """Pair each cluster that is too small to be tested with the nearest that is not."""
     small = np.setdiff1d(np.arange(len(layout.counts)), layout.clusters)
     if not len(small) or not layout.n_cells:
@@ -139,7 +238,7 @@ def untested_pairs(layout: Cells) -> list[tuple[int, int]]:
     return [(min(pair), max(pair)) for pair in zip(small.tolist(), hosts.tolist(), strict=True)]
 
 
-def join_clusters(can_link: np.ndarray, without_gap: list[tuple[int, int]]) -> Ints:
+def join_clusters(can_link: np.ndarray, without_gap: list[Ends]) -> Ints:
     """Return each cluster's group, given the pairs that showed no gap, from the closest on."""
     n_clusters = len(can_link)
     if not can_link.any():
@@ -161,7 +260,7 @@ def join_clusters(can_link: np.ndarray, without_gap: list[tuple[int, int]]) -> I
     return np.array([numbers.setdefault(sets[c], len(numbers)) for c in range(n_clusters)], np.intp)
 
 
-def _can_link(layout: Cells, pairs: set[tuple[int, int]]) -> np.ndarray:
+def _can_link(layout: Cells, pairs: set[Ends]) -> np.ndarray:
     """Flag the clusters that may link groups."""
     counts = layout.counts[layout.clusters]
     is_large = counts >= _FEWEST_TO_LINK

@@ -12,7 +12,6 @@ A point's position on the line, and its side of each face, are differences of sq
 centres. They are therefore linear in the point, apart from its leave-one-out correction.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +21,9 @@ from scipy.ndimage import gaussian_filter1d
 from .._core.jit import summing_helper, summing_kernel
 from .._core.types import Floats, Ints, Matrix
 from .centres import Cells, Centre, chunks_of, dense, squares_to
-from .cloud import Cloud
 
 #: A narrow prism holds this share of the members of its ends.
 _NARROW_SHARE = 0.9
-#: A lattice whose axes are not known is blurred by this share of its step.
-_BLUR_OF_QUANTUM = 0.6
 #: A blur of fewer bins than this would change nothing.
 _LEAST_BLUR = 0.5
 
@@ -79,7 +75,12 @@ class Visits(NamedTuple):
 
 
 def profile_between(
-    layout: Cells, first: Centre, second: Centre, cells: list[int], narrow: bool = False
+    layout: Cells,
+    first: Centre,
+    second: Centre,
+    cells: list[int],
+    narrow: bool = False,
+    blurred: bool = True,
 ) -> Profile:
     """Count the points along the line between two centres, whose members come from `cells`.
 
@@ -129,8 +130,9 @@ def profile_between(
         histograms[0, BINS : 2 * BINS] += unseen / BINS
         histograms[1, BINS : 2 * BINS] += unseen**2 / BINS
 
-    blur = _blur_of(cloud, axis) / length * BINS
-    if blur > _LEAST_BLUR:
+    # A blur of half a step hides the gaps that one discrete variable has by nature.
+    blur = cloud.largest_step(axis).share / 2 * (axis @ axis) / length * BINS
+    if blurred and blur > _LEAST_BLUR:
         histograms = gaussian_filter1d(histograms, min(blur, BINS), mode="constant")
     return Profile(*histograms)
 
@@ -203,19 +205,6 @@ def _off_line(points: Matrix, rows: Ints, start: Floats, axis: Floats) -> Floats
         chunk = points[rows[part]]
         squares[part] = squares_to(chunk, start) - (chunk @ direction - start @ direction) ** 2
     return squares
-
-
-def _blur_of(cloud: Cloud, axis: Floats) -> float:
-    """Return the blur that hides the gaps of a lattice, times the length of the axis.
-
-    It is half of the two largest steps that single columns make along the line. A change of
-    category is two such steps.
-    """
-    if cloud.quantum:
-        return _BLUR_OF_QUANTUM * cloud.quantum * math.sqrt(axis @ axis)
-    along_columns = axis if cloud.mixing is None else cloud.mixing @ axis
-    steps = np.abs(along_columns) * cloud.steps
-    return float(np.sort(steps[steps > 0])[-2:].sum() / 2)
 
 
 def faces_of(layout: Cells, first: Centre, second: Centre, length: float, others: Ints) -> Faces:

@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from scipy.cluster.hierarchy import DisjointSet
-
-from .._core.text import clusters_text, figure_text, html_element, html_table, list_text, space_text
+from .._core.text import clusters_text, figure_text, html_element, html_table, space_text
 from .._core.types import Floats, Ints
 from .._stored import Result
-from .centres import FEWEST
-from .gaps import SEPARATED, TOUCHING
+from .sentences import sentences_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,9 +18,6 @@ if TYPE_CHECKING:
 #: A notebook shows so many of the closest pairs.
 _MOST_SHOWN = 10
 _COLUMNS = ("cluster", "neighbor", "status", "valley", "p_value")
-
-#: More clusters than this are counted, and not named.
-_MOST_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +62,9 @@ class Separation(Result):
     ----------
     groups : tuple of tuples
         The labels of the clusters in each group. Clusters in different groups are separated by a
-        gap. Those in one group are linked by pairs that touch, or have too few points to tell.
+        gap. Those in one group are linked by pairs in which no gap was found.
     n_groups : int
-        The number of groups.
+        The number of groups. It is a lower limit for the number of real classes.
     labels : ndarray of shape (n_samples,)
         Each point's position in `groups`, with -1 for noise and for rows without weight.
     splits : tuple
@@ -101,6 +95,10 @@ class Separation(Result):
     _pairs: tuple[Pair, ...] = ()
     #: For each label in `splits`, the rows of X on the smaller side of its gap.
     _halves: dict[Any, Ints] = field(default_factory=dict)
+    #: The size of each group. Formats up to 3 kept none.
+    _group_sizes: tuple[float, ...] = ()
+    #: The columns whose spikes of equal values lie beside a gap.
+    _spikes: tuple[Any, ...] = ()
 
     @property
     def n_groups(self) -> int:
@@ -113,7 +111,8 @@ class Separation(Result):
         Returns
         -------
         pandas.DataFrame
-            `cluster` and `neighbor`; the `status`, which is "separated", "touching" or "too few";
+            `cluster` and `neighbor`; the `status`, which is "separated", "discrete", "touching" or
+            "too few", as :ref:`statuses` defines them;
             the `valley`, as its density over that of the lower peak; and its `p_value`. With
             features there is also the `feature` that carries most of the squared distance between
             the two centres, and its `feature_share` of that.
@@ -169,97 +168,3 @@ class Separation(Result):
             note = f"These are the closest of {len(tested):,} pairs: see .pairs()."
             parts.append(html_element("p", note))
         return f"<div>{''.join(parts)}</div>"
-
-
-def sentences_of(separation: "Separation") -> list[str]:
-    """State the groups, what holds each together, and the hidden gaps."""
-    n_clusters = len(separation.cluster_sizes)
-    if n_clusters == 0:
-        return ["All points are noise, so there are no clusters to separate."]
-    if separation._is_one_point:
-        return ["All points are identical, so there is no gap."]
-    if n_clusters == 1:
-        sentences = ["There is only one cluster, so there is no pair to separate."]
-    elif all(pair.density is None for pair in separation._pairs):
-        sentences = [
-            f"There are too few points to tell whether gaps separate these clusters: a test needs "
-            f"two clusters of {FEWEST} distinct points or more."
-        ]
-    elif separation.n_groups == n_clusters:
-        which = "The 2" if n_clusters == 2 else f"All {n_clusters:,}"
-        sentences = [f"{which} clusters are separated by {_gaps(n_clusters)}."]
-    else:
-        sentences = _on_groups(separation)
-    if separation.splits:
-        verb = "hides a gap of its own" if len(separation.splits) == 1 else "each hide a gap"
-        sentences.append(f"{_clusters(separation.splits)} {verb}.")
-    return sentences
-
-
-def _on_groups(separation: "Separation") -> list[str]:
-    """Word a result in which some group holds several clusters."""
-    touching, open_pairs = _links(separation)
-    n_groups = separation.n_groups
-    if n_groups > 1:
-        sentences = [f"{n_groups:,} groups are separated by {_gaps(n_groups)}."]
-    elif not open_pairs:
-        return [
-            "No gap divides these clusters into groups: they touch.",
-            "They may still differ, as classes that overlap do.",
-        ]
-    else:
-        sentences = ["No gap was found that divides these clusters into groups."]
-    if touching:
-        sentences.append(_on_touching(touching))
-    if len(open_pairs) == 1:
-        which = _clusters(open_pairs[0]).replace("C", "c", 1)
-        sentences.append(f"There are too few points to tell whether {which} are separated.")
-    elif open_pairs:
-        sentences.append(f"For {len(open_pairs):,} pairs there are too few points to tell.")
-    return sentences
-
-
-def _links(separation: "Separation") -> tuple[list[list[Any]], list[tuple[Any, Any]]]:
-    """Return the sets of clusters that touch, and the undecided pairs that join such sets."""
-    group_of = {name: i for i, group in enumerate(separation.groups) for name in group}
-    sets = DisjointSet(group_of)
-    links = [
-        pair
-        for pair in separation._pairs
-        if pair.status != SEPARATED and group_of[pair.cluster] == group_of[pair.neighbor]
-    ]
-    for pair in links:
-        if pair.status == TOUCHING:
-            sets.merge(pair.cluster, pair.neighbor)
-    members: dict[Any, list[Any]] = {}
-    for name in group_of:
-        members.setdefault(sets[name], []).append(name)
-    touching = [names for names in members.values() if len(names) > 1]
-    open_pairs = [(pair.cluster, pair.neighbor) for pair in links]
-    open_pairs = [ends for ends in open_pairs if not sets.connected(*ends)]
-    return touching, open_pairs
-
-
-def _on_touching(touching: list[list[Any]]) -> str:
-    n_clusters = sum(map(len, touching))
-    if n_clusters > _MOST_NAMED:
-        return f"{n_clusters:,} clusters touch a neighbour."
-    first, *others = touching
-    if not others:
-        return f"{_clusters(first)} touch."
-    return f"{_clusters(first)} touch, as do {', and '.join(map(_names, others))}."
-
-
-def _gaps(n_parts: int) -> str:
-    return "a gap" if n_parts == 2 else "gaps"
-
-
-def _clusters(labels: Sequence[Any]) -> str:
-    """Begin a sentence about some clusters."""
-    if len(labels) > _MOST_NAMED:
-        return f"{len(labels):,} clusters"
-    return f"{'Cluster' if len(labels) == 1 else 'Clusters'} {_names(labels)}"
-
-
-def _names(labels: Sequence[Any]) -> str:
-    return list_text([repr(label) if isinstance(label, str) else str(label) for label in labels])

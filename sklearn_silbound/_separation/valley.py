@@ -3,9 +3,6 @@
 With one peak, a window between two others is at least as dense as one of them. A valley's window is
 therefore compared with a window to either side by a binomial test, and the larger p-value counts.
 Weights count by Kish's effective number of rows.
-
-Two kinds of valley are looked for. A broad one lies between the two clusters' centres, and may be
-shallow. A narrow one may lie anywhere, as it does beside a much wider cluster, and must be deep.
 """
 
 from typing import NamedTuple
@@ -27,13 +24,6 @@ _MOST_REACH = BINS // 4
 _MOST_OUTWARDS = BINS // 2
 #: A broad valley is looked for in these parts of the stretch between the peaks' windows.
 _WINDOWS = np.array([[0, 1], [0.2, 0.8], [0, 0.6], [0.4, 1], [1 / 3, 2 / 3]])
-#: The widths in bins of narrow valleys, and of the windows with which they are compared.
-_NARROW_WIDTHS = (4, 8, 16, 32)
-_FLANK = 20
-#: A narrow valley has at most this share of the lower peak's density.
-_DEEP = 0.25
-#: Its p-value is multiplied by this, for the many places at which it might have been.
-_N_PLACES = 100
 
 
 class Valley(NamedTuple):
@@ -77,33 +67,6 @@ def broad_valley(profile: Profile, pile_up: float = 1.0) -> Valley:
     return _best(_windows_of(profile, between), peaks, between[:, 0], pile_up)
 
 
-def narrow_valley(profile: Profile, pile_up: float = 1.0) -> Valley:
-    """Return the most significant deep valley that begins and ends between the line's ends."""
-    # Each valley is compared with the densest flank that lies wholly to its left, and to its right.
-    flanks = _sliding(profile, _FLANK)
-    first_flank = BINS - _MOST_REACH
-    last_flank = 2 * BINS + _MOST_REACH - _FLANK
-    heights = flanks.weights[first_flank : last_flank + 1]
-    to_left = first_flank + _running_argmax(heights)
-    to_right = last_flank - _running_argmax(heights[::-1])[::-1]
-
-    starts = np.concatenate([np.arange(BINS, 2 * BINS - width + 1) for width in _NARROW_WIDTHS])
-    widths = np.repeat(_NARROW_WIDTHS, [BINS - width + 1 for width in _NARROW_WIDTHS])
-    valleys = _windows_of(profile, np.array([starts, starts + widths]).T)
-    sides = np.array(
-        [to_left[starts - _FLANK - first_flank], to_right[starts + widths - first_flank]]
-    )
-    lower_peaks = flanks.weights[sides].min(axis=0) / (_FLANK * pile_up)
-    deep = (valleys.weights / widths < _DEEP * lower_peaks) & flanks.variances[sides].all(axis=0)
-    if not deep.any():
-        return _NO_VALLEY
-
-    valleys = _Windows(*(values[deep] for values in valleys))
-    peaks = _Windows(*(values[sides[:, deep]] for values in flanks))
-    valley = _best(valleys, peaks, starts[deep], pile_up)
-    return valley._replace(p_value=min(_N_PLACES * valley.p_value, 1.0))
-
-
 def _best(valleys: _Windows, peaks: _Windows, starts: Ints, pile_up: float) -> Valley:
     """Test each valley, in the columns, against the two peaks, in the rows."""
     peak_widths = peaks.widths * pile_up
@@ -141,14 +104,3 @@ def _windows_of(profile: Profile, ends: Ints) -> _Windows:
         variances=np.add.reduceat(profile.variances, edges)[::2],
         widths=ends[:, 1] - ends[:, 0] + 0.0,
     )
-
-
-def _sliding(profile: Profile, width: int) -> _Windows:
-    """Return the windows of one width, by their first bin."""
-    starts = np.arange(len(profile.weights) - width)
-    return _windows_of(profile, np.array([starts, starts + width]).T)
-
-
-def _running_argmax(values: Floats) -> Ints:
-    is_record = values == np.maximum.accumulate(values)
-    return np.maximum.accumulate(np.arange(len(values)) * is_record)

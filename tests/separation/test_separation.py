@@ -144,7 +144,7 @@ def test_a_cut_blob_touches_and_joined_blobs_hide_a_gap():
     assert found.splits == ("joined",)
     assert_array_equal(found._halves["joined"], np.flatnonzero(blobs == 2))
     assert str(found).splitlines()[1:] == [
-        "2 groups are separated by a gap.",
+        "At least 2 groups are separated by a gap.",
         "Clusters 'left' and 'right' touch.",
         "Cluster 'joined' hides a gap of its own.",
     ]
@@ -188,8 +188,8 @@ def test_identical_rows_have_no_gap(metric):
 def test_a_small_cluster_is_not_said_to_touch():
     X, labels = make_blobs([100, 100, 4], centers=FAR, random_state=0)
     assert cluster_separation(X, labels)._sentences() == [
-        "2 groups are separated by a gap.",
-        "There are too few points to tell whether clusters 1 and 2 are separated.",
+        "At least 2 groups are separated by a gap.",
+        "The test cannot tell whether a gap separates clusters 1 and 2.",
     ]
 
 
@@ -243,12 +243,12 @@ def test_a_second_look_with_the_firm_neighbours_finds_a_gap_between_small_pieces
     def count_true_groups():
         counts = []
         for seed in range(12):
-            X, _ = make_blobs(160, centers=[(0, 0), (7, 0)], random_state=seed)
+            X, _ = make_blobs(160, centers=[(0, 0), (6, 0)], random_state=seed)
             counts.append(cluster_separation(X, KMeans(6, random_state=0)).n_groups)
         return counts.count(2)
 
     with_second_look = count_true_groups()
-    monkeypatch.setattr("sklearn_silbound._separation.pairs._enlarged_sides", lambda _: {})
+    monkeypatch.setattr("sklearn_silbound._separation.pairs._look_at_larger_sides", lambda *_: None)
     assert with_second_look >= count_true_groups() + 2
 
 

@@ -9,18 +9,18 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from sklearn_silbound._core.context import make_context
-from sklearn_silbound._separation.centres import Cells
+from sklearn_silbound._separation.centres import Cells, Levels
 from sklearn_silbound._separation.cloud import cloud_of
 from sklearn_silbound._separation.pairs import join_clusters
 from sklearn_silbound._separation.prism import Profile, profile_between
-from sklearn_silbound._separation.valley import broad_valley, narrow_valley
+from sklearn_silbound._separation.valley import broad_valley
 
 EDGES = np.linspace(-1, 2, 301)
 
 
 def layout_of(X, labels, metric="euclidean", weights=None):
     context = make_context(X, labels, metric=metric, sample_weight=weights, random_state=0)
-    return Cells(cloud_of(context), context.problem.clustering.n_clusters)
+    return Cells(cloud_of(context), context.problem.clustering.n_clusters, Levels.of(0.01))
 
 
 def profile_of(first, second):
@@ -72,20 +72,9 @@ def test_a_broad_valley_is_the_best_of_its_binomial_tests(rng):
     assert_allclose(broad_valley(profile_of(first, second))[:2], expected)
 
 
-def test_a_narrow_valley_is_found_off_the_middle(rng):
-    first, second = rng.uniform(-0.1, 0.1, 300), rng.uniform(0.2, 1.8, 1500)
-    profile = profile_of(first, second)
-    valley = narrow_valley(profile)
-    assert broad_valley(profile).ratio > 0.7
-    assert valley.p_value < 1e-6
-    assert valley.ratio == 0
-    assert 0.099 < valley.start < valley.stop < 0.201
-
-
 def test_a_flat_profile_seldom_shows_a_valley(rng):
     profiles = [profile_of(*rng.uniform(0, 1, (2, 60)) + np.c_[[-0.5, 0.5]]) for _ in range(300)]
-    for find in broad_valley, narrow_valley:
-        assert np.mean([find(profile).p_value <= 0.01 for profile in profiles]) <= 0.03
+    assert np.mean([broad_valley(profile).p_value <= 0.01 for profile in profiles]) <= 0.03
 
 
 def test_the_pairs_include_the_spanning_tree(rng):

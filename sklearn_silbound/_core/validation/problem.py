@@ -122,6 +122,8 @@ class Problem:
     row_names: Any = None
     #: For results: the steps of a pipeline that made the data, as in "PCA (2 columns)".
     space: str | None = None
+    #: For results: the names of the columns, if they have any.
+    columns: list[Any] | None = None
     #: For results: a sentence on the fit that made the clustering.
     note: str | None = None
 
@@ -187,7 +189,11 @@ def check_problem(
         data.weights.total, min_cluster_size, max_clusters, cluster_sizes
     )
     problem = Problem(
-        data, constraints, metric_name=name_of_metric(metric, params), row_names=row_names(X)
+        data,
+        constraints,
+        metric_name=name_of_metric(metric, params),
+        row_names=row_names(X),
+        columns=column_names(X),
     )
     if labels is not None:
         problem = problem.labelled(labels, noise)

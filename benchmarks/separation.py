@@ -18,14 +18,17 @@ from joblib import Memory, Parallel, delayed
 from scipy.cluster.hierarchy import DisjointSet
 from sklearn import datasets
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import normalize
 
 import sklearn_silbound as sb
 
 from .baseline import PREPARED, SHAPES
 from .clouds import NEW_CLOUDS, NEW_CURVES, TUNED_CLOUDS, TUNED_CURVES, WRAPPED, Cloud
+from .datasets import sets_in
 from .timing import describe_machine, peak_megabytes, seconds
 
 DIP_LEVEL = 0.001
@@ -145,6 +148,30 @@ def print_shapes(folder: Path, fitter: Any) -> None:
         print(f"{title}, of {len(sets)}: {dict(counts)}\n  missed: {', '.join(missed)}")
 
 
+def deviations_apart(X: Any, is_first: Any) -> float:
+    """Return how far apart a cross-validated linear discriminant puts two classes."""
+    discriminant = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+    scores = cross_val_predict(discriminant, X, is_first, method="decision_function")
+    first, second = scores[is_first], scores[~is_first]
+    return abs(first.mean() - second.mean()) / np.sqrt((first.var() + second.var()) / 2)
+
+
+def print_classes(folder: Path) -> None:
+    for collection in "labelled", "artificial":
+        right = []
+        far_apart: Counter[str] = Counter()
+        for _, X, y in sets_in(folder, collection):
+            found = sb.cluster_separation(X, y)
+            right.append(found.n_groups == len(set(y[y >= 0])))
+            for a, b, status in found.pairs()[["cluster", "neighbor", "status"]].to_numpy():
+                both = np.isin(y, [a, b])
+                if collection == "labelled" and deviations_apart(X[both], y[both] == a) >= 5:
+                    far_apart[status] += 1
+        print(f"{collection}: as many groups as classes in {sum(right)} of {len(right)} sets")
+        if far_apart:
+            print(f"  pairs of classes 5 deviations apart: {dict(far_apart)}")
+
+
 def print_wrapped() -> None:
     print("Two classes that wrap around each other: statuses, and the dip test's finds, in 10 sets")
     for name, make in WRAPPED.items():
@@ -190,10 +217,17 @@ def print_speed() -> None:
                 print(f"  {peak_megabytes(call):,.0f} MB beside the data's {X.nbytes / 1e6:,.0f}")
 
 
+def print_many_clusters() -> None:
+    X = np.random.default_rng(0).normal(size=(20_000, 10))
+    labels = pairwise_distances_argmin(X, X[:2000])
+    taken = seconds(partial(sb.cluster_separation, X, labels))
+    print(f"20,000 x 10, 2,000 slices of one cloud: {taken:.1f} s")
+
+
 def main() -> None:
     warnings.filterwarnings("ignore", "A cluster ended at the automatic minimum")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="holds shapes.npz and pbmc.npz")
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
     parser.add_argument("--repeats", type=int, default=40, help="sets for each kind of cloud")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the clusterings")
     parser.add_argument("--jobs", type=int, default=2, help="processes for the clouds")
@@ -203,11 +237,13 @@ def main() -> None:
         fitter = Memory(arguments.cache, verbose=0).cache(fit)
         print_real(arguments.folder)
         if arguments.folder:
+            print_classes(arguments.folder)
             print_shapes(arguments.folder, fitter)
         print_wrapped()
         print_false_alarms(arguments.repeats, fitter, arguments.jobs)
     if arguments.only != "accuracy":
         print_speed()
+        print_many_clusters()
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette
 from ._compare.comparison import Comparison
 from ._compare.function import compare_clusterings
+from ._compare.recommendation import Recommendation
 from ._core.pairwise import gower_distances
 from ._plot import AssessmentDisplay, SeparationDisplay, SilhouetteCurveDisplay, SilhouetteDisplay
 from ._rescale import FeatureWeightedKMeans
@@ -21,9 +22,11 @@ from ._separation import Separation, cluster_separation
 from ._sklearn.scorers import (
     SilhouetteScorer,
     WholeData,
+    asw_and_groups_scorer,
     asw_and_ratio_scorer,
     asw_scorer,
     ratio_scorer,
+    recommended_index,
 )
 from ._sklearn.transformer import SilhouetteBound
 
@@ -37,6 +40,7 @@ __all__ = [
     "Comparison",
     "FeatureWeightedKMeans",
     "Interval",
+    "Recommendation",
     "Separation",
     "SeparationDisplay",
     "SilhouetteBound",
@@ -48,6 +52,7 @@ __all__ = [
     "SilhouetteScorer",
     "WholeData",
     "assess_clustering",
+    "asw_and_groups_scorer",
     "asw_and_ratio_scorer",
     "asw_scorer",
     "certify_silhouette",
@@ -56,6 +61,7 @@ __all__ = [
     "estimate_silhouette",
     "gower_distances",
     "ratio_scorer",
+    "recommended_index",
     "silhouette_baseline",
     "silhouette_bound",
     "silhouette_bound_samples",

@@ -18,10 +18,10 @@ from .._core.text import (
     points_text,
     sizes_text,
     space_text,
-    tiny_sizes,
 )
 from .._scores.report import SilhouetteReport
 from .._stored import Stored
+from .recommendation import Recommendation, Reports, balanced, best_of, recommend, setting_text
 
 if TYPE_CHECKING:
     from .._plot import SilhouetteCurveDisplay
@@ -46,7 +46,6 @@ _COLUMNS = (
     "clustered_asw",
 )
 
-Reports = Sequence[SilhouetteReport]
 #: A column's heading, and what gives a report's cell in it.
 Column = tuple[str, Callable[[SilhouetteReport], Any]]
 
@@ -83,15 +82,26 @@ class Comparison(Stored, Sequence[SilhouetteReport]):
     @property
     def best(self) -> SilhouetteReport:
         """The report with the highest ASW, the first of equals. Raises if no run was scored."""
-        best = best_of(self)
-        if best is None:
+        return max(self._scored(), key=lambda report: report.asw)
+
+    def _scored(self) -> Reports:
+        scored = [report for report in self if report.reason is None]
+        if not scored:
             raise ValueError("No run could be scored.\n" + "\n".join(map(str, self)))
-        return best
+        return scored
 
     @property
     def best_balanced(self) -> SilhouetteReport | None:
         """The best report with no cluster under a tenth of the mean size, if there is one."""
-        return best_balanced_of(self)
+        return best_of(balanced(self))
+
+    @property
+    def recommendation(self) -> Recommendation:
+        """The clustering to take, by the scores and the gaps. Raises if no run was scored.
+
+        :ref:`which-k` has the rule.
+        """
+        return recommend(self._scored())
 
     def to_frame(self) -> Any:
         """Tabulate every figure. This needs pandas.
@@ -117,7 +127,7 @@ class Comparison(Stored, Sequence[SilhouetteReport]):
         return pd.DataFrame(columns)
 
     def plot(self, ax: Any = None, *, x: str | None = None) -> "SilhouetteCurveDisplay":
-        """Draw the ASW against k or a parameter, under the ceiling and over any baseline.
+        """Draw the ASW against k or a parameter, with the groups and the recommendation.
 
         Parameters
         ----------
@@ -141,16 +151,6 @@ class Comparison(Stored, Sequence[SilhouetteReport]):
 
     def _repr_html_(self) -> str:
         return html_table(cells_of(self)) + html_element("p", " ".join(caption_of(self)))
-
-
-def best_of(reports: Iterable[SilhouetteReport]) -> SilhouetteReport | None:
-    """Return the scored report with the highest ASW, the first of equals."""
-    scored = (report for report in reports if report.reason is None)
-    return max(scored, key=lambda report: report.asw, default=None)
-
-
-def best_balanced_of(reports: Reports) -> SilhouetteReport | None:
-    return best_of(report for report in reports if not tiny_sizes(report.cluster_sizes))
 
 
 def param_names(reports: Reports) -> list[str]:
@@ -203,8 +203,7 @@ def _columns(reports: Reports) -> list[Column]:
 
 
 def _setting_text(name: str, report: SilhouetteReport) -> str:
-    value = report.params.get(name, "")
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return setting_text(report.params.get(name, ""))
 
 
 def _have_groups(reports: Reports) -> bool:
@@ -222,7 +221,7 @@ def _have_noise(reports: Reports) -> bool:
 
 
 def _notes(reports: Reports) -> dict[SilhouetteReport, str]:
-    """Mark the winner. If it has a tiny cluster, say so and mark the best without one too."""
+    """Mark the recommendation and the highest ASW, also without tiny clusters if it has one."""
     best = best_of(reports)
     if best is None:
         return {}
@@ -230,13 +229,15 @@ def _notes(reports: Reports) -> dict[SilhouetteReport, str]:
     flaw = outlier_text(best.cluster_sizes)
     if flaw:
         notes[best] = f"best, but {flaw}"
-        balanced = best_balanced_of(reports)
-        if balanced is not None:
-            notes[balanced] = "best with no cluster under a tenth of the mean size"
+        best_balanced = best_of(balanced(reports))
+        if best_balanced is not None:
+            notes[best_balanced] = "best with no cluster under a tenth of the mean size"
     for winner in notes:
         tried = {report.n_clusters for report in reports if report.name == winner.name}
         if len(tried) > 1 and winner.n_clusters == max(tried):
             notes[winner] += "; at the top of the range of k, so try more"
+    recommended = recommend(reports).run
+    notes[recommended] = "; ".join(filter(None, ["recommended", notes.get(recommended)]))
     return notes
 
 
@@ -265,7 +266,7 @@ def caption_of(reports: Reports) -> list[str]:
     if _have_groups(scored):
         sentences.append("n_groups counts the groups of a run's clusters that gaps separate.")
     sentences += dict.fromkeys(report._note for report in scored if report._note)
-    return sentences + _on_baselines(scored)
+    return [*sentences, *_on_baselines(scored), recommend(scored).reason]
 
 
 def _transforms(estimator: Any) -> bool:

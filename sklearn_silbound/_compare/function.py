@@ -22,7 +22,7 @@ from .._core.validation import (
 )
 from .._scores.measure import Scores, measure_all
 from .._scores.report import SilhouetteReport, make_report
-from .._separation import separate
+from .._separation import Separation, separate
 from .baselines import with_baselines
 from .comparison import Comparison
 from .runs import Run, plan_runs
@@ -53,8 +53,8 @@ def compare_clusterings(
     fails or cannot be scored keeps its row, with NaN and the reason.
 
     Each row also has `n_groups`: the number of groups of its clusters that are separated by gaps,
-    as :func:`cluster_separation` finds them. A number that stays the same over several k is a
-    better hint at k than the highest score.
+    as :func:`cluster_separation` finds them. :attr:`Comparison.recommendation` weighs those and the
+    scores, and says which clustering to take.
 
     Parameters
     ----------
@@ -170,8 +170,13 @@ def report_on(runs: list[Run], context: Context, distances: Distances) -> list[S
     reports = []
     for row, run in enumerate(runs):
         if row in problems:
-            n_groups = _count_groups(problems[row], context, distances)
-            report = replace(make_report(scores_of[row]), n_groups=n_groups, _bounds_by_k=curve)
+            separation = _separation_of(problems[row], context, distances)
+            report = replace(
+                make_report(scores_of[row]),
+                n_groups=separation.n_groups,
+                _groups=separation._likely_groups(),
+                _bounds_by_k=curve,
+            )
         else:
             report = _unscored(run)
         reports.append(
@@ -196,11 +201,11 @@ def _ceilings_by_k(all_scores: list[Scores]) -> Floats | None:
     return np.array([whole[0].ceilings.bound(k) for k in range(2, min(most, _MOST_DRAWN) + 1)])
 
 
-def _count_groups(problem: Problem, context: Context, distances: Distances) -> int:
-    """Return the number of groups that `cluster_separation` finds with the same seed."""
+def _separation_of(problem: Problem, context: Context, distances: Distances) -> Separation:
+    """Return the groups that `cluster_separation` finds with the same seed."""
     stage = replace(context, problem=problem, workers=context.workers.quiet, with_noise=distances)
     stage.seed = context.seed
-    return separate(stage, hidden_gaps=False).n_groups
+    return separate(stage, hidden_gaps=False)
 
 
 def _unscored(run: Run) -> SilhouetteReport:

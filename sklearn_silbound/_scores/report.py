@@ -149,6 +149,8 @@ class SilhouetteReport(Result):
     baseline: "Baseline | None" = field(default=None, repr=False)
     #: In a comparison: `bound_k` for each k from 2 to the largest of any run.
     _bounds_by_k: Floats | None = field(default=None, repr=False)
+    #: In a comparison: the labels of the clusters that a recommendation joins into each group.
+    _groups: tuple[tuple[Any, ...], ...] = field(default=(), repr=False)
     _points: PointDetails = field(default=PointDetails(), repr=False)
     #: Whether `bound_k` is a verdict's, which covers no clustering with fewer clusters.
     _exactly_k: bool = field(default=False, repr=False)

@@ -7,6 +7,5 @@
 """
 
 from .function import cluster_separation, separate
-from .pairs import DISCRETE, DOUBTFUL, SEPARATED, TOO_FEW, TOUCHING
+from .pairs import DISCRETE, SEPARATED, TOO_FEW, TOUCHING
 from .result import Separation
-from .sentences import joined

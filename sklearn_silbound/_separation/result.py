@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .._core.text import clusters_text, figure_text, html_element, html_table, space_text
 from .._core.types import Floats, Ints
 from .._stored import Result
-from .sentences import sentences_of
+from .pairs import DOUBTFUL, SEPARATED, TOO_FEW
+from .sentences import joined, sentences_of, sets_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,6 +144,18 @@ class Separation(Result):
         from .._plot import SeparationDisplay
 
         return SeparationDisplay(self).plot(pair, ax=ax)
+
+    def _likely_groups(self) -> tuple[tuple[Any, ...], ...]:
+        """Return the groups, parted again at deep valleys that have too few points for a test."""
+        group_of = {name: i for i, group in enumerate(self.groups) for name in group}
+        links = [
+            pair
+            for pair in self._pairs
+            if pair.status != SEPARATED
+            and group_of[pair.cluster] == group_of[pair.neighbor]
+            and not (pair.status == TOO_FEW and pair.valley <= DOUBTFUL)
+        ]
+        return tuple(map(tuple, sets_of(joined(group_of, links))))
 
     def _title(self) -> str:
         space = space_text(self.metric, self.space)

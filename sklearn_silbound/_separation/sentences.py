@@ -87,6 +87,14 @@ def joined(names: Iterable[Any], links: Iterable["Pair"]) -> DisjointSet:
     return sets
 
 
+def sets_of(sets: DisjointSet) -> list[list[Any]]:
+    """List the sets in the order of their clusters, which SciPy's own listing loses."""
+    members: dict[Any, list[Any]] = {}
+    for name in sets:
+        members.setdefault(sets[name], []).append(name)
+    return list(members.values())
+
+
 def _on_count(separation: "Separation") -> str:
     n_groups = separation.n_groups
     sentence = f"At least {n_groups:,} groups are separated by {_gaps(n_groups)}"
@@ -104,10 +112,7 @@ def _on_count(separation: "Separation") -> str:
 
 
 def _on_touching(touching: DisjointSet) -> Iterator[str]:
-    members: dict[Any, list[Any]] = {}
-    for name in touching:
-        members.setdefault(touching[name], []).append(name)
-    sets = sorted((names for names in members.values() if len(names) > 1), key=len, reverse=True)
+    sets = sorted((names for names in sets_of(touching) if len(names) > 1), key=len, reverse=True)
     if not sets:
         return
     first, *others = sets

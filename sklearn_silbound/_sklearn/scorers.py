@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any, Self
@@ -27,9 +27,12 @@ from .._core.validation import (
     seed_of,
 )
 from .._scores.measure import measure_ceilings, measure_clustering, ratio_to_ceiling
+from .._separation import separate
 from .._stored import Stored
 
-_SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage")
+_SCORES = ("asw", "macro_asw", "bound", "ratio", "coverage", "n_clusters", "n_groups")
+#: What `recommended_index` reads.
+_EVIDENCE = ("asw", "n_clusters", "n_groups")
 #: Settings are checked before there is any data, as if for this many points.
 _ANY_NUMBER_OF_POINTS = 2**62
 
@@ -48,7 +51,8 @@ class SilhouetteScorer(Stored, BaseEstimator):
     Parameters
     ----------
     score : str or tuple of str, default="ratio"
-        "asw", "macro_asw", "bound", "ratio" (ASW / bound) or "coverage". A tuple gives a dict.
+        "asw", "macro_asw", "bound", "ratio" (ASW / bound), "coverage", "n_clusters" or "n_groups",
+        which is that of :func:`cluster_separation`. A tuple gives a dict.
     metric : str or callable, default="auto"
         Any metric in :ref:`inputs`. "auto" is the clusterer's own, with its parameters, or else
         Euclidean.
@@ -72,7 +76,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
         Estimate from this many rows, as :func:`estimate_silhouette` does. Every candidate gets
         the same rows.
     random_state : int, RandomState instance or None, default=0
-        Picks those rows, once, when the scorer is made.
+        Picks those rows, once, when the scorer is made. It also seeds the test for gaps.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -195,12 +199,16 @@ class SilhouetteScorer(Stored, BaseEstimator):
             sample_weight,
             min_cluster_size=self.min_cluster_size,
             max_clusters=self.max_clusters,
+            random_state=self.random_state,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
         problem = context.problem.admitted()
         sample = sample_if_fewer(problem, self.sample_size, self.random_state)
-        found = {"coverage": problem.clustering.coverage}
+        clustering = problem.clustering
+        found = {"coverage": clustering.coverage, "n_clusters": clustering.n_clusters}
+        if "n_groups" in self._names:
+            found["n_groups"] = separate(context, hidden_gaps=False).n_groups
         needs_widths = any(name in self._names for name in ("asw", "macro_asw", "ratio"))
         needs_ceilings = any(name in self._names for name in ("bound", "ratio"))
         if self.certificate is not None:
@@ -272,6 +280,58 @@ class SilhouetteScorer(Stored, BaseEstimator):
 asw_scorer = SilhouetteScorer("asw")
 ratio_scorer = SilhouetteScorer("ratio")
 asw_and_ratio_scorer = SilhouetteScorer(("asw", "bound", "ratio"))
+asw_and_groups_scorer = SilhouetteScorer(_EVIDENCE)
+
+
+def recommended_index(cv_results: Mapping[str, Any]) -> int:
+    """Pick a search's candidate by its ASW and the gaps. Pass it as ``refit``.
+
+    It takes the highest ASW among the candidates that have at least as many clusters as any
+    candidate has groups. Candidates that failed are skipped. See :ref:`which-k`.
+
+    Parameters
+    ----------
+    cv_results : dict
+        The ``cv_results_`` of a search with ``scoring=asw_and_groups_scorer``.
+
+    Returns
+    -------
+    int
+        The position of the candidate.
+
+    See Also
+    --------
+    compare_clusterings : Its recommendation can also join clusters, and so does better.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_silbound import WholeData, asw_and_groups_scorer, recommended_index
+    >>> X, _ = make_blobs(400, centers=[[0, 0], [0, 9], [60, 0], [60, 9]], random_state=0)
+    >>> search = GridSearchCV(
+    ...     KMeans(n_init=5, random_state=0),
+    ...     {"n_clusters": range(2, 7)},
+    ...     scoring=asw_and_groups_scorer,
+    ...     refit=recommended_index,
+    ...     cv=WholeData(),
+    ... )
+    >>> search.fit(X).best_params_
+    {'n_clusters': 4}
+    """
+    keys = [f"mean_test_{name}" for name in _EVIDENCE]
+    if not all(key in cv_results for key in keys):
+        raise ValueError(
+            f"recommended_index needs the scores {_EVIDENCE}. Pass scoring=asw_and_groups_scorer, "
+            "or a SilhouetteScorer that has them."
+        )
+    asw, n_clusters, n_groups = (np.asarray(cv_results[key], np.float64) for key in keys)
+    is_scored = np.isfinite(asw + n_clusters + n_groups)
+    if not is_scored.any():
+        raise ValueError("No candidate could be scored. The search's warnings say why.")
+    is_fine_enough = is_scored & (n_clusters >= n_groups[is_scored].max())
+    return int(np.where(is_fine_enough, asw, -np.inf).argmax())
 
 
 class WholeData(Stored, BaseCrossValidator):

@@ -23,6 +23,8 @@ _MARGIN = 0.03
 _HEADROOM = 0.1
 #: Ceilings that differ by less are one.
 _SAME = 1e-9
+#: The left, bottom, width and height of the panel of the groups, in those of the main axes.
+_GROUPS_PANEL = (0, 1.05, 1, 0.3)
 Entries = list[tuple[Any, str]]
 
 
@@ -30,7 +32,7 @@ class SilhouetteCurveDisplay(Stored):
     """One line of ASW against k for each algorithm, with the unreachable region shaded.
 
     Make one with :meth:`from_search` or :meth:`Comparison.plot`. Each array has one entry for
-    each run. NaN is left out. A ceiling that is far above the lines is only named in the legend, so
+    each run. NaN is left out. A ceiling that is far above the lines is only named in a note, so
     that it does not flatten them.
 
     Parameters
@@ -59,6 +61,10 @@ class SilhouetteCurveDisplay(Stored):
         A text to write at each run.
     score_name : str, default="ASW"
         What `asw` holds.
+    n_groups : array-like of shape (n_runs,), default=None
+        The number of groups that gaps separate in each run. They get a panel above the curves.
+    recommended_index : int, default=None
+        The run to mark as recommended.
 
     Attributes
     ----------
@@ -72,8 +78,12 @@ class SilhouetteCurveDisplay(Stored):
         The shaded regions. They are None without a ceiling, and without a baseline.
     best_marker_, tiny_markers_ : matplotlib Line2D
         The ring around the winner, and the crosses on runs with a tiny cluster.
-    ax_ : matplotlib Axes
-        The axes.
+    recommended_marker_ : matplotlib Line2D or None
+        The star on the recommended run.
+    group_lines_ : list of matplotlib Line2D
+        The number of groups of each name.
+    ax_, groups_ax_ : matplotlib Axes
+        The axes of the curves, and those of the groups or None.
     figure_ : matplotlib Figure
         The figure.
 
@@ -90,6 +100,8 @@ class SilhouetteCurveDisplay(Stored):
     tiny: Any = None
     notes: Any = None
     score_name = "ASW"
+    n_groups: Any = None
+    recommended_index: int | None = None
 
     def __init__(
         self,
@@ -107,6 +119,8 @@ class SilhouetteCurveDisplay(Stored):
         tiny: Any = None,
         notes: Any = None,
         score_name: str = "ASW",
+        n_groups: Any = None,
+        recommended_index: int | None = None,
     ) -> None:
         self.asw = np.asarray(asw, np.float64)
         if np.isnan(self.asw).all():
@@ -126,6 +140,8 @@ class SilhouetteCurveDisplay(Stored):
         self.tiny = tiny
         self.notes = notes
         self.score_name = score_name
+        self.n_groups = n_groups
+        self.recommended_index = recommended_index
 
     @classmethod
     def from_search(cls, search: Any, *, param_name: str | None = None, ax: Any = None) -> Self:
@@ -187,13 +203,14 @@ class SilhouetteCurveDisplay(Stored):
         SilhouetteCurveDisplay
             The display.
         """
-        self.ax_ = axes_for(ax, (8, 4.4))
+        self.ax_ = axes_for(ax, (8, 4.4 if self.n_groups is None else 5.4))
         self.figure_ = self.ax_.figure
         values = self.n_clusters if self.x is None else self.x
         self._places = lay_out_x_axis(
             self.ax_, list(values), np.isfinite(self.asw), self.param_name
         )
         self._lay_out_y_axis()
+        self._above_the_plot: list[str] = []
         entries = [
             *self._draw_runs(),
             *self._draw_marks(),
@@ -201,7 +218,31 @@ class SilhouetteCurveDisplay(Stored):
             *self._draw_chance(),
         ]
         add_legend(self.ax_, entries, loc="upper left", bbox_to_anchor=(1.01, 1))
+        if self._above_the_plot:
+            note = f"Above the plot: {'; '.join(self._above_the_plot)}"
+            self.ax_.annotate(
+                note, (0.01, 0.99), xycoords="axes fraction", va="top", size="x-small"
+            )
+        self._draw_groups()
         return self
+
+    def _draw_groups(self) -> None:
+        """Draw the groups in a panel of their own, since they have another unit."""
+        from matplotlib.ticker import MaxNLocator
+
+        self.groups_ax_ = None
+        self.group_lines_ = []
+        n_groups = np.full(self.asw.shape, self.n_groups, np.float64)
+        if np.isnan(n_groups + self._places).all():
+            return
+        ax = self.groups_ax_ = self.ax_.inset_axes(_GROUPS_PANEL, sharex=self.ax_)
+        for name, line in zip(dict.fromkeys(self.names), self.lines_, strict=True):
+            style = {"color": line.get_color(), "marker": line.get_marker(), "markersize": 4}
+            self.group_lines_ += ax.plot(*self._curve(n_groups, self.names == name), **style)
+        ax.set(ylabel="Groups", ylim=(0, 1.15 * np.nanmax(n_groups) + 0.5))
+        ax.yaxis.set_major_locator(MaxNLocator(3, integer=True))
+        ax.tick_params(which="both", labelbottom=False)
+        ax.spines[["top", "right"]].set_visible(False)
 
     def _lay_out_y_axis(self) -> None:
         """Show the ceilings, unless they are so far up that they would flatten the curves."""
@@ -239,7 +280,8 @@ class SilhouetteCurveDisplay(Stored):
             linestyle = "-" if len(places) > 1 else ""
             self.lines_ += ax.plot(places, values, markersize=5, linestyle=linestyle, **style)
             ax.plot(self._places[own], self.asw[own], markersize=3, linestyle="", **style)
-        return list(zip(self.lines_, map(str, names), strict=True))
+        entries = zip(self.lines_, map(str, names), strict=True)
+        return [(line, name) for line, name in entries if len(line.get_xdata())]
 
     def _mark(self, runs: Any, marker: str, **style: Any) -> Any:
         [marks] = self.ax_.plot(self._places[runs], self.asw[runs], marker, color=INK, **style)
@@ -254,23 +296,33 @@ class SilhouetteCurveDisplay(Stored):
                     self.ax_.annotate(note, (place, asw), (0, 8), **style, **LITERAL)
         best = self.best_index
         self.best_marker_ = self._mark([best], "o", fillstyle="none", markersize=13, zorder=4)
-        entries = [(self.best_marker_, self._best_text(notes[best]))]
+        entries = self._entry(self.best_marker_, self._run_text("Best", best, notes[best]))
+        self.recommended_marker_ = None
+        run = self.recommended_index
+        if run is not None:
+            style = {"markerfacecolor": "white", "markersize": 11, "zorder": 4.5}
+            self.recommended_marker_ = self._mark([run], "*", **style)
+            text = self._run_text("Recommended", run, notes[run])
+            entries += self._entry(self.recommended_marker_, text)
         tiny = np.full(self.asw.shape, self.tiny, bool)  # None becomes False.
         self.tiny_markers_ = self._mark(tiny, "x", markersize=8, zorder=5)
-        if tiny.any():
-            entries.append((self.tiny_markers_, "Has a cluster under a\ntenth of the mean size"))
-        return entries
+        text = "Has a cluster under a\ntenth of the mean size"
+        return entries + self._entry(self.tiny_markers_, text)
 
-    def _best_text(self, note: str) -> str:
-        best = self.best_index
-        text = "Best: "
+    @staticmethod
+    def _entry(marks: Any, text: str) -> Entries:
+        """Return an entry of the legend, unless none of the marks has a place on the axis."""
+        return [(marks, text)] if np.isfinite(marks.get_xdata()).any() else []
+
+    def _run_text(self, title: str, run: int, note: str) -> str:
+        text = f"{title}: "
         if note or len(self.lines_) > 1:
-            text += f"{note or self.names[best]},\n"
-        if self.x is not None and not np.isnan(self._places[best]):
-            text += f"{self.param_name} = {self.x[best]}, "
+            text += f"{note or self.names[run]},\n"
+        if self.x is not None and not np.isnan(self._places[run]):
+            text += f"{self.param_name} = {self.x[run]}, "
         if self.n_clusters is not None:
-            text += f"k = {self.n_clusters[best]:g}, "
-        return f"{text}{self.score_name} {self.asw[best]:.3f}"
+            text += f"k = {self.n_clusters[run]:g}, "
+        return f"{text}{self.score_name} {self.asw[run]:.3f}"
 
     def _draw_ceilings(self) -> Entries:
         self.bound_lines_: list[Any] = []
@@ -280,19 +332,17 @@ class SilhouetteCurveDisplay(Stored):
             return []
         bound_k = np.full(self.asw.shape, self.bound_k, np.float64)
         has_bound_k = bool(np.isfinite(bound_k).any())
-        entries = [self._draw_ceiling_for_any_k(has_bound_k)]
+        entries = self._draw_ceiling_for_any_k(has_bound_k)
         places, edge = self._curve(self.bound)
         if has_bound_k and self.param_name is None:
             places, edge = self._ceiling_at_each_k(bound_k)
             [self.bound_k_line_] = self.ax_.plot(places, edge, color=INK, linewidth=1.2)
-            entries.append((self.bound_k_line_, self._if_hidden("Ceiling for at most k", edge)))
+            entries += self._if_shown(self.bound_k_line_, "Ceiling for at most k", edge)
         elif has_bound_k:
             [self.bound_k_line_] = self.ax_.plot(
                 *self._curve(bound_k), "_", color=INK, markersize=10
             )
-            entries.append(
-                (self.bound_k_line_, self._if_hidden("Ceiling for that run's k", bound_k))
-            )
+            entries += self._if_shown(self.bound_k_line_, "Ceiling for that run's k", bound_k)
         if not len(edge):  # Only runs without a place on the axis have a ceiling.
             return entries
         top = self.ax_.get_ylim()[1]
@@ -301,7 +351,7 @@ class SilhouetteCurveDisplay(Stored):
             entries.append((self.unreachable_, "Unreachable"))
         return entries
 
-    def _draw_ceiling_for_any_k(self, has_bound_k: bool) -> tuple[Any, str]:
+    def _draw_ceiling_for_any_k(self, has_bound_k: bool) -> Entries:
         from matplotlib.lines import Line2D
 
         highest = np.nanmax(self.bound)
@@ -311,21 +361,24 @@ class SilhouetteCurveDisplay(Stored):
             self.bound_lines_ = [line]
             name = "Ceiling for any k," if has_bound_k else "Ceiling"
             text = f"{name} {ceiling_text(highest)}"
-            if highest > self.ax_.get_ylim()[1]:
-                text += "\n(above the plot)"
-            return line, text
+            if highest <= self.ax_.get_ylim()[1]:
+                return [(line, text)]
+            self._above_the_plot.append(text.lower())
+            return []
         for name, line in zip(dict.fromkeys(self.names), self.lines_, strict=True):
             curve = self._curve(self.bound, self.names == name)
             self.bound_lines_ += self.ax_.plot(*curve, "_:", color=line.get_color())
         sample = Line2D([], [], color=INK, linestyle=":")
-        return sample, self._if_hidden("Each line's ceiling", self.bound)
+        return self._if_shown(sample, "Each line's ceiling", self.bound)
 
-    def _if_hidden(self, text: str, ceilings: Floats) -> str:
-        """Give the range of ceilings in the legend if some are above the plot."""
+    def _if_shown(self, line: Any, text: str, ceilings: Floats) -> Entries:
+        """Return the entry of a line of ceilings, or note their range if none is in the plot."""
         lowest, highest = np.nanmin(ceilings), np.nanmax(ceilings)
-        if highest <= self.ax_.get_ylim()[1]:
-            return text
-        return f"{text},\n{ceiling_text(lowest)} to {ceiling_text(highest)}"
+        if lowest <= self.ax_.get_ylim()[1]:
+            return [(line, text)]
+        span = " to ".join(dict.fromkeys(map(ceiling_text, (lowest, highest))))
+        self._above_the_plot.append(f"{text.lower()}, {span}")
+        return []
 
     def _ceiling_at_each_k(self, bound_k: Floats) -> tuple[Floats, Floats]:
         """The ceiling rises with k. So where it is not known, only a later value is sure."""

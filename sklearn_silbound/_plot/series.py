@@ -8,10 +8,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._adapters.fitting import for_last_step
+from .._compare.recommendation import recommend
 from .._compare.runs import UNNAMED
 from .._core.text import tiny_sizes
 from .._scores.report import SilhouetteReport
-from .._sklearn.scorers import SilhouetteScorer
+from .._sklearn.scorers import SilhouetteScorer, recommended_index
 
 #: From this many on, labellings that were given one by one are joined in a line.
 _JOINED = 3
@@ -33,6 +34,8 @@ def read_search(search: Any, param_name: str | None) -> dict[str, Any]:
         )
     counts = for_last_step(search.estimator, dict.fromkeys(["n_clusters", "n_components"]))
     on_axis = _keys_on_axis(results["params"], param_name, counts)
+    picked = getattr(search, "best_index_", None)
+    is_recommended = search.refit is recommended_index
     return {
         "x": [_value_of(params, on_axis) for params in results["params"]],
         "param_name": None if on_axis[0] in counts else on_axis[0],
@@ -40,7 +43,9 @@ def read_search(search: Any, param_name: str | None) -> dict[str, Any]:
         "score_name": score_name,
         "bound": np.nan if bound is None else bound,
         "names": [_settings_text(params, on_axis) or score_name for params in results["params"]],
-        "best_index": getattr(search, "best_index_", None),
+        "best_index": None if is_recommended else picked,
+        "recommended_index": picked if is_recommended else None,
+        "n_groups": _recorded(search, "n_groups"),
     }
 
 
@@ -92,6 +97,8 @@ def read_comparison(comparison: Iterable[SilhouetteReport], x: str | None) -> di
         "bound_k": np.where(is_whole, [report.bound_k for report in reports], np.nan),
         "bounds_by_k": reports[0]._bounds_by_k if reports else None,
         "chance": [report.baseline.high if report.baseline else np.nan for report in reports],
+        "n_groups": [report.n_groups or np.nan for report in reports],
+        "recommended_index": reports.index(recommend(reports).run) if reports else None,
         "tiny": [bool(tiny_sizes(report.cluster_sizes)) for report in reports],
     }
 

@@ -205,6 +205,10 @@ def _separation_from_format_3(state: State) -> State:
     return state | {"_pairs": tuple(starmap(_CLASSES["Pair"], state["_pairs"]))}
 
 
+def _clusterer_from_format_3(state: State) -> State:
+    return {"max_cluster_size": None} | state
+
+
 def _estimate_from_format_3(state: State) -> State:
     return state | {"_strata": tuple(starmap(_CLASSES["ScoredCluster"], state.get("_strata", ())))}
 
@@ -219,5 +223,6 @@ _MIGRATIONS: list[tuple[int, str, Callable[[State], State]]] = [
     (3, "SilhouetteReport", _report_from_format_3),
     (3, "Assessment", _assessment_from_format_3),
     (3, "Separation", _separation_from_format_3),
+    (3, "SilhouetteClustering", _clusterer_from_format_3),
     (3, "SilhouetteEstimate", _estimate_from_format_3),
 ]

@@ -61,7 +61,7 @@ class Certificate(Result):
     labels : ndarray of shape (n_samples,)
         The clustering that has it. A row of weight 0 has -1.
     bound : float
-        No clustering of all points that meets `n_clusters` and `min_cluster_size` can pass this.
+        No clustering of all points that meets `n_clusters` and the limits on sizes can pass this.
         It is always proved.
     gap : float
         The shortfall ``1 - asw / bound``, or NaN for a ceiling of 0 or less.
@@ -79,6 +79,8 @@ class Certificate(Result):
         The numbers of clusters that are covered.
     min_cluster_size : int or float
         The least size of a cluster that is covered.
+    max_cluster_size : int, float or None
+        The greatest size of a cluster that is covered, if there is a limit.
     cluster_sizes : tuple
         The sizes of the clusters in `labels`.
     metric : str
@@ -107,6 +109,7 @@ class Certificate(Result):
     _probe: Floats = field(repr=False)
     estimated_bound: float | None = field(default=None, repr=False)
     space: str | None = None
+    max_cluster_size: float | None = None
     #: Whether the search ended by itself and not by the clock.
     _search_finished: bool = field(default=False, repr=False)
     #: Whether the clock cut any work short.
@@ -118,10 +121,9 @@ class Certificate(Result):
 
     def __str__(self) -> str:
         sizes = self.cluster_sizes
-        family = family_text(self.n_clusters, self.min_cluster_size, sizes)
         caveat = "  (a quick ceiling, which is often loose)" if self._is_loose else ""
         lines = [
-            f"Clusterings of {self._data_text} into {family}, {self._space_text}",
+            f"Clusterings of {self._data_text} into {self._family_text}, {self._space_text}",
             f"  best found         {self.asw:.3f}  ({clusters_text(sizes)})",
             f"  proved ceiling     {ceiling_text(self.bound)}{caveat}",
             self._gain_text,
@@ -149,6 +151,11 @@ class Certificate(Result):
         if are_relative(sizes):
             return f"{n_rows:,} rows of total {total}"
         return total if sum(sizes) == n_rows else f"{total} in {n_rows:,} rows"
+
+    @property
+    def _family_text(self) -> str:
+        sizes = self.cluster_sizes
+        return family_text(self.n_clusters, self.min_cluster_size, sizes, self.max_cluster_size)
 
     @property
     def _space_text(self) -> str:
@@ -181,7 +188,7 @@ class Certificate(Result):
             raise UnscorableError(
                 f"It has {clustering.n_clusters} clusters, and the certificate covers {family}."
             )
-        Constraints(self.min_cluster_size).admit(clustering)
+        Constraints(self.min_cluster_size, max_size=self.max_cluster_size).admit(clustering)
 
     def _check_data(self, context: Context, rows: Ints | None) -> None:
         """Refuse distances other than those that were certified, judging by these rows."""
@@ -208,6 +215,7 @@ def certify_silhouette(
     n_clusters: Any,
     *,
     min_cluster_size: float = 1,
+    max_cluster_size: float | None = None,
     init: Any = None,
     tol: float = 0.005,
     max_iter: int | None = None,
@@ -234,6 +242,9 @@ def certify_silhouette(
     min_cluster_size : int or float, default=1
         Cover only clusterings with no cluster under this size, or under this share of the points
         if it is below 1.
+    max_cluster_size : int or float, default=None
+        Cover only clusterings with no cluster over this size, or over this share of the points
+        if it is below 1. That rules out those which put nearly all points into one cluster.
     init : array-like of shape (n_samples,), clusterer, pipeline or fitted search, default=None
         One more start for the search. Its noise joins the nearest clusters. An estimator is read
         as the scorers read it, so the certificate holds in the space that it clusters.
@@ -300,6 +311,7 @@ def certify_silhouette(
 
     # The certificate covers all points, even those that `init` leaves as noise.
     all_points = context.on(replace(context.problem, labelling=None))
+    all_points = all_points.with_max_size(max_cluster_size)
     return certify(all_points, ks, limits, _start_of(context.problem))[0]
 
 
@@ -321,8 +333,7 @@ def certify(
 ) -> tuple[Certificate, Certification]:
     """Certify the problem's members, whose quick ceilings the caller may have `swept` for."""
     problem = context.problem
-    min_size = problem.constraints.min_size
-    ks = allowed_counts(problem.used, ks, min_size, strict=False)
+    ks = allowed_counts(problem.used, ks, problem.constraints, strict=False)
     found = run_certification(context, ks, start, swept, limits)
 
     history = np.array(found.history)
@@ -339,7 +350,8 @@ def certify(
         history=history,
         bound_k=bounds[0],
         n_clusters=tuple(ks),
-        min_cluster_size=min_size,
+        min_cluster_size=problem.constraints.min_size,
+        max_cluster_size=problem.constraints.max_size,
         cluster_sizes=tuple(sizes.tolist()),
         metric=str(problem.metric_name),
         space=problem.space,

@@ -118,8 +118,9 @@ def _search(
 ) -> Ints:
     """Return the best labels from the caller's start and from fresh ones."""
     distances = context.distances
-    min_size = context.problem.constraints.min_size
-    search = Search(min_size, context.seed, Effort(context.deadline, show=show), context.workers)
+    limits = context.problem.constraints
+    effort = Effort(context.deadline, show=show)
+    search = Search(limits.min_size, context.seed, effort, context.workers, most=limits.most_weight)
     results = []
     if start is not None and start.max() < ks[-1]:
         results.append(search.refine(distances, search.completed(distances, start)))
@@ -127,21 +128,25 @@ def _search(
         results += search.fresh(distances, ks).values()
     best = max(filter(None, results), key=lambda one: round(one.asw, _DECIMALS), default=None)
     if best is None:
-        raise no_way(min_size)
+        raise no_way(limits.min_size, limits.max_size)
     return best.labels
 
 
 def _without_search(context: Context, n_clusters: int, start: Ints | None) -> Ints:
     """Return the caller's start if it is covered, or else even slices of the data."""
     distances = context.distances
-    least = context.problem.constraints.least_weight
-    if start is not None and start.min() >= 0 and distances.weights.by_group(start).min() >= least:
+    limits = context.problem.constraints
+
+    def is_covered(labels: Ints) -> bool:
+        return limits.allows(distances.weights.by_group(labels))
+
+    if start is not None and start.min() >= 0 and is_covered(start):
         return start
     order = np.argsort(distances.between(np.array([0]), np.arange(distances.n))[0], kind="stable")
     labels = np.empty(distances.n, np.intp)
     labels[order] = np.arange(distances.n) * n_clusters // distances.n
-    if distances.weights.by_group(labels).min() < least:
-        raise no_way(context.problem.constraints.min_size)
+    if not is_covered(labels):
+        raise no_way(limits.min_size, limits.max_size)
     return labels
 
 
@@ -166,12 +171,14 @@ def _family_of(context: Context, ks: list[int]) -> Family:
     """Return the clusterings to cover. No cluster is lighter than the lightest point."""
     weights = context.distances.weights
     least = context.problem.constraints.least_weight
+    max_size = context.problem.constraints.most_weight
     if weights.relative:
         min_size = max(least, weights.values.min())
     else:
+        max_size = float(np.floor(max_size))
         min_size = max(math.ceil(least), 1)
     total = math.fsum(weights.values)
-    return Family(total, ks[0], ks[-1], float(min_size), whole=not weights.relative)
+    return Family(total, ks[0], ks[-1], float(min_size), not weights.relative, max_size)
 
 
 @single_blas()

@@ -22,7 +22,7 @@ from .._core.validation import (
 )
 from .._scores.measure import Scores, measure_all
 from .._scores.report import SilhouetteReport, make_report
-from .._separation import Separation, separate
+from .._separation import DISCRETE, Separation, separate
 from .baselines import with_baselines
 from .comparison import Comparison
 from .runs import Run, plan_runs
@@ -175,6 +175,7 @@ def report_on(runs: list[Run], context: Context, distances: Distances) -> list[S
                 make_report(scores_of[row]),
                 n_groups=separation.n_groups,
                 _groups=separation._likely_groups(),
+                _has_steps=any(pair.status == DISCRETE for pair in separation._pairs),
                 _bounds_by_k=curve,
             )
         else:

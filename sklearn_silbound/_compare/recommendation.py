@@ -106,7 +106,8 @@ def _choose(scored: Reports) -> _Choice:
         return _Choice(max(rivals, key=lambda run: run.asw), rivals, why, by_gaps=True)
 
     steady = max((n for n in counts if 2 * counts[n] >= len(tested)), default=1)
-    if steady > 1:
+    # The steps of discrete variables count as no gaps, so beside them a steady count is too low.
+    if steady > 1 and not best._has_steps:
         runs = f" in {counts[steady]:,} of {len(scored):,} runs" if len(scored) > 1 else ""
         return with_groups(steady, f"gaps separate {steady:,} groups{runs}")
     if most >= best.n_clusters:

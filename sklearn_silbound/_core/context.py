@@ -9,7 +9,15 @@ from .distances import Distances, prepare
 from .engine.shortcuts import kept_if_slow
 from .engine.workers import Workers, get_workers
 from .types import Metric
-from .validation import Constraints, Problem, check_amount, check_problem, row_names, seed_of
+from .validation import (
+    Constraints,
+    Problem,
+    check_amount,
+    check_max_size,
+    check_problem,
+    row_names,
+    seed_of,
+)
 
 
 @dataclass
@@ -42,6 +50,12 @@ class Context:
     def on(self, problem: Problem) -> "Context":
         """Return the same call's context for another problem, such as a sample of this one."""
         return replace(self, problem=problem)
+
+    def with_max_size(self, max_cluster_size: Any) -> "Context":
+        """Check a caller's upper limit on the clusters of the members, and add it."""
+        problem = self.problem
+        max_size = check_max_size(max_cluster_size, problem.used.weights.total)
+        return self.limited_to(replace(problem.constraints, max_size=max_size))
 
     def limited_to(self, constraints: Constraints) -> "Context":
         """Return the context for another family of clusterings of the same points."""

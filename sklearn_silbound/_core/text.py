@@ -7,7 +7,7 @@ words them accordingly.
 import html
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 #: A cluster under this share of the mean size is only a few points cut off.
@@ -112,7 +112,10 @@ def limit_to_print(weight: float, rounding: str) -> float:
 
 
 def family_text(
-    n_clusters: Sequence[int] | str | None, min_size: float, sizes: Sequence[float] = ()
+    n_clusters: Sequence[int] | str | None,
+    min_size: float,
+    sizes: Sequence[float] = (),
+    max_size: float | None = None,
 ) -> str:
     """Name the clusterings that a ceiling covers, as in "2 to 5 clusters of 9 points or more".
 
@@ -126,10 +129,19 @@ def family_text(
         counts = f"{n_clusters[0]} to {n_clusters[-1]}"
     else:
         counts = list_text([str(count) for count in n_clusters], "or")
-    if min_size == 1:
-        return f"{counts} clusters"
-    least = limit_to_print(min_size, ROUND_CEILING) if are_relative(sizes) else min_size
-    return f"{counts} clusters of {points_text(least)} or more"
+    least, most = min_size, max_size
+    if are_relative(sizes):
+        least = limit_to_print(min_size, ROUND_CEILING)
+        most = max_size and limit_to_print(max_size, ROUND_FLOOR)
+    if most is None:
+        limits = "" if min_size == 1 else f" of {points_text(least)} or more"
+    elif min_size == 1:
+        limits = f" of {points_text(most)} or less"
+    elif are_relative(sizes):
+        limits = f" of {points_text(least)} to {count_text(most)}"
+    else:
+        limits = f" of {count_text(least)} to {points_text(most)}"
+    return f"{counts} clusters{limits}"
 
 
 def tiny_sizes(sizes: Sequence[float]) -> list[float]:

@@ -76,7 +76,7 @@ class SilhouetteReport(Result):
         ``asw / bound``, or NaN if the ceiling is 0.
     bound_k : float
         The ceiling for at most `n_clusters` clusters. In a verdict it is the proved ceiling, for
-        exactly that many.
+        exactly that many and within its limits on sizes.
     gap : float
         The shortfall ``1 - clustered_asw / bound_k``: the most by which this clustering can fall
         short of the best such one.
@@ -151,9 +151,13 @@ class SilhouetteReport(Result):
     _bounds_by_k: Floats | None = field(default=None, repr=False)
     #: In a comparison: the labels of the clusters that a recommendation joins into each group.
     _groups: tuple[tuple[Any, ...], ...] = field(default=(), repr=False)
+    #: In a comparison: whether only a discrete variable parts some pair of its clusters.
+    _has_steps: bool = field(default=False, repr=False)
     _points: PointDetails = field(default=PointDetails(), repr=False)
     #: Whether `bound_k` is a verdict's, which covers no clustering with fewer clusters.
     _exactly_k: bool = field(default=False, repr=False)
+    #: The greatest size of a cluster that a verdict's `bound_k` covers.
+    _max_size: float | None = field(default=None, repr=False)
     #: A sentence on the fit that made the clustering.
     _note: str | None = field(default=None, repr=False)
     #: In a comparison with ``baseline=True``: why this run has none.
@@ -285,7 +289,7 @@ class SilhouetteReport(Result):
             return []
         points = "the clustered points" if self.coverage < 1 else "these points"
         counts = f"{'exactly' if self._exactly_k else 'at most'} {self.n_clusters}"
-        family = family_text(counts, self.required_size, self.cluster_sizes)
+        family = family_text(counts, self.required_size, self.cluster_sizes, self._max_size)
         limit = f"No clustering of {points} into {family} can pass {ceiling_text(self.bound_k)}."
         if self.coverage == 1 and self.asw >= self.bound_k - _MET:
             return [

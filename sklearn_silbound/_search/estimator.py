@@ -56,12 +56,16 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         cluster of `init`. For fresh starts it is half of the smallest of a k-means-like
         partition, and at least a tenth of the mean size. A cluster of 10 points or more that
         stands apart from all others is exempt from "auto".
+    max_cluster_size : int or float, default=None
+        The greatest size of a cluster, or its greatest share of the points if below 1. Without a
+        maximum, the best ASW on real data often puts nearly all points into one cluster.
     init : array-like of shape (n_samples,), clusterer or "auto", default="auto"
         Labels or a clusterer to refine, instead of fresh starts. An unfitted clusterer is cloned
         and fitted, and a pipeline is refined in the space that its last step sees. The result
         keeps the cluster numbers and the noise. Labels that are not numbers are numbered in order.
-        Its ASW is never lower, unless the start has clusters under `min_cluster_size`. Those are
-        filled up, or dissolved if `n_clusters` allows that and it scores higher.
+        Its ASW is never lower, unless the start breaks a limit on sizes. Clusters that are too
+        large are drained. Those that are too small are filled up, or dissolved if `n_clusters`
+        allows that and it scores higher.
     n_init : int or "auto", default="auto"
         The number of fresh starts. "auto" is 14, or 60 for up to 32 points.
     max_iter : int, default=None
@@ -143,6 +147,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         n_clusters: Any = "auto",
         *,
         min_cluster_size: float | str = "auto",
+        max_cluster_size: float | None = None,
         init: Any = "auto",
         n_init: int | str = "auto",
         max_iter: int | None = None,
@@ -155,6 +160,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     ) -> None:
         self.n_clusters = n_clusters
         self.min_cluster_size = min_cluster_size
+        self.max_cluster_size = max_cluster_size
         self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
@@ -205,18 +211,19 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             random_state=self.random_state,
             n_jobs=self.n_jobs,
         )
-        context = reading.context
+        context = reading.context.with_max_size(self.max_cluster_size)
         problem = context.problem
         min_size = None if has_automatic_minimum else problem.constraints.min_size
         with progress_bar("Searching", self.verbose) as show:
             effort = Effort(context.deadline, most_batches, lambda asw: show(f"ASW {asw:.4f}"))
-            search = Search(min_size, context.seed, effort, context.workers, n_init)
+            most = problem.constraints.most_weight
+            search = Search(min_size, context.seed, effort, context.workers, n_init, most)
             if problem.labelling is None:
                 results = search_afresh(context, search, ks)
             else:
                 results = refine_given(context, search, ks)
         if not results.found:
-            raise no_way(min_size)
+            raise no_way(min_size, problem.constraints.max_size)
 
         self.timed_out_ = context.deadline.was_hit
         self._keep_space(X, reading)

@@ -23,7 +23,7 @@ from .._core.types import Floats, Ints
 from .._core.validation import Weights, as_min_size
 from .._scores.widths import mean_width
 from .limits import SIZES, half_of, least_weight
-from .partition import SETTLED, Effort, Found, Partition, best_count, with_min_size
+from .partition import SETTLED, Effort, Found, Partition, best_count, within_limits
 from .regroup import regrouped
 from .sample import draw_sample
 from .space import Space
@@ -87,7 +87,7 @@ class Multistart:
             if _signature(labels) in tried:
                 continue
             tried.add(_signature(labels))
-            partition = with_min_size(Partition(self.space, labels, n_clusters), least)
+            partition = within_limits(Partition(self.space, labels, n_clusters), least)
             if partition and partition.climb(least, self.effort).beats(best):
                 best = partition
                 self.effort.show(best.asw)

@@ -59,15 +59,29 @@ def most_clusters(data: Data, min_size: float) -> int:
     return most
 
 
-def allowed_counts(data: Data, ks: list[int], min_size: float, strict: bool) -> list[int]:
+def possible_counts(data: Data, constraints: Constraints) -> range:
+    """Return the numbers of clusters whose sizes could all be within the limits."""
+    fewest = max(math.ceil(data.weights.total / constraints.most_weight), 1)
+    return range(fewest, max(most_clusters(data, constraints.min_size), 1) + 1)
+
+
+def allowed_counts(data: Data, ks: list[int], constraints: Constraints, strict: bool) -> list[int]:
     """Return those of `ks` that can be met. Refuse if that is none, or not all when `strict`."""
-    most = most_clusters(data, min_size)
-    allowed = sorted(k for k in ks if k <= max(most, 1))
-    if not allowed:
-        raise _too_many(data, min(ks), min_size)
-    if strict and len(allowed) < len(ks):
-        raise _too_many(data, max(ks), min_size)
-    return allowed
+    if constraints.most_weight < max(constraints.least_weight, data.weights.own.max()):
+        raise ValueError(
+            f"max_cluster_size asks for {constraints.max_size:g}, which is under min_cluster_size "
+            "or under the weight of one point."
+        )
+    possible = possible_counts(data, constraints)
+    allowed = sorted(k for k in ks if k in possible)
+    if allowed and not (strict and len(allowed) < len(ks)):
+        return allowed
+    if min(ks) < possible.start:
+        raise ValueError(
+            f"n_clusters={min(ks)} cannot hold {count_text(data.weights.total)} points with "
+            f"max_cluster_size={constraints.max_size:g}. That takes {possible.start:,} clusters."
+        )
+    raise _too_many(data, max(ks) if allowed else min(ks), constraints.min_size)
 
 
 def _too_many(data: Data, k: int, min_size: float) -> ValueError:
@@ -90,14 +104,18 @@ def _too_many(data: Data, k: int, min_size: float) -> ValueError:
     return ValueError(f"{cause}. {advice}.")
 
 
-def no_way(min_size: float | None) -> ValueError:
+def no_way(min_size: float | None, max_size: float | None) -> ValueError:
     """Explain why a search has no result, though its limits add up."""
     size = "the automatic min_cluster_size"
     if min_size is not None:
         size = f"min_cluster_size={min_size:g}"
+    way = "lower min_cluster_size or n_clusters"
+    if max_size is not None:
+        size += f" and max_cluster_size={max_size:g}"
+        way = "widen these limits"
     return ValueError(
         f"No clustering was found that meets {size}. A row's weight cannot be split between "
-        "clusters, so lower min_cluster_size or n_clusters."
+        f"clusters, so {way}."
     )
 
 

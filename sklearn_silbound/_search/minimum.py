@@ -1,4 +1,4 @@
-"""The minimum size of clusters, and the small separated clusters that are exempt from it.
+"""The limits on the sizes of clusters, and the small separated ones that may be under the minimum.
 
 Such a cluster moves only as a whole, since each of its parts would otherwise draw a cluster of
 padding around it.
@@ -46,8 +46,8 @@ class Minimum:
         return labels
 
     def is_met(self, labels: Ints, sizes: Floats) -> bool:
-        """Tell whether all exempt clusters are whole, and all others heavy enough."""
-        if len(self._whole(labels)) < len(self.exempt):
+        """Tell whether all exempt clusters are whole, and all others within the limits."""
+        if len(self._whole(labels)) < len(self.exempt) or sizes.max() > self.space.most:
             return False
         return bool((sizes >= self.by_cluster(labels, len(sizes))).all())
 
@@ -57,7 +57,7 @@ class Minimum:
 
 
 def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | None:
-    """Fill each cluster that weighs under `least` with the points that lose least by joining it.
+    """Drain the clusters that are too heavy, and fill those under `least`, at the least loss.
 
     Return None if no way is found, which only uneven weights can cause.
     """
@@ -68,34 +68,50 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
     minima = minimum.by_cluster(labels, n_clusters)
     free = minimum.free_points(labels)
     sizes = space.sizes(labels, n_clusters)
+
+    def move(point: int, target: int) -> None:
+        source = labels[point]
+        weight = weights[point]
+        if sizes[source] - weight >= minima[source] and sizes[target] + weight <= space.most:
+            labels[point] = target
+            sizes[source] -= weight
+            sizes[target] += weight
+
+    for cluster in np.flatnonzero(sizes > space.most):
+        members = free[labels[free] == cluster]
+        to_nearest = np.delete(means[:, members], cluster, axis=0).min(axis=0)
+        for point in members[_by_loss(means[cluster, members], to_nearest)]:
+            has_room = sizes + weights[point] <= space.most
+            move(point, int(np.where(has_room, means[:, point], np.inf).argmin()))
+            if sizes[cluster] <= space.most:
+                break
     for cluster in np.flatnonzero(sizes < minima):
-        # This is the silhouette that a point gives up, if the cluster is its neighbour.
-        to_cluster = means[cluster, free]
-        to_own = means[labels[free], free]
-        larger = np.maximum(to_cluster, to_own)
-        losses = np.divide(to_cluster - to_own, larger, out=np.zeros(len(free)), where=larger > 0)
-        for point in free[np.argsort(losses.round(DECIMALS), kind="stable")]:
-            source = labels[point]
-            if source == cluster or sizes[source] - weights[point] < minima[source]:
-                continue
-            labels[point] = cluster
-            sizes[source] -= weights[point]
-            sizes[cluster] += weights[point]
+        others = free[labels[free] != cluster]
+        for point in others[_by_loss(means[labels[others], others], means[cluster, others])]:
+            move(point, cluster)
             if sizes[cluster] >= minima[cluster]:
                 break
-        if sizes[cluster] < minima[cluster]:
-            return _dealt(weights, n_clusters, minima[cluster])
+    if (sizes < minima).any() or sizes.max() > space.most:
+        return _dealt(space, n_clusters, minimum.least)
     return labels
 
 
-def _dealt(weights: Floats, n_clusters: int, least: float) -> Ints | None:
+def _by_loss(to_own: Floats, to_other: Floats) -> Ints:
+    """Order points by the silhouette that each gives up, if it joins its neighbour."""
+    larger = np.maximum(to_other, to_own)
+    losses = np.divide(to_other - to_own, larger, out=np.zeros(len(larger)), where=larger > 0)
+    return np.argsort(losses.round(DECIMALS), kind="stable")
+
+
+def _dealt(space: Space, n_clusters: int, least: float) -> Ints | None:
     """Give each point, from the heaviest down, to the lightest cluster, whatever its distances."""
+    weights = space.weights
     labels = np.empty(len(weights), np.intp)
     sizes = np.zeros(n_clusters)
     for point in np.argsort(-weights, kind="stable"):
         labels[point] = sizes.argmin()
         sizes[labels[point]] += weights[point]
-    return labels if sizes.min() >= least else None
+    return labels if least <= sizes.min() and sizes.max() <= space.most else None
 
 
 def dissolved(labels: Ints, means: Floats, weights: Floats, least: float, fewest: int) -> Ints:

@@ -48,8 +48,9 @@ class Movers(NamedTuple):
 class Rules(NamedTuple):
     """Which moves a climb may make, and how hard it looks for them."""
 
-    #: The weight that each cluster must keep.
+    #: The weight that each cluster must keep, and that which none may pass.
     least: Floats
+    most: float
     most_batches: int
     #: How many of the most promising movers are tried one by one when no batch gains.
     n_singles: int
@@ -83,12 +84,12 @@ class _Batch(NamedTuple):
     movers: Ints
     sources: Ints
     targets: Ints
-    #: Whether the next move fills the place that this one leaves, so that both must be made.
+    #: Whether only the next move keeps the sizes within their limits, so that both must be made.
     opens_swap: Ints
     #: For each mover: whether it is in the batch.
     taken: Ints
-    #: For each cluster: the weight that it can still spare.
-    room: Floats
+    #: For each cluster: its weight after the moves so far.
+    sizes: Floats
 
 
 class _Undo(NamedTuple):
@@ -231,8 +232,16 @@ def _empty_batch(n_movers: int, n_clusters: int) -> _Batch:
         targets=np.empty(n_movers, np.intp),
         opens_swap=np.empty(n_movers, np.intp),
         taken=np.zeros(n_movers, np.intp),
-        room=np.empty(n_clusters),
+        sizes=np.empty(n_clusters),
     )
+
+
+@helper
+def _keeps_limits(sizes: Floats, rules: Rules, cluster: int, change: float) -> bool:
+    """Tell whether a cluster of one of the `sizes` may gain or lose this weight."""
+    if change > 0:
+        return sizes[cluster] + change <= rules.most
+    return change == 0 or sizes[cluster] + change >= rules.least[cluster]
 
 
 @helper
@@ -244,21 +253,21 @@ def _plan(
     gains: Floats,
     points: Ints,
     state: State,
-    least: Floats,
+    rules: Rules,
     batch: _Batch,
 ) -> int:
-    """Fill `batch` with moves that leave each cluster its `least` weight, and return their number.
+    """Fill `batch` with moves that keep the sizes within the `rules`, and return their number.
 
     The movers in `wishes` ask in turn to join targets[mover]. If a mover's cluster cannot spare
-    it, the best of the movers in `partners` takes its place, provided that the `gains` of the two
-    add up to more than `least_swap_gain`. `points` holds each mover's point in `state`.
+    it, the best of the movers in `partners` takes its place. If its target is full, the best one
+    there leaves. The `gains` of the two must add up to more than `least_swap_gain`. `points` holds
+    each mover's point in `state`.
     """
     labels = state.labels
     weights = state.masses.weights
-    room = batch.room
-    for c in range(len(room)):
-        room[c] = state.sizes[c] - least[c]
-
+    sizes = batch.sizes
+    for c in range(len(sizes)):
+        sizes[c] = state.sizes[c]
     count = 0
     for mover in wishes:
         point = points[mover]
@@ -269,33 +278,38 @@ def _plan(
             continue
 
         partner = -1
-        if room[source] < weight:
+        partner_target = source
+        is_short = not _keeps_limits(sizes, rules, source, -weight)
+        is_full = not _keeps_limits(sizes, rules, target, weight)
+        if is_short or is_full:
             gain_to_beat = least_swap_gain - gains[mover, target]
             for other in partners:
-                if gains[other, source] <= gain_to_beat or batch.taken[other]:
+                where = source if is_short else targets[other]
+                if gains[other, where] <= gain_to_beat or batch.taken[other]:
                     continue
-                other_weight = weights[points[other]]
                 other_source = labels[points[other]]
-                other_room = room[other_source]
-                if other_source == target:
-                    other_room += weight
-                if room[source] + other_weight >= weight and other_room >= other_weight:
+                is_allowed = other != mover and where != other_source
+                for c in (source, target, other_source, where):
+                    change = weight * ((c == target) - (c == source))
+                    change += weights[points[other]] * ((c == where) - (c == other_source))
+                    is_allowed &= _keeps_limits(sizes, rules, c, change)
+                if is_allowed:
                     partner = other
-                    gain_to_beat = gains[other, source]
+                    partner_target = where
+                    gain_to_beat = gains[other, where]
             if partner < 0:
                 continue
 
-        for who, where in ((mover, target), (partner, source)):
+        for who, where in ((mover, target), (partner, partner_target)):
             if who >= 0:
                 batch.movers[count] = who
                 batch.sources[count] = labels[points[who]]
                 batch.targets[count] = where
                 batch.opens_swap[count] = who == mover and partner >= 0
                 batch.taken[who] = True
-                room[batch.sources[count]] -= weights[points[who]]
-                room[where] += weights[points[who]]
+                sizes[batch.sources[count]] -= weights[points[who]]
+                sizes[where] += weights[points[who]]
                 count += 1
-
     for move in range(count):
         batch.taken[batch.movers[move]] = False
     return count
@@ -395,7 +409,6 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
     """
     n_clusters, n = state.sums.shape
     points = movers.points
-    least = rules.least
     n_movers = len(points)
     undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
     scores = stale_scores(n, n_clusters)
@@ -428,7 +441,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
 
         # First all moves that promise a gain, together.
         wishes = shortlist[:n_gaining]
-        count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, least, batch)
+        count = _plan(wishes, targets, 0.0, shortlist, gains, points, state, rules, batch)
         goal = total + margin
         total, cancelled = _attempt(batch, count, movers, state, undo, scores, goal)
         has_gained = total > goal
@@ -447,7 +460,7 @@ def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple
                     continue
                 targets[mover] = target
                 count = _plan(
-                    wishes, targets, -np.inf, shortlist, gains, points, state, least, batch
+                    wishes, targets, -np.inf, shortlist, gains, points, state, rules, batch
                 )
                 total, cancelled = _attempt(batch, count, movers, state, undo, scores, goal)
                 if total > goal:

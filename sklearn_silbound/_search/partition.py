@@ -139,7 +139,9 @@ class Partition:
         movers = Movers(free, space.matrix if len(free) == space.n else space.columns(free))
         broke_off = True
         while broke_off and self.batches < effort.most_batches and not effort.over:
-            rules = Rules(minima, effort.most_batches - self.batches, n_singles, is_tiny)
+            rules = Rules(
+                minima, space.most, effort.most_batches - self.batches, n_singles, is_tiny
+            )
             _, broke_off = self._move(movers, rules)
 
     def _climb_in_blocks(
@@ -181,7 +183,7 @@ class Partition:
             block, waiting = self._next_block(waiting, minima)
 
             before = self.asw
-            rules = Rules(minima, batches, _SINGLES_PER_BLOCK, every_target=False)
+            rules = Rules(minima, space.most, batches, _SINGLES_PER_BLOCK, every_target=False)
             promises, _ = self._move(Movers(block, space.columns(block)), rules)
             effects[block] = promises / space.weights[block] + 2 * self.widths.width[block]
             effort.show(self.asw)
@@ -224,8 +226,8 @@ class Partition:
         return promises, False
 
 
-def with_min_size(partition: Partition, least: float) -> Partition | None:
-    """Return the partition, repaired if it does not meet the minimum, or None if that fails."""
+def within_limits(partition: Partition, least: float) -> Partition | None:
+    """Return the partition, repaired if its sizes break a limit, or None if that fails."""
     if Minimum(partition.space, least).is_met(partition.labels, partition.sizes):
         return partition
     labels = repaired(partition.space, partition.labels, partition.means, least)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._core.types import Floats, Ints
 from .minimum import Minimum
-from .partition import Effort, Partition, scored, with_min_size
+from .partition import Effort, Partition, scored, within_limits
 from .starts import DECIMALS, add_columns, is_below, means_like, rounded
 from .state import State
 
@@ -71,7 +71,7 @@ def _first_better(
     is_small = best.space.is_small
     n_climbed = _CLIMBED if is_small else _CLIMBED_IF_LARGE
     for proposal in _propose(best, least, random)[:n_climbed]:
-        trial = with_min_size(best.relabelled(proposal.labels), least)
+        trial = within_limits(best.relabelled(proposal.labels), least)
         if trial is None:
             continue
         trial.batches = best.batches + 1

@@ -25,10 +25,10 @@ from .limits import (
     check_memory,
     half_of,
     least_weight,
-    most_clusters,
+    possible_counts,
 )
 from .minimum import dissolved
-from .partition import Effort, Found, Partition, with_min_size
+from .partition import Effort, Found, Partition, within_limits
 from .regroup import regrouped
 from .sample import find_rare_clusters
 from .space import Space
@@ -49,6 +49,8 @@ class Search:
     workers: Workers
     #: The number of fresh starts. None suits it to the data.
     n_init: int | None = None
+    #: The weight that no cluster may pass.
+    most: float = math.inf
 
     @single_blas()
     def fresh(
@@ -75,7 +77,7 @@ class Search:
 
     @single_blas()
     def refine(self, distances: Distances, labels: Ints, rare: Ints | None = None) -> Found | None:
-        """Climb from given labels. Return None if the minimum size cannot be met."""
+        """Climb from given labels. Return None if the limits on sizes cannot be met."""
         merged = distinct(distances, labels)
         found = self._refine(merged.distances, labels[merged.rows], _of_rows(rare, merged.rows))
         if found is None:  # Parting equal rows may be the only way.
@@ -106,21 +108,23 @@ class Search:
     def _fresh(self, distances: Distances, ks: list[int], rare: Ints | None) -> dict[int, Found]:
         if not ks:
             return {}
-        space = Space.unstored(distances, self.workers, rare)
+        space = Space.unstored(distances, self.workers, rare, self.most)
         if space.n <= SIZES.medium:  # In larger data, most pairs are never needed.
             space = _with_matrix(space, max(ks))
         settings = self.min_size, self.seed, self.effort, self.n_init
         return FreshSearch(space, distances.weights, *settings).run(ks)
 
     def _refine(self, distances: Distances, labels: Ints, rare: Ints | None) -> Found | None:
-        smallest = distances.weights.by_group(labels).min()
+        sizes = distances.weights.by_group(labels)
+        smallest = sizes.min()
         min_size = self.min_size or half_of(smallest, distances.weights)
         least = least_weight(min_size)
-        is_allowed = smallest >= least
+        is_allowed = smallest >= least and sizes.max() <= self.most
         k = int(labels.max()) + 1
-        start = Partition(_with_matrix(Space.unstored(distances, self.workers, rare), k), labels, k)
+        space = Space.unstored(distances, self.workers, rare, self.most)
+        start = Partition(_with_matrix(space, k), labels, k)
         given = Found.of(start, min_size)
-        best = start if is_allowed else with_min_size(start, least)
+        best = start if is_allowed else within_limits(start, least)
         if best is None:
             return None
         best.climb(least, self.effort)
@@ -151,7 +155,9 @@ def search_afresh(context: Context, search: Search, ks: list[int] | None) -> Res
     """Search from fresh starts."""
     data = context.problem.used
     min_size = context.problem.constraints.min_size
-    ks = allowed_counts(data, ks or list(_AUTOMATIC_COUNTS), min_size, strict=ks is not None)
+    ks = allowed_counts(
+        data, ks or list(_AUTOMATIC_COUNTS), context.problem.constraints, strict=ks is not None
+    )
     if ks == [1]:
         return Results({1: Found(np.zeros(data.n, np.intp), math.nan, min_size, batches=0)})
     ks = [k for k in ks if k > 1]
@@ -180,8 +186,8 @@ def refine_given(context: Context, search: Search, ks: list[int] | None) -> Resu
         codes = search.without_light_clusters(context.distances, given.codes, min(fewer))
         starts[len(np.unique(codes))] = codes
     starts[k] = given.codes
-    most = most_clusters(problem.used, min_size)
-    allowed = [count for count in starts if count <= most and (ks is None or count in ks)]
+    counts = possible_counts(problem.used, problem.constraints)
+    allowed = [count for count in starts if count in counts and (ks is None or count in ks)]
     if not allowed:
         _check_count_of_start(context, ks)
 
@@ -206,7 +212,7 @@ def _check_count_of_start(context: Context, ks: list[int] | None) -> None:
             f"init has {k} clusters, which n_clusters does not allow. Refining keeps their number, "
             "except that it may dissolve those under min_cluster_size. Leave n_clusters at 'auto'."
         )
-    allowed_counts(problem.used, [k], problem.constraints.min_size, strict=True)
+    allowed_counts(problem.used, [k], problem.constraints, strict=True)
 
 
 def _prepare(context: Context, most_clusters: int, is_fresh: bool) -> None:

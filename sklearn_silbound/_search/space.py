@@ -4,6 +4,7 @@ A move changes every point's sums by its distance to the mover. So the search re
 distance matrix, which differ from its rows if the distances are not symmetric.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -41,12 +42,20 @@ class Space:
     all_columns: Floats | None = None
     #: Each point's small separated cluster, as `rare` finds them, or -1. None stands for none.
     rare: Ints | None = None
+    #: The weight that no cluster may pass.
+    most: float = math.inf
 
     @classmethod
-    def unstored(cls, distances: Distances, workers: Workers, rare: Ints | None = None) -> "Space":
+    def unstored(
+        cls,
+        distances: Distances,
+        workers: Workers,
+        rare: Ints | None = None,
+        most: float = math.inf,
+    ) -> "Space":
         """Return a large space that computes each distance when it is asked for."""
         weights = distances.weights
-        return cls(distances, weights.values, weights.own, workers.quiet, rare=rare)
+        return cls(distances, weights.values, weights.own, workers.quiet, rare=rare, most=most)
 
     def with_matrix(self, is_small: bool, reserved: int = 0) -> "Space":
         """Return the space with its distances stored, if it is small or they fit.
@@ -112,7 +121,8 @@ class Space:
         distances = self.distances.take(points)
         distances = replace(distances, weights=Weights(len(points), weights, relative=True))
         rare = None if self.rare is None else self.rare[points]
-        space = Space(distances, weights, selves, self.workers, rare=rare)
+        most = self.most + weights.max()  # A sample is coarser, so it may miss by one point.
+        space = Space(distances, weights, selves, self.workers, rare=rare, most=most)
         return space.with_matrix(is_small)
 
     def of_groups(self, groups: Ints, n_groups: int) -> "Space":
@@ -133,7 +143,7 @@ class Space:
             weights=Weights(n_groups, sizes, relative=True),
             to_copies=np.divide(within, mates, out=np.zeros(n_groups), where=mates > 0),
         )
-        return Space(distances, sizes, selves, self.workers, all_columns=columns)
+        return Space(distances, sizes, selves, self.workers, all_columns=columns, most=self.most)
 
     def few_of_each(self, labels: Ints, count: int, random: np.random.Generator) -> Ints:
         """Draw up to `count` points of each cluster, and none with a negative label."""

@@ -77,7 +77,8 @@ def test_a_ceiling_far_above_the_curve_does_not_flatten_it(ax):
     curve = {"n_clusters": [2, 3, 4], "asw": [0.05, 0.08, 0.06]}
     far = SilhouetteCurveDisplay(**curve, bound=0.9001).plot(ax)
     assert ax.get_ylim()[1] < 0.12
-    assert "Ceiling 0.901\n(above the plot)" in legend_of(far)
+    assert not any("Ceiling" in text for text in legend_of(far))
+    assert ax.texts[-1].get_text() == "Above the plot: ceiling 0.901"
     near = SilhouetteCurveDisplay(**curve, bound=0.15).plot(Figure().subplots())
     assert near.ax_.get_ylim()[1] > 0.15
 
@@ -118,8 +119,8 @@ def test_curve_of_a_search_draws_the_recorded_ceilings(iris, ax):
     assert legend_of(display)[:2] == ["scale=None", "StandardScaler"]
     with pytest.raises(ValueError, match="param_name"):
         SilhouetteCurveDisplay.from_search(search, param_name="k")
-    with pytest.raises(ValueError, match="did not record the ASW"):
-        SilhouetteCurveDisplay.from_search(search.set_params(scoring=sb.ratio_scorer).fit(iris))
+    with pytest.raises(ValueError, match="recorded neither the ASW"):
+        SilhouetteCurveDisplay.from_search(search.set_params(scoring=None).fit(iris))
 
 
 @pytest.mark.parametrize("key", [None, "width"])

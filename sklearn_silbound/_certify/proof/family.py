@@ -26,7 +26,7 @@ class Intervals(NamedTuple):
 
 
 class Family(NamedTuple):
-    """The clusterings into `fewest` to `most` clusters of `min_size` or more."""
+    """The clusterings into `fewest` to `most` clusters of `min_size` to `max_size`."""
 
     #: The weight of all points.
     total: float
@@ -35,6 +35,7 @@ class Family(NamedTuple):
     min_size: float
     #: Whether sizes are whole numbers.
     whole: bool = True
+    max_size: float = np.inf
 
     @property
     def slack(self) -> float:
@@ -45,7 +46,8 @@ class Family(NamedTuple):
         """Return the least and the greatest size of the largest cluster."""
         low = self.total / self.most
         low = np.ceil(low) if self.whole else low - self.slack
-        return float(low), self.total - (self.fewest - 1) * self.min_size + self.slack
+        high = min(self.total - (self.fewest - 1) * self.min_size, self.max_size)
+        return float(low), high + self.slack
 
     def counts(self, largest: Intervals) -> tuple[Any, Any]:
         """Return the fewest and the most clusters, given the size of the largest."""

@@ -58,10 +58,14 @@ class Objective:
         )
         self.vectors = job.start.vectors
         self.rounds = THOROUGH
+        self.is_crowded = False
 
     def reached(self) -> Start:
         """Return where `x` is now."""
-        return Start(self.packing.variables(self.x), self.job.start.origin, self.vectors)
+        vectors = self.vectors
+        if vectors is not None and self.is_crowded:
+            vectors = self.relaxation.widened(vectors)
+        return Start(self.packing.variables(self.x), self.job.start.origin, vectors)
 
     def __call__(self, x: Singles) -> tuple[float, Singles]:
         """Return the value and its gradient."""
@@ -140,6 +144,7 @@ class Objective:
         values, self.vectors = relaxation.eigenpairs(prices, self.vectors, self.rounds)
         self.rounds = 1
         total, chances, by_sigma = self._soft_eigenvalues(values, prices.sigma)
+        self.is_crowded = chances[0] > SETTINGS.crowded
         constant = (roots * relaxation.times_M(prices)(roots)).sum(dtype=np.float64)
 
         # Z is the sum of the vectors' projectors, each times its chance.

@@ -128,15 +128,20 @@ class Relaxation:
 
         return product
 
+    def widened(self, vectors: Singles) -> Singles:
+        """Add random vectors to the tracked ones, so that twice as many are spare."""
+        n, width = vectors.shape
+        most = self.subject.family.most
+        spare = min(max(2 * (width - most), SETTINGS.spare_vectors), self.plan.spare_vectors)
+        drawn = np.random.default_rng(width).normal(size=(n, min(most + spare, n - 1) - width))
+        return np.linalg.qr(np.hstack([self.roots, vectors, drawn]))[0][:, 1:].astype(np.float32)
+
     def eigenpairs(
         self, prices: Prices, guess: Singles | None, rounds: int = THOROUGH
     ) -> tuple[Singles, Singles]:
         """Return M's largest eigenvalues beside the constant vector, rising, and their vectors."""
         if guess is None:
-            n = len(self.roots)
-            width = min(self.subject.family.most + SETTINGS.spare_vectors, n - 1)
-            drawn = np.random.default_rng(0).normal(size=(n, width))
-            guess = np.linalg.qr(np.hstack([self.roots, drawn]))[0][:, 1:].astype(np.float32)
+            guess = self.widened(self.roots[:, :0])
         elif rounds > 1:  # Rounding errors add up from step to step.
             guess = orthonormal(guess, self.roots)
         product = self.times_M(prices)

@@ -85,6 +85,10 @@ class Settings:
     #: The vectors that are tracked beyond one for each cluster. Near the optimum, many eigenvalues
     #: tie with the last that counts.
     spare_vectors: int = 16
+    #: If even the last of them has this chance of counting, the tuning would stall on eigenvalues
+    #: that it does not see. Their number then doubles, up to the plan's.
+    crowded: float = 0.002
+    most_spare_vectors: int = 128
     #: The products with the matrix in a step. A third one gains no more than its time would.
     krylov_depth: int = 2
 
@@ -135,6 +139,8 @@ class Plan(NamedTuple):
     side_by_side: int
     #: The most by which options and grids grow finer as the temperature falls.
     refinement: float
+    #: The most eigenvectors that are tracked beyond one for each cluster.
+    spare_vectors: int
 
 
 def make_plan(context: Context, family: Family) -> Plan | None:
@@ -149,7 +155,7 @@ def make_plan(context: Context, family: Family) -> Plan | None:
 
 def count_steps(work: float, n: int, family: Family) -> float:
     """Return the steps that an amount of work buys. Its unit is one eigenvector of one row."""
-    step = (n + _FIXED_ROWS) * (_count_vectors(family, n) + _FIXED_VECTORS)
+    step = (n + _FIXED_ROWS) * (min(family.most + SETTINGS.spare_vectors, n) + _FIXED_VECTORS)
     return work / step - n / _ROWS_PER_STEP_OF_PASSES
 
 
@@ -159,7 +165,17 @@ def _plans(n: int) -> Iterator[Plan]:
     least = SETTINGS.least_cells
     n_cells = n if per_row >= n else max(per_row // LANES * LANES, least)
     rank = None if n <= SETTINGS.whole_matrix else SETTINGS.rank
-    plan = Plan(min(n_cells, n), rank, history=8, kept=16, side_by_side=2, refinement=3.0)
+    plan = Plan(
+        min(n_cells, n),
+        rank,
+        history=8,
+        kept=16,
+        side_by_side=2,
+        refinement=3.0,
+        spare_vectors=SETTINGS.most_spare_vectors,
+    )
+    yield plan
+    plan = plan._replace(spare_vectors=SETTINGS.spare_vectors)
     yield plan
     plan = plan._replace(history=5, kept=6, refinement=1.5)
     yield plan
@@ -176,7 +192,8 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
     tangents = max(plan.n_cells, SETTINGS.least_tangents)
     variables = 4 * (3 if many else 2) * plan.n_cells
     shared = 28 * plan.n_cells + 16 * tangents + plan.kept * variables
-    vectors = _count_vectors(family, n)
+    vectors = min(family.most + plan.spare_vectors, n)
+    shared += 4 * plan.kept * vectors
 
     # A job tunes first, and then proves.
     tuning: float = (12 + 2 * plan.history) * variables + 60 * vectors
@@ -191,8 +208,3 @@ def _bytes(plan: Plan, n: int, family: Family) -> float:
         shared += 24 * plan.rank
         proving += 24 * (plan.rank + plan.n_cells + vectors)
     return n * (shared + plan.side_by_side * max(tuning, proving))
-
-
-def _count_vectors(family: Family, n: int) -> int:
-    """Return the most eigenvectors that are tracked."""
-    return min(family.most + SETTINGS.spare_vectors, n)

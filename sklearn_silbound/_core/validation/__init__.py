@@ -13,11 +13,13 @@ from .matrix import DiagonalError, count_points, describe, judge_entries, refuse
 from .metrics import check_metric, spec_of
 from .parameters import (
     Constraints,
+    as_max_size,
     as_min_size,
     check_amount,
     check_choice,
     check_constraints,
     check_count,
+    check_max_size,
     check_min_size,
     check_n_clusters,
     is_auto,

@@ -1,7 +1,7 @@
 """Checks of plain parameters, and of the limits on the clusterings that a call considers."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -62,6 +62,13 @@ class Constraints:
     max_clusters: int | None = None
     #: The size of each cluster, if the caller fixed them.
     sizes: tuple[float, ...] | None = None
+    #: Only the search and the certificate use it. The quick ceilings hold without it.
+    max_size: float | None = None
+
+    @property
+    def most_weight(self) -> float:
+        """What a cluster's weight may not pass, with room for rounding."""
+        return math.inf if self.max_size is None else self.max_size * (1 + _ROUNDING)
 
     @property
     def least_weight(self) -> float:
@@ -70,6 +77,10 @@ class Constraints:
             return 0.0
         return self.min_size * (1 - _ROUNDING)
 
+    def allows(self, sizes: Any) -> bool:
+        """Tell whether clusters of these sizes are within the limits."""
+        return bool(self.least_weight <= min(sizes) and max(sizes) <= self.most_weight)
+
     def admit(self, clustering: Clustering) -> None:
         """Refuse a clustering that has no score, or that the ceiling does not hold for."""
         sizes = clustering.check_scorable().sizes
@@ -77,6 +88,11 @@ class Constraints:
             raise UnscorableError(
                 f"The smallest cluster has {sizes.min():g} points, which is under "
                 f"min_cluster_size={self.min_size:g}."
+            )
+        if sizes.max() > self.most_weight:
+            raise UnscorableError(
+                f"The largest cluster has {sizes.max():g} points, which is over "
+                f"max_cluster_size={self.max_size:g}."
             )
         if self.max_clusters is not None and len(sizes) > self.max_clusters:
             raise UnscorableError(
@@ -93,15 +109,31 @@ def as_min_size(size: float, relative: bool) -> float:
     return size
 
 
+def as_max_size(size: float, relative: bool) -> float:
+    """Turn a computed size into an upper limit, which is rounded down for counts."""
+    return size if relative else math.floor(size * (1 + _ROUNDING))
+
+
 def check_min_size(value: Any, total: float) -> float:
     """Return the size that a count, or a share of `total`, asks for. Whole weights total an int."""
+    return _check_size("min_cluster_size", value, total, as_min_size)
+
+
+def check_max_size(value: Any, total: float) -> float | None:
+    """Do as `check_min_size` does for an upper limit, where None stands for no limit."""
+    return None if value is None else _check_size("max_cluster_size", value, total, as_max_size)
+
+
+def _check_size(
+    name: str, value: Any, total: float, as_limit: Callable[[float, bool], float]
+) -> float:
     if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) < 1:
         # np.float32(0.07) is above 0.07, but prints as that.
         share = float(str(value) if isinstance(value, np.floating) else value)
-        return as_min_size(share * total, relative=isinstance(total, float))
+        return as_limit(share * total, isinstance(total, float))
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ParameterTypeError(
-            "min_cluster_size must be an integer of at least 1, or a share above 0 and under 1, "
+            f"{name} must be an integer of at least 1, or a share above 0 and under 1, "
             f"got {value!r}."
         )
     return int(value)

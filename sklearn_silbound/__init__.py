@@ -5,6 +5,7 @@ import sys
 from . import _stored
 from ._assess.assessment import Assessment
 from ._assess.function import assess_clustering
+from ._assess.stability import cluster_stability
 from ._baseline.baseline import Baseline, silhouette_baseline
 from ._bounds.functions import silhouette_bound, silhouette_bound_samples
 from ._certify.certificate import Certificate, certify_silhouette
@@ -57,6 +58,7 @@ __all__ = [
     "asw_scorer",
     "certify_silhouette",
     "cluster_separation",
+    "cluster_stability",
     "compare_clusterings",
     "estimate_silhouette",
     "gower_distances",

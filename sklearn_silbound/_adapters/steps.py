@@ -155,6 +155,26 @@ def candidates_of(estimator: Any) -> list[Any]:
     return [unfitted_copy(estimator.estimator).set_params(**params) for params in settings]
 
 
+def winner_of(estimator: Any) -> Any:
+    """Return the estimator in a form that can be refitted: a search as its winner, and thawed."""
+    if isinstance(estimator, FrozenEstimator):
+        return winner_of(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        return _ending_in(estimator, winner_of(estimator[-1]))
+    return (
+        winner_of(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
+    )
+
+
+def seeded_copy(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy, in which each step that had no seed has this one."""
+    copy = unfitted_copy(estimator)
+    for step in _walk(copy):
+        if not step.is_frozen and getattr(step.estimator, "random_state", 0) is None:
+            step.estimator.random_state = seed
+    return copy
+
+
 def _ending_in(pipeline: Pipeline, last: Any) -> Pipeline:
     name, _ = pipeline.steps[-1]
     changed = copy(pipeline)

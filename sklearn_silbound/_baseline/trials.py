@@ -16,7 +16,14 @@ from .._adapters.fitting import FitError
 from .._adapters.inputs import as_features, refuse_similarities, wants_matrix, with_matrix
 from .._adapters.labels import fit_counted_rows, fit_labels
 from .._adapters.reading import Reading
-from .._adapters.steps import candidates_of, planned_steps_of, search_in, steps_of, unfitted_copy
+from .._adapters.steps import (
+    candidates_of,
+    planned_steps_of,
+    search_in,
+    seeded_copy,
+    steps_of,
+    unfitted_copy,
+)
 from .._core.distances import Distances, prepare
 from .._core.engine.shortcuts import full_matrix, kept_if_slow
 from .._core.engine.workers import Workers
@@ -117,10 +124,7 @@ class Trial:
     def _fit(self, candidate: Any, fit_params: dict[str, Any]) -> Any:
         if isinstance(candidate, int):
             return self._partition(candidate)[self.subsample.pattern]
-        estimator = unfitted_copy(candidate)
-        for step in steps_of(estimator):
-            if getattr(step, "random_state", 0) is None:
-                step.random_state = self.subsample.seed
+        estimator = seeded_copy(candidate, self.subsample.seed)
         if wants_matrix(estimator):
             _, X = with_matrix(self.data, self.workers)
         else:

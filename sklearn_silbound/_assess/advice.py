@@ -1,4 +1,4 @@
-"""The labels that a verdict recommends.
+"""The labels of a verdict, which raise the score with small changes.
 
 The highest score is often not the truest clustering, so the advice changes only what other evidence
 supports too. It has two stages, and keeps each only if it raises the score.
@@ -26,7 +26,7 @@ from .._core.engine.sweep import Block, EachRow, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample, sample_rows
 from .._core.types import Floats, Ints
-from .._core.validation import Clustering, check_labels
+from .._core.validation import Clustering, Constraints, check_labels
 from .._scores.strata import draw_strata, represented_weights
 from .._scores.widths import compute_widths, row_widths, sum_by_group
 from .._separation import TOUCHING, Separation
@@ -106,10 +106,10 @@ def advise(
     context: Context,
     separation: Separation,
     widths: Floats,
-    least: float,
+    limits: Constraints,
     sample_size: int | None,
 ) -> Advice:
-    """Recommend clusters of at least this weight for the members of the context's clustering.
+    """Propose clusters within these limits for the members of the context's clustering.
 
     `widths` are its silhouettes, with NaN where a row was not scored. With a `sample_size`, no more
     than so many rows are measured against all others.
@@ -130,8 +130,8 @@ def advise(
     codes = clustering.codes[rows]
     start = _State(codes, judge.widths([codes])[0] if sample else widths[rows])
 
-    regrouped, regroupings = _regroup(start, pairs, splits, beyond_gap[rows], least, judge)
-    moved = _move_points(regrouped, least, judge, context)
+    regrouped, regroupings = _regroup(start, pairs, splits, beyond_gap[rows], limits, judge)
+    moved = _move_points(regrouped, limits, judge, context)
     gain = judge.mean(moved.widths) - judge.mean(start.widths)
     if gain < WORTHWHILE:
         return Advice(clustering.codes, clustering.codes, 0.0)
@@ -175,7 +175,7 @@ def _regroup(
     pairs: list[tuple[int, int]],
     splits: list[int],
     beyond_gap: np.ndarray,
-    least: float,
+    limits: Constraints,
     judge: _Judge,
 ) -> tuple[_State, list[Regrouping]]:
     """Make the best merge with a split, again and again while that gains."""
@@ -187,7 +187,7 @@ def _regroup(
                 continue
             codes = np.where(state.codes == freed, kept, state.codes)
             codes[(state.codes == split) & beyond_gap] = freed
-            if judge.distances.weights.by_group(codes).min() >= least:
+            if limits.allows(judge.distances.weights.by_group(codes)):
                 options[Regrouping(kept, freed, split)] = codes
         if not options:
             break
@@ -208,7 +208,7 @@ def _regroup(
     return state, made
 
 
-def _move_points(state: _State, least: float, judge: _Judge, context: Context) -> _State:
+def _move_points(state: _State, limits: Constraints, judge: _Judge, context: Context) -> _State:
     """Move misplaced points, in rounds while that gains."""
     distances = judge.distances
     weights = distances.weights.values
@@ -223,7 +223,7 @@ def _move_points(state: _State, least: float, judge: _Judge, context: Context) -
         else:
             break
         moves = proposed_moves(distances, state.codes, rows, reference, judge.workers)
-        codes = after_moves(state.codes, homes, moves, weights, least)
+        codes = after_moves(state.codes, homes, moves, weights, limits)
         if (codes == state.codes).all():
             break
         [widths] = judge.widths([codes])
@@ -308,8 +308,10 @@ class _Criteria:
         return 2 * (votes * in_favour).sum(axis=1) > votes.sum(axis=1)
 
 
-def after_moves(codes: Ints, homes: Ints, moves: Moves, weights: Floats, least: float) -> Ints:
-    """Make the moves that leave each cluster half of its points, and a weight of `least`.
+def after_moves(
+    codes: Ints, homes: Ints, moves: Moves, weights: Floats, limits: Constraints
+) -> Ints:
+    """Make the moves that leave each cluster half of its points, and within the limits.
 
     `homes` holds each point's cluster before any move.
     """
@@ -321,7 +323,9 @@ def after_moves(codes: Ints, homes: Ints, moves: Moves, weights: Floats, least: 
         source = codes[row]
         weight = weights[row]
         leaves_home = source == homes[row]
-        if sizes[source] - weight < least or (leaves_home and spare[source] < weight):
+        if leaves_home and spare[source] < weight:
+            continue
+        if not limits.allows([sizes[source] - weight, sizes[target] + weight]):
             continue
         if leaves_home:
             spare[source] -= weight

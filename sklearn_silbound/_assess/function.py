@@ -1,6 +1,6 @@
 """One call that says whether clusters are real, whether better ones exist, and what is left.
 
-The separation, the sizes and the recommended labels always cover all rows. Where a pass over all
+The separation, the stability, the sizes and the labels always cover all rows. Where a pass over all
 pairs would take too long, the silhouettes are estimated from some rows against all others, and the
 search and the ceiling work on a sample.
 """
@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from .._adapters.reading import read_clustering, varied_space
+from .._adapters.reading import Reader, read_clustering, varied_space
 from .._certify.certificate import Certificate, certify
 from .._certify.run import Limits
 from .._core.context import Context
-from .._core.types import Ints, Metric
+from .._core.types import Floats, Ints, Metric
 from .._core.validation import (
     Clustering,
     Constraints,
+    as_max_size,
     as_min_size,
+    check_max_size,
     check_min_size,
     is_auto,
 )
@@ -30,10 +32,14 @@ from .._separation import separate
 from . import large
 from .advice import Advice, advise
 from .assessment import Assessment, Change
+from .features import features_of
 from .matching import in_own_names, matched_codes
+from .stability import N_DRAWS, stability_of
 
 #: The tuning of ``max_time="auto"``, which is a few seconds on two cores.
 _AUTOMATIC_WORK = 1.2e7
+#: An automatic maximum is so many times the largest cluster.
+_ROOM_TO_GROW = 1.5
 _REASONS = ("merged", "split", "moved")
 
 
@@ -42,6 +48,7 @@ def assess_clustering(
     labels: Any,
     *,
     min_cluster_size: float | str = "auto",
+    max_cluster_size: float | str | None = "auto",
     max_time: float | str | None = "auto",
     metric: Metric = "auto",
     metric_params: dict[str, Any] | None = None,
@@ -50,7 +57,7 @@ def assess_clustering(
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Assessment:
-    """Tell which clusters are real, whether better labels exist, and how much is left to gain.
+    """Tell which clusters to believe, whether better labels exist, and how much is left to gain.
 
     The clustering is judged among those with exactly as many clusters. Where there is noise, the
     figures are those of the clustered points. On more than 25,000 rows, the search and the ceiling
@@ -62,11 +69,16 @@ def assess_clustering(
         Features, or distances if ``metric="precomputed"``. See :ref:`inputs`.
     labels : array-like of shape (n_samples,), clusterer, pipeline or fitted search
         Each point's cluster, with negative labels for noise. An estimator is read as the scorers
-        read it, after fitting a clone if it is unfitted.
+        read it, after fitting a clone if it is unfitted. It is also refitted to ten halves of the
+        rows, as :func:`cluster_stability` does. To skip that, pass its labels.
     min_cluster_size : int, float or "auto", default="auto"
         Judge it among the clusterings with no cluster under this size, or under this share of
-        the clustered points. "auto" is half of its own smallest cluster, or less if the
-        recommended labels have a smaller one.
+        the clustered points. "auto" is half of its own smallest cluster, or less if
+        `labels` of the result have a smaller one.
+    max_cluster_size : int, float, "auto" or None, default="auto"
+        The same for the largest cluster. "auto" is one and a half times its own largest, and at
+        most halfway from that to all points, or more if `labels` of the result have a larger one.
+        None sets no limit.
     max_time : float, "auto" or None, default="auto"
         "auto" is a fixed amount of work, and gives the same verdict each time. A number lets the
         search and the tuning of the ceiling go on until so many seconds of the call have passed.
@@ -78,7 +90,7 @@ def assess_clustering(
     sample_weight : array-like of shape (n_samples,), default=None
         Counts of rows, or relative weights. See :ref:`weights`.
     random_state : int, RandomState instance or None, default=0
-        Picks the samples and the search's starts.
+        Picks the samples, the halves and the search's starts.
     n_jobs : int, default=None
         The number of workers. -1 uses all cores.
     verbose : bool, default=False
@@ -87,7 +99,7 @@ def assess_clustering(
     Returns
     -------
     Assessment
-        The verdict and the recommended labels. Print it or plot it.
+        The verdict. Print it, plot it, or read its ``clusters()``.
 
     See Also
     --------
@@ -102,10 +114,10 @@ def assess_clustering(
     >>> X, _ = make_blobs(100, centers=[[0, 0], [9, 9]], random_state=0)
     >>> print(assess_clustering(X, KMeans(2, random_state=0), max_time=None))
     2 clusters of 50 and 50 points, Euclidean distance
+    The 2 clusters are separated and stable.
       this clustering  0.856
       best found       0.856
-      proved ceiling   0.85...  (2 clusters of 25 points or more)
-    The 2 clusters are separated by a gap.
+      proved ceiling   0.85...  (2 clusters of 25 to 75 points)
     This clustering is proved near the best: at most 0.00... is left to gain with 2 clusters of...
     """
     has_automatic_time = is_auto("max_time", max_time)
@@ -122,17 +134,12 @@ def assess_clustering(
     )
     context = reading.context
     clustering = context.problem.clustering.check_scorable()
-    is_automatic = is_auto("min_cluster_size", min_cluster_size)
-    if is_automatic:
-        family = Constraints(half_of(clustering.smallest, clustering.weights))
-    else:
-        family = Constraints(check_min_size(min_cluster_size, clustering.weights.total))
-    family.admit(clustering)
+    asked, family = _limits_of(clustering, min_cluster_size, max_cluster_size)
 
     # Is it real, and can it be mended? No deadline cuts these answers short.
     is_large = context.distances.n > large.MOST_ROWS
     context.keep_slow_distances()
-    context = context.limited_to(family)
+    context = whole = context.limited_to(family)
     separation = separate(context)
     if is_large:
         report = large.estimated_report(context)
@@ -143,16 +150,14 @@ def assess_clustering(
         context,
         separation,
         widths=report.samples[clustering.rows],
-        least=0.0 if is_automatic else family.least_weight,
+        limits=asked,
         sample_size=large.ADVICE_ROWS if is_large else None,
     )
 
-    # How much is left? The ceiling must cover the advice, whose split may make a smaller cluster.
-    smallest = clustering.weights.by_group(advice.codes).min().item()
-    if smallest < family.least_weight:
-        context = context.limited_to(
-            Constraints(as_min_size(smallest, clustering.weights.relative))
-        )
+    # How much is left? The ceiling must cover the advice, which may have other sizes.
+    sizes = clustering.weights.by_group(advice.codes)
+    if not family.allows(sizes):
+        context = context.limited_to(_widened(family, sizes, clustering.weights.relative))
     rows = None
     start = advice.codes
     if is_large:
@@ -167,8 +172,17 @@ def assess_clustering(
         certificate = replace(certificate, _sample_of=len(clustering.labels))
     else:
         gap = 1 - ratio_to_ceiling(report.clustered_asw, certificate.bound)
-        report = replace(report, bound_k=certificate.bound, gap=gap, _exactly_k=True)
+        report = replace(
+            report,
+            bound_k=certificate.bound,
+            gap=gap,
+            _exactly_k=True,
+            _max_size=certificate.max_cluster_size,
+        )
 
+    # The refits come last, so that they take nothing from a max_time.
+    reader = Reader(metric, metric_params)
+    stability, no_stability = _stability(whole, X, reader, reading.estimator, n_jobs)
     names = clustering.names.tolist()
     return Assessment(
         separation=separation,
@@ -177,12 +191,57 @@ def assess_clustering(
         certificate=certificate,
         rows=rows,
         n_rows=len(clustering.labels),
+        _stability=stability,
+        _no_stability=no_stability,
+        _features=features_of(whole.problem),
         _searched_asw=scores.mean_width(),
         _advised_gain=advice.gain,
         _changes=_changes(clustering, advice),
         _regroupings=tuple(tuple(names[code] for code in one) for one in advice.regroupings),
         _varied_space=tuple(varied_space(reading.estimator)),
     )
+
+
+def _limits_of(clustering: Clustering, least: Any, most: Any) -> tuple[Constraints, Constraints]:
+    """Return the limits on sizes that the caller set, and the same with the automatic ones."""
+    weights = clustering.weights
+    asked = Constraints()
+    if not is_auto("min_cluster_size", least):
+        asked = replace(asked, min_size=check_min_size(least, weights.total))
+    if not is_auto("max_cluster_size", most):
+        asked = replace(asked, max_size=check_max_size(most, weights.total))
+    asked.admit(clustering)
+
+    family = asked
+    if least == "auto":
+        family = replace(family, min_size=half_of(clustering.smallest, weights))
+    if most == "auto":
+        largest = float(clustering.sizes.max())
+        size = min(_ROOM_TO_GROW * largest, (largest + weights.total) / 2)
+        family = replace(family, max_size=as_max_size(size, weights.relative))
+    return asked, family
+
+
+def _widened(family: Constraints, sizes: Floats, relative: bool) -> Constraints:
+    """Return limits that also allow these sizes."""
+    if sizes.min() < family.least_weight:
+        family = replace(family, min_size=as_min_size(sizes.min().item(), relative))
+    if sizes.max() > family.most_weight:
+        family = replace(family, max_size=sizes.max().item())
+    return family
+
+
+def _stability(
+    whole: Context, X: Any, reader: Reader, estimator: Any, n_jobs: Any
+) -> tuple[tuple[float, ...], str | None]:
+    """Return each cluster's stability, or else why there is none."""
+    if estimator is None:
+        return (), "To learn which clusters are stable, pass the clusterer in place of its labels."
+    X = reader.input_of(estimator, X, whole.problem.data.weights.given, n_jobs)
+    try:
+        return tuple(stability_of(whole, estimator, X, N_DRAWS, n_jobs).tolist()), None
+    except ValueError as error:
+        return (), f"The stability is not known. {error}"
 
 
 def _measure(context: Context) -> Scores:

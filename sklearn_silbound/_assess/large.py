@@ -7,7 +7,14 @@ import numpy as np
 from .._core.context import Context
 from .._core.sampling import sample_rows
 from .._core.types import Ints
-from .._core.validation import Constraints, Weights, as_min_size, check_labels, members_by_cluster
+from .._core.validation import (
+    Constraints,
+    Weights,
+    as_max_size,
+    as_min_size,
+    check_labels,
+    members_by_cluster,
+)
 from .._scores.report import SilhouetteReport, report_on_widths
 from .._scores.strata import draw_strata, represented_weights, widths_of_some
 
@@ -59,7 +66,13 @@ def sampled_context(context: Context, advised: Ints) -> tuple[Ints, Context, Int
     labelling = check_labels(clustering.labels[rows], part.data.weights, order=clustering.order)
     part = replace(part, labelling=labelling)
     weights = part.clustering.weights
-    least = problem.constraints.least_weight * weights.total / clustering.weights.total
-    min_size = min(least, part.clustering.smallest, weights.by_group(advised[taken]).min())
-    constraints = Constraints(as_min_size(float(min_size), weights.relative) if min_size else 1)
+    # The limits shrink with the sample, and make room for both clusterings of it.
+    share = weights.total / clustering.weights.total
+    sizes = np.append(part.clustering.sizes, weights.by_group(advised[taken]))
+    least = float(min(problem.constraints.least_weight * share, sizes.min()))
+    most = problem.constraints.max_size
+    constraints = Constraints(
+        as_min_size(least, weights.relative) if least else 1,
+        max_size=most and as_max_size(float(max(most * share, sizes.max())), weights.relative),
+    )
     return rows, context.on(replace(part, constraints=constraints)), advised[taken]

@@ -10,7 +10,6 @@ from .._core.text import (
     ceiling_text,
     clusters_text,
     cuts_off_outliers,
-    family_text,
     list_text,
     outlier_text,
     points_text,
@@ -19,6 +18,7 @@ from .._core.text import (
     space_text,
 )
 from .._core.validation import check_labels, check_weights
+from .clusters import lead_of
 from .matching import departure_text, matched_codes
 
 if TYPE_CHECKING:
@@ -46,6 +46,8 @@ class Figure(NamedTuple):
 
 class Verdict(NamedTuple):
     title: str
+    #: The lines that come before the figures.
+    lead: list[str]
     figures: list[Figure]
     sentences: list[str]
 
@@ -58,6 +60,7 @@ def verdict_of(assessment: "Assessment") -> Verdict:
         clusters = f"In a sample: {clusters}"
     return Verdict(
         title=f"{clusters}, {space_text(report.metric, report.space)}",
+        lead=lead_of(assessment),
         figures=_figures(assessment),
         sentences=_sentences(assessment),
     )
@@ -81,7 +84,7 @@ def _figures(assessment: "Assessment") -> list[Figure]:
         notes = [f"in a sample, where this clustering scores {assessment._searched_asw:.3f}"]
     figures.append(_figure("best found", certificate.asw, "".join(notes)))
 
-    family = _family(assessment) + ("; loose" if _is_loose(assessment) else "")
+    family = certificate._family_text + ("; loose" if _is_loose(assessment) else "")
     name = "proved ceiling" if assessment.rows is None else "sample's ceiling"
     return [*figures, Figure(name, certificate.bound, ceiling_text(certificate.bound), family)]
 
@@ -96,16 +99,8 @@ def _has_found_higher(assessment: "Assessment") -> bool:
     return assessment.certificate.asw - reached >= _NEGLIGIBLE
 
 
-def _family(assessment: "Assessment") -> str:
-    certificate = assessment.certificate
-    sizes = certificate.cluster_sizes
-    return family_text(certificate.n_clusters, certificate.min_cluster_size, sizes)
-
-
 def _sentences(assessment: "Assessment") -> list[str]:
-    separation = assessment.separation
     sentences = [
-        *([] if separation is None else [" ".join(separation._sentences())]),
         *_on_advice(assessment),
         *_on_search(assessment),
         *_on_room(assessment),
@@ -175,8 +170,7 @@ def _departure(assessment: "Assessment") -> str:
     best = check_labels(assessment.certificate.labels, weights)
     groups = np.zeros(own.n_clusters, np.intp)
     if assessment.separation is not None:
-        named = enumerate(assessment.separation.groups)
-        group_of = {name: group for group, names in named for name in names}
+        group_of = assessment.separation._group_of()
         groups[:] = [group_of[name] for name in own.names.tolist()]
     return departure_text(own, matched_codes(own, best.codes), groups)
 
@@ -187,7 +181,8 @@ def _on_room(assessment: "Assessment") -> list[str]:
             f"The search and the ceiling used {len(assessment.certificate.labels):,} of the "
             f"{assessment.n_rows:,} rows, and are no proof for all of them."
         ]
-    left = f"{ceiling_text(assessment.max_gain)} is left to gain with {_family(assessment)}"
+    family = assessment.certificate._family_text
+    left = f"{ceiling_text(assessment.max_gain)} is left to gain with {family}"
     if assessment.max_gain < _NEGLIGIBLE:
         return [f"This clustering is proved near the best: at most {left}."]
     if _is_loose(assessment):

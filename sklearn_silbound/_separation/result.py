@@ -1,6 +1,7 @@
 """`Separation`: the groups of clusters that gaps separate, and the sentences that state them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.text import clusters_text, figure_text, html_element, html_table, space_text
 from .._core.types import Floats, Ints
 from .._stored import Result
-from .pairs import DOUBTFUL, SEPARATED, TOO_FEW
+from .pairs import DISCRETE, DOUBTFUL, SEPARATED, TOO_FEW, TOUCHING
 from .sentences import joined, sentences_of, sets_of
 
 if TYPE_CHECKING:
@@ -145,9 +146,26 @@ class Separation(Result):
 
         return SeparationDisplay(self).plot(pair, ax=ax)
 
+    def _statuses(self) -> dict[Any, str]:
+        """Return each cluster's status: separated from all, or else that of its firmest link."""
+        group_of = self._group_of()
+        found = defaultdict(set)
+        for pair in self._pairs:
+            if group_of[pair.cluster] == group_of[pair.neighbor]:
+                found[pair.cluster].add(pair.status)
+                found[pair.neighbor].add(pair.status)
+        statuses = {}
+        for name, group in group_of.items():
+            firmest = next((one for one in (TOUCHING, DISCRETE) if one in found[name]), TOO_FEW)
+            statuses[name] = SEPARATED if len(self.groups[group]) == 1 else firmest
+        return statuses
+
+    def _group_of(self) -> dict[Any, int]:
+        return {name: number for number, group in enumerate(self.groups) for name in group}
+
     def _likely_groups(self) -> tuple[tuple[Any, ...], ...]:
         """Return the groups, parted again at deep valleys that have too few points for a test."""
-        group_of = {name: i for i, group in enumerate(self.groups) for name in group}
+        group_of = self._group_of()
         links = [
             pair
             for pair in self._pairs

@@ -53,7 +53,7 @@ def sentences_of(separation: "Separation") -> list[str]:
 
 def _on_groups(separation: "Separation") -> Iterator[str]:
     """Word a result in which some group holds several clusters."""
-    group_of = {name: i for i, group in enumerate(separation.groups) for name in group}
+    group_of = separation._group_of()
     inner = [one for one in separation._pairs if group_of[one.cluster] == group_of[one.neighbor]]
     links = [pair for pair in inner if pair.status != SEPARATED]
     gaps = [pair for pair in inner if pair.status == SEPARATED]

@@ -1,26 +1,35 @@
-"""Whether a verdict's recommended labels harm, and how long a verdict on many rows takes."""
+"""What a verdict's stability, labels and ceiling are worth, and how long it takes."""
 
 import argparse
 import random
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import igraph
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering, KMeans
-from sklearn.datasets import make_blobs
-from sklearn.metrics import adjusted_rand_score
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import scale
 
 import sklearn_silbound as sb
 
+from .datasets import sets_in
 from .paper import references
 from .timing import describe_machine, seconds
 
 #: Ward needs all pairs, so only so many of the letters are used.
 LETTERS = 4000
 NEIGHBOURS = 15
+#: A cluster matches a class if their Jaccard index is above this.
+MATCH = 0.75
+#: The numbers of clusters whose limited ceilings are shown.
+LIMITED = {"page_blocks": 5, "satimage": 6, "texture": 11, "pendigits": 10, "shuttle": 4}
 
 
 class Start(NamedTuple):
@@ -59,11 +68,11 @@ def starts(folder: Path) -> Iterator[Start]:
                 yield Start(f"{name}: {run}", X, metric, classes, labels)
 
 
-def print_harm(folder: Path, max_time: float) -> None:
+def print_harm(folder: Path) -> None:
     print(f"{'adjusted Rand index':<34}{'start':>7}{'advised':>9}{'best ASW':>10}{'moved':>7}")
     advised, highest = [], []
     for name, X, metric, classes, labels in starts(folder):
-        verdict = sb.assess_clustering(X, labels, metric=metric, max_time=max_time, n_jobs=-1)
+        verdict = sb.assess_clustering(X, labels, metric=metric, n_jobs=-1)
         before, after, best = (
             adjusted_rand_score(classes, one)
             for one in (labels, verdict.labels, verdict.certificate.labels)
@@ -72,13 +81,62 @@ def print_harm(folder: Path, max_time: float) -> None:
         print(f"{name:<34}{before:7.3f}{after:9.3f}{best:10.3f}{moved:7}", flush=True)
         advised.append(after - before)
         highest.append(best - before)
-    for name, changes in (("recommended labels", advised), ("highest ASW", highest)):
+    for name, changes in (("the verdict's labels", advised), ("highest ASW", highest)):
         changed = [change for change in changes if change]
         print(
             f"{name}: {len(changed)} of {len(changes)} starts changed. The index moved by "
             f"{np.median(changes):+.3f} in the median of all, {np.median(changed):+.3f} in that of "
             f"the changed, and from {min(changes):+.3f} to {max(changes):+.3f}."
         )
+
+
+def print_stability(folder: Path) -> None:
+    """Run k-means at the true k and at twice that, up to 20."""
+    rows = []
+    for _, X, y in sets_in(folder, "labelled"):
+        true_k = len(set(y))
+        for k in {true_k, min(2 * true_k, 20)}:
+            model = KMeans(k, n_init=3, random_state=0).fit(X)
+            shared = contingency_matrix(model.labels_, y)
+            union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+            groups = sb.cluster_separation(X, model.labels_).groups
+            rows += zip(
+                (shared / union).max(axis=1) > MATCH,
+                sb.silhouette_report(X, model.labels_).clusters().silhouette,
+                sb.cluster_stability(X, model).values(),
+                [(cluster,) in groups for cluster in range(k)],
+                strict=True,
+            )
+    matches, silhouettes, stabilities, is_separated = map(np.array, zip(*rows, strict=True))
+    for name, values in ("silhouette", silhouettes), ("stability", stabilities):
+        print(f"AUC of the {name} for matching a class: {roc_auc_score(matches, values):.3f}")
+    for separated, stable in product([True, False], repeat=2):
+        chosen = matches[(is_separated == separated) & ((stabilities > 0.85) == stable)]
+        print(f"  {separated=}, {stable=}: {chosen.sum()} of {len(chosen)} match")
+
+
+def print_ceilings(folder: Path) -> None:
+    cells = np.load(folder / "pbmc.npz")
+    wine = scale(load_wine().data)
+    cases = {"wine": (wine, KMeans(3, n_init=5, random_state=0).fit_predict(wine))}
+    cases["pbmc"] = cells["X"], cells["leiden"]
+    for name, X, _ in sets_in(folder, "labelled"):
+        if name in LIMITED:
+            labels = KMeans(LIMITED[name], n_init=5, random_state=0).fit_predict(X[:1000])
+            cases[name] = X[:1000], labels
+    sb.assess_clustering(*cases["wine"])  # Compiles.
+    for name, case in cases.items():
+        start = perf_counter()
+        default = sb.assess_clustering(*case).certificate
+        taken = perf_counter() - start
+        longer = sb.assess_clustering(*case, max_time=10).certificate
+        print(
+            f"{name:<12} limit {default.max_cluster_size}, quick ceiling {default.bound_k:.3f}, "
+            f"default {default.bound:.3f} in {taken:.1f} s, with ten seconds {longer.bound:.4f}"
+        )
+    letters = np.load(folder / "letter.npz")["X"][:5000].astype(float)
+    labels = KMeans(26, n_init=1, random_state=0).fit_predict(letters)
+    print(f"5,000 letters took {seconds(lambda: sb.assess_clustering(letters, labels)):.1f} s")
 
 
 def print_large(n: int) -> None:
@@ -90,15 +148,18 @@ def print_large(n: int) -> None:
     print(f"{verdicts[0]}\n{len(X):,} rows took {taken:.1f} s")
 
 
+PARTS = {"stability": print_stability, "ceilings": print_ceilings, "labels": print_harm}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="holds paper.csv and the .npz files")
-    parser.add_argument("--max-time", type=float, default=1, help="for each start")
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rows", type=int, nargs="*", default=[], help="time verdicts this large")
     arguments = parser.parse_args()
     print(describe_machine())
-    if arguments.folder:
-        print_harm(arguments.folder, arguments.max_time)
+    for part in arguments.only if arguments.folder else ():
+        PARTS[part](arguments.folder)
     for n in arguments.rows:
         print_large(n)
 

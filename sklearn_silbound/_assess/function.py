@@ -37,7 +37,7 @@ from .matching import in_own_names, matched_codes
 from .stability import N_DRAWS, stability_of
 
 #: The tuning of ``max_time="auto"``, which is a few seconds on two cores.
-_AUTOMATIC_WORK = 1.2e7
+_AUTOMATIC_WORK = 8e6
 #: An automatic maximum is so many times the largest cluster.
 _ROOM_TO_GROW = 1.5
 _REASONS = ("merged", "split", "moved")

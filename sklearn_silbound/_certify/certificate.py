@@ -37,7 +37,7 @@ from .run import Certification, Limits, probe_clustering, run_certification
 #: Two runs on the same distances give silhouettes that agree to this.
 _SAME_SILHOUETTE = 1e-8
 #: The work of ``max_time="auto"``, which is about half a minute on two cores.
-_AUTOMATIC_WORK = 1.5e8
+_AUTOMATIC_WORK = 1.3e8
 _ENDINGS = {
     "converged": "The two figures meet within the tolerance: there is no need to search further.",
     "stalled": "The tuning has stopped gaining. The best clustering may lie anywhere between them.",

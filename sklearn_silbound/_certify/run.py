@@ -194,8 +194,8 @@ def tighten(
     enough = max(found.asw / (1 - limits.tol), found.asw + 10 * ACCURACY)
     if quick <= enough:
         return "converged"
-    plan = make_plan(context, family)
-    steps_left = count_steps(limits.work, context.distances.n, family)
+    plan = make_plan(context, family, limits.work)
+    steps_left = count_steps(limits.work, context.distances.n, family, plan) if plan else 0
     if plan is None or steps_left < SETTINGS.first_steps:
         return "too large"
     if not limits.rounds:

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler, scale
 import sklearn_silbound as sb
 from sklearn_silbound._certify.proof.family import Family
 from sklearn_silbound._certify.run import Certification, Limits, tighten
-from sklearn_silbound._certify.tuning.settings import SETTINGS, count_steps
+from sklearn_silbound._certify.tuning.settings import SETTINGS, count_steps, make_plan
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._core.distances.products import DenseProducts
 from sklearn_silbound._core.validation import check_labels
@@ -122,8 +122,10 @@ def test_it_stays_within_the_working_memory():
 
 
 def test_the_same_work_buys_fewer_steps_for_more_rows_or_clusters():
+    plan = make_plan(make_context(X, metric="euclidean"), Family(len(X), 2, 2, 1.0), 1e7)
+
     def steps(n, k):
-        return count_steps(1e7, n, Family(float(n), k, k, 1.0))
+        return count_steps(1e7, n, Family(float(n), k, k, 1.0), plan)
 
     assert steps(3000, 5) > steps(6000, 5) > steps(3000, 1000)
 
@@ -315,3 +317,11 @@ def test_no_dear_distance_is_computed_twice(monkeypatch, rng):
     monkeypatch.setattr(DenseProducts, "fill", lambda *a: pairs.append(a[-1].size) or fill(*a))
     sb.certify_silhouette(rng.normal(size=(60, 3000)), 3, init=Y, max_iter=1)
     assert sum(pairs) == 60**2
+
+
+def test_crowded_eigenvalues_get_more_vectors_and_a_lower_ceiling(monkeypatch):
+    data = np.random.default_rng(0).lognormal(size=(60, 6))
+    monkeypatch.setattr(SETTINGS, "spare_vectors", 1)
+    widened = sb.certify_silhouette(data, 4, min_cluster_size=5, max_iter=6).bound
+    monkeypatch.setattr(SETTINGS, "crowded", 2)
+    assert widened < sb.certify_silhouette(data, 4, min_cluster_size=5, max_iter=6).bound - 0.01

@@ -107,3 +107,12 @@ def test_the_plot_shows_the_groups_and_the_recommendation():
     display = comparison.plot()
     assert_array_equal(display.group_lines_[0].get_ydata(), [run.n_groups for run in comparison])
     assert display.recommended_marker_.get_xdata().tolist() == [4]
+
+
+def test_a_steady_count_does_not_join_what_a_discrete_step_parts():
+    X = NESTED.copy()
+    X[:, 1] = 9 * (CLASSES % 2)
+    comparison = swept(X, most=6)
+    assert [run.n_groups for run in comparison] == [2] * 5
+    steps = sb.compare_clusterings(X, {"steps": CLASSES}).recommendation
+    assert steps.n_clusters == 4

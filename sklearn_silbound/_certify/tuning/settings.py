@@ -18,11 +18,14 @@ from .mates import LANES
 _LIGHTEST_SHARE = 1e-12
 #: The rest of the working memory is left for blocks of distances and for passing arrays.
 _MEMORY_SHARE = 0.7
-#: What a step costs beside its rows, as a number of rows. The same for its eigenvectors.
-_FIXED_ROWS = 300
-_FIXED_VECTORS = 50
-#: The passes over the distances take as long as one step for so many rows.
-_ROWS_PER_STEP_OF_PASSES = 500
+#: The unit of work is one cell of one row in one step. A step costs so many beside its rows.
+_WORK_PER_STEP = 20_000
+#: That of one pair of rows in the passes over the distances.
+_WORK_PER_PAIR = 0.05
+#: A cell costs this much where there are only two clusters.
+_WORK_OF_TWO = 0.25
+#: Where the work is too little for so many steps, fewer cells gain more.
+_WANTED_STEPS = 250
 
 
 @dataclass
@@ -143,27 +146,32 @@ class Plan(NamedTuple):
     spare_vectors: int
 
 
-def make_plan(context: Context, family: Family) -> Plan | None:
+def make_plan(context: Context, family: Family, work: float) -> Plan | None:
     """Return the most generous plan that fits into the working memory, if any does."""
     weights = context.distances.weights
     if weights.own.min() < _LIGHTEST_SHARE * family.total:
         return None
     memory = _MEMORY_SHARE * context.workers.memory
-    fitting = (plan for plan in _plans(weights.n) if _bytes(plan, weights.n, family) <= memory)
+    entries = int(min(SETTINGS.entries, work / _WANTED_STEPS))
+    fitting = (
+        plan for plan in _plans(weights.n, entries) if _bytes(plan, weights.n, family) <= memory
+    )
     return next(fitting, None)
 
 
-def count_steps(work: float, n: int, family: Family) -> float:
-    """Return the steps that an amount of work buys. Its unit is one eigenvector of one row."""
-    step = (n + _FIXED_ROWS) * (min(family.most + SETTINGS.spare_vectors, n) + _FIXED_VECTORS)
-    return work / step - n / _ROWS_PER_STEP_OF_PASSES
+def count_steps(work: float, n: int, family: Family, plan: Plan) -> float:
+    """Return the steps that an amount of work buys."""
+    cells = plan.n_cells * (1 if family.most > 2 else _WORK_OF_TWO)
+    step = n * (cells + min(family.most + SETTINGS.spare_vectors, n)) + _WORK_PER_STEP
+    return (work - _WORK_PER_PAIR * n**2) / step
 
 
-def _plans(n: int) -> Iterator[Plan]:
+def _plans(n: int, entries: int) -> Iterator[Plan]:
     """Yield ever more frugal plans. What costs the ceiling least is given up first."""
-    per_row = SETTINGS.entries // n
+    per_row = entries // n
     least = SETTINGS.least_cells
-    n_cells = n if per_row >= n else max(per_row // LANES * LANES, least)
+    fewest = least if entries == SETTINGS.entries else least // 2
+    n_cells = n if per_row >= n else max(per_row // LANES * LANES, fewest)
     rank = None if n <= SETTINGS.whole_matrix else SETTINGS.rank
     plan = Plan(
         min(n_cells, n),

@@ -38,7 +38,15 @@ class Case:
             weights=Weights(n, given, relative=not self.family.whole),
             to_copies=self.D.diagonal() * (self.repeats > 1),
         )
-        plan = Plan(self.n_cells, self.rank, history=8, kept=16, side_by_side=2, refinement=3.0)
+        plan = Plan(
+            self.n_cells,
+            self.rank,
+            history=8,
+            kept=16,
+            side_by_side=2,
+            refinement=3.0,
+            spare_vectors=32,
+        )
         self.subject = prepare_subject(Rows(distances, WORKERS, Deadline()), self.family, plan, 0)
         self.relaxation = Relaxation(self.subject, plan, np.array([self.family.total / 2]))
 

@@ -3,7 +3,7 @@
 Every estimator that is fitted here is a copy of our own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -88,9 +88,21 @@ def steps_without_weights(estimator: Any) -> list[Any]:
         return []
     return [
         step
-        for step in _with_branches(planned_steps_of(estimator))
+        for step in _with_branches(planned_steps_of(estimator) + _steps_in_grid(estimator))
         if not (has_fit_parameter(step, "sample_weight") or isinstance(step, _STATELESS))
     ]
+
+
+def _steps_in_grid(estimator: Any) -> list[Any]:
+    """Return the steps that a search's grid puts in the place of others."""
+    search = search_in(estimator)
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", [])
+    steps = []
+    for grid in [grids] if isinstance(grids, Mapping) else grids:
+        for values in grid.values():
+            choices = values if isinstance(values, list | tuple) else []
+            steps += [step for one in choices if hasattr(one, "fit") for step in steps_of(one)]
+    return steps
 
 
 def _with_branches(steps: list[Any]) -> Iterator[Any]:

@@ -80,6 +80,8 @@ def lead_of(assessment: "Assessment") -> list[str]:
         if len(names) < len(rows):
             verb = "is" if len(names) == 1 else "are"
             sentences.append(f"{labels_text('Cluster', names)} {verb} {text}.")
+        elif kind == (False, False):
+            sentences.append("No cluster is stable, and none was shown to be separated.")
         elif kind != (True, None):  # The sentences on the gaps say that.
             sentences.append(
                 f"{'The' if len(rows) == 2 else 'All'} {len(rows):,} clusters are {text}."

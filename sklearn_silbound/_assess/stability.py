@@ -98,14 +98,13 @@ def cluster_stability(
     n_draws = check_count("n_draws", n_draws, 1)
     if not hasattr(clusterer, "fit"):
         raise TypeError("Stability comes from refits, so pass the clusterer, and not its labels.")
-    seed = seed_of(random_state)
     reading = read_clustering(
         X,
-        clusterer if is_fitted(clusterer) else seeded_copy(clusterer, seed),
+        clusterer if is_fitted(clusterer) else seeded_copy(clusterer, seed_of(random_state)),
         metric="auto",
         metric_params=None,
         sample_weight=sample_weight,
-        random_state=seed,
+        random_state=random_state,
         n_jobs=n_jobs,
         verbose=verbose,
     )

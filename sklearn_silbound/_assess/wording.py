@@ -58,11 +58,22 @@ def verdict_of(assessment: "Assessment") -> Verdict:
     clusters = clusters_text(report.cluster_sizes, report._n_rows)
     if len(report.labels) < assessment.n_rows:  # Stored format 2 reported on a sample.
         clusters = f"In a sample: {clusters}"
+    lead = lead_of(assessment)
+    sentences = _sentences(assessment)
+    if report.coverage < 1:
+        noise = (
+            f"Noise makes up {share_text(1 - report.coverage, report.cluster_sizes)}, and the "
+            f"figures are for the rest. With noise at 0, the score is {report.asw:.3f}."
+        )
+        if 1 - report.coverage >= _MUCH_NOISE:
+            lead.insert(0, noise)
+        else:
+            sentences.append(noise)
     return Verdict(
         title=f"{clusters}, {space_text(report.metric, report.space)}",
-        lead=lead_of(assessment),
+        lead=lead,
         figures=_figures(assessment),
-        sentences=_sentences(assessment),
+        sentences=sentences,
     )
 
 
@@ -100,20 +111,12 @@ def _has_found_higher(assessment: "Assessment") -> bool:
 
 
 def _sentences(assessment: "Assessment") -> list[str]:
-    sentences = [
+    return [
         *_on_advice(assessment),
         *_on_search(assessment),
         *_on_room(assessment),
         *_on_caveats(assessment),
     ]
-    report = assessment.report
-    if report.coverage == 1:
-        return sentences
-    noise = (
-        f"Noise makes up {share_text(1 - report.coverage, report.cluster_sizes)}, and the figures "
-        f"are for the rest. With noise at 0, the score is {report.asw:.3f}."
-    )
-    return [noise, *sentences] if 1 - report.coverage >= _MUCH_NOISE else [*sentences, noise]
 
 
 def _on_advice(assessment: "Assessment") -> list[str]:

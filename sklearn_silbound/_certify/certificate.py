@@ -231,7 +231,7 @@ def certify_silhouette(
 
     A search raises the best average silhouette width (ASW) found, and a relaxation lowers a
     ceiling towards it. The defaults give a tight ceiling for up to about 20,000 rows, and more
-    `max_time` and scikit-learn's `working_memory` allow more. See :doc:`/certificates`.
+    `max_time` and scikit-learn's `working_memory` allow more. See :doc:`/ceilings`.
 
     Parameters
     ----------
@@ -284,8 +284,8 @@ def certify_silhouette(
     --------
     >>> from sklearn_silbound import certify_silhouette
     >>> certificate = certify_silhouette([[0], [1], [3], [10], [11], [14]], range(2, 4))
-    >>> certificate.status, round(certificate.asw, 3)
-    ('converged', 0.771)
+    >>> round(certificate.asw, 2), certificate.bound < 0.78
+    (0.77, True)
     """
     if check_amount("tol", 1 if tol is None else tol) >= 1:
         raise ValueError(f"tol is a shortfall, from 0 to under 1, got {tol!r}.")

@@ -128,7 +128,7 @@ class AssessmentDisplay(Stored):
 
         named = np.arange(0, len(rows), math.ceil(len(rows) / MANY_CLUSTERS))
         if len(named) == len(rows):
-            for slot in np.flatnonzero(np.diff(groups[order], prepend=-1)):
+            for slot in np.flatnonzero(np.diff(groups[order], prepend=-1)).tolist():
                 self.ax_.axhline(slots.middles[slot] - slots.middles[0], color=INK, linewidth=0.4)
         texts = [f"{rows[c].cluster} ({count_text(rows[c].size)})" for c in order[named]]
         self.ax_.set_yticks(slots.middles[named], texts, fontsize="small", **LITERAL)

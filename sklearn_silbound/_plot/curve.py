@@ -300,8 +300,7 @@ class SilhouetteCurveDisplay(Stored):
         self.recommended_marker_ = None
         run = self.recommended_index
         if run is not None:
-            style = {"markerfacecolor": "white", "markersize": 11, "zorder": 4.5}
-            self.recommended_marker_ = self._mark([run], "*", **style)
+            self.recommended_marker_ = self._mark([run], "*", mfc="white", ms=11, zorder=4.5)
             text = self._run_text("Recommended", run, notes[run])
             entries += self._entry(self.recommended_marker_, text)
         tiny = np.full(self.asw.shape, self.tiny, bool)  # None becomes False.

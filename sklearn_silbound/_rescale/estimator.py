@@ -29,7 +29,7 @@ class FeatureWeightedKMeans(Stored, ClusterMixin, BaseEstimator):
 
     Columns of noise lead the silhouette to the wrong k. Scoring the rows of :meth:`rescale` resists
     that, with ``SilhouetteScorer(space="rescaled")``. First centre each column and divide it by its
-    range. See :doc:`/rescaling` for why, and for when it helps.
+    range. See :doc:`/choosing` for why, and for when it helps.
 
     Parameters
     ----------

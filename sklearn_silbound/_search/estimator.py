@@ -42,8 +42,8 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
     """Find the clustering with the highest average silhouette width (ASW), under any metric.
 
     A local search moves points between clusters, swaps them, and splits one cluster while merging
-    two others: see :doc:`/search`. It need not find the optimum, and a higher ASW is not always a
-    truer clustering: see :doc:`/pitfalls`.
+    two others. It need not find the optimum, and a higher ASW is not always a
+    truer clustering: see :doc:`/ceilings`.
 
     Parameters
     ----------

@@ -77,7 +77,7 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
             sizes[source] -= weight
             sizes[target] += weight
 
-    for cluster in np.flatnonzero(sizes > space.most):
+    for cluster in np.flatnonzero(sizes > space.most).tolist():
         members = free[labels[free] == cluster]
         to_nearest = np.delete(means[:, members], cluster, axis=0).min(axis=0)
         for point in members[_by_loss(means[cluster, members], to_nearest)]:
@@ -85,7 +85,7 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
             move(point, int(np.where(has_room, means[:, point], np.inf).argmin()))
             if sizes[cluster] <= space.most:
                 break
-    for cluster in np.flatnonzero(sizes < minima):
+    for cluster in np.flatnonzero(sizes < minima).tolist():
         others = free[labels[free] != cluster]
         for point in others[_by_loss(means[labels[others], others], means[cluster, others])]:
             move(point, cluster)

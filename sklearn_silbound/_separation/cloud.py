@@ -87,7 +87,7 @@ class Cloud:
         np.maximum.at(highest, self.variables, along)
         np.minimum.at(lowest, self.variables, along)
         variable = int((highest - lowest).argmax())
-        return Step((highest - lowest)[variable] / (axis @ axis), variable)
+        return Step(float((highest - lowest)[variable] / (axis @ axis)), variable)
 
     def without(self, variable: int) -> "Cloud":
         """Return the same points with one variable left out."""
@@ -211,6 +211,7 @@ def _lattice_of(vectors: Vectors, sample: Ints) -> _Lattice:
         steps = np.full(points.shape[1], np.inf)
         np.minimum.at(steps, points.indices, np.abs(points.data))
         steps[np.isinf(steps)] = 0
+        assert vectors.sources is not None
         variables = np.unique(vectors.sources, return_inverse=True)[1]
         if variables[-1] == len(steps) - 1:  # Blocks are not known, so each may step twice.
             steps *= 2

@@ -55,7 +55,7 @@ def cluster_separation(
     """Tell which clusters are separated by a gap, and which touch.
 
     For each pair of neighbouring clusters, it looks for a valley in the density of points along the
-    line between them. It also looks for a gap inside each cluster. See :doc:`/separation`.
+    line between them. It also looks for a gap inside each cluster. See :doc:`/clusters`.
 
     Parameters
     ----------

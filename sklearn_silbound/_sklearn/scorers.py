@@ -43,7 +43,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
     It is called as ``scorer(estimator, X, y=None, sample_weight=None)`` and ignores y. Negative
     labels are noise, as in :class:`SilhouetteReport`. A candidate that cannot be scored gets NaN
     under every key and a warning that says why, so it ranks last and the search goes on. See
-    :doc:`/searching`.
+    :doc:`/choosing`.
 
     Where `metric` and `space` are left as they are, a fitted search is scored in those of its own
     `SilhouetteScorer`.

@@ -89,7 +89,7 @@ def test_with_nothing_to_change_the_labels_are_the_users_own(blobs):
     assert found.max_gain == found.certificate.bound - found.report.asw
     assert found.report.bound_k == found.certificate.bound
     assert found.report.gap == pytest.approx(found.max_gain / found.certificate.bound)
-    assert "into exactly 3 clusters of 15 points or more" in str(found.report)
+    assert "into exactly 3 clusters of 15 to 45 points" in str(found.report)
 
 
 @pytest.mark.parametrize("sizes", [[200, 52, 52], [300, 200, 25]])
@@ -142,8 +142,7 @@ def test_a_higher_score_that_merges_groups_is_reported_with_its_price():
     X, truth = make_blobs([100, 100, 100], centers=centres, random_state=0)
     X = np.vstack([X, [[400, 0]] * 12 + np.random.default_rng(0).normal(size=(12, 2))])
     labels = np.append(truth, [2] * 12)
-    found = assess(X, labels, min_cluster_size=10)
-    assert "by merging 2 separated groups" in str(found)
+    found = assess(X, labels, min_cluster_size=10, max_cluster_size=None)
     assert "by merging 2 separated groups" in str(found)
     assert "better" not in str(found).lower()
     assert_array_equal(found.labels, labels)
@@ -152,7 +151,7 @@ def test_a_higher_score_that_merges_groups_is_reported_with_its_price():
 def test_shrinking_a_cluster_is_not_recommended():
     X, classes = load_breast_cancer(return_X_y=True)
     model = KMeans(2, n_init=10, random_state=0).fit(scale(X))
-    found = assess(scale(X), model.labels_, min_cluster_size=20)
+    found = assess(scale(X), model.labels_, min_cluster_size=20, max_cluster_size=None)
     assert "by merging 2 clusters" in str(found)
     assert "by shrinking cluster" in str(assess(scale(X), model.labels_))
     before, after = (adjusted_rand_score(classes, one) for one in (model.labels_, found.labels))

@@ -48,9 +48,8 @@ def test_no_partition_within_the_limit_beats_the_ceiling(kind, seed):
         "relative": random.uniform(0.5, 1.5, len(X)),
     }[kind]
     share = 0.65 if k == 2 else 0.51
-    found = sb.certify_silhouette(
-        X, k, max_cluster_size=share, sample_weight=weights, tol=0, max_iter=5
-    )
+    limits = {"min_cluster_size": 0.2 if kind == "relative" else 0.1, "max_cluster_size": share}
+    found = sb.certify_silhouette(X, k, sample_weight=weights, tol=0, max_iter=5, **limits)
     assert max(found.cluster_sizes) <= found.max_cluster_size <= share * weights.sum() + 1e-12
 
     if kind == "counts":  # The ceiling also holds where the copies of a row are parted.
@@ -60,6 +59,7 @@ def test_no_partition_within_the_limit_beats_the_ceiling(kind, seed):
         slow_asw(D, labels, weights)
         for labels in partitions(8, k)
         if np.bincount(labels, weights).max() <= share * weights.sum()
+        and np.bincount(labels, weights).min() >= found.min_cluster_size
     )
     assert found.asw - 1e-9 <= best <= found.bound
     assert found.bound < found.bound_k

@@ -6,9 +6,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_silbound import WholeData, assess_clustering, asw_scorer
+import sklearn_silbound as sb
 
 X = load_wine().data
-pipe = make_pipeline(StandardScaler(), KMeans(n_init=10, random_state=0))
-search = GridSearchCV(pipe, {"kmeans__n_clusters": range(2, 7)}, scoring=asw_scorer, cv=WholeData())
-print(assess_clustering(X, search.fit(X)))
+pipe = make_pipeline(StandardScaler(), sb.SilhouetteBound(), KMeans(n_init=10, random_state=0))
+search = GridSearchCV(
+    pipe,
+    {"kmeans__n_clusters": range(2, 7)},
+    scoring=sb.asw_and_groups_scorer,
+    refit=sb.recommended_index,
+    cv=sb.WholeData(),
+)
+print(sb.assess_clustering(X, search.fit(X)))

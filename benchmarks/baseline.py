@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize, scale
 
 import sklearn_silbound as sb
 
-from .paper import references
+from .datasets import fetch, paper_sets
 
 LEVEL = 0.05
 #: Takes a generator, a number of rows and a number of columns.
@@ -154,12 +154,11 @@ def real_sets(folder: Path | None) -> Iterator[RealSet]:
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
         yield RealSet(name, X, len(set(y)))
         yield RealSet(f"scaled {name}", scale(X), len(set(y)))
-    if folder is None:
-        return
-    for row, arrays in references(folder):
-        yield RealSet(row["name"], arrays["X"], int(row["n_clusters"]), row["metric"])
-    yield RealSet("zoo", np.load(folder / "zoo.npz")["X"], 7, "hamming")
-    yield RealSet("letter", np.load(folder / "letter.npz")["X"], 26)
+    for name, published, arrays in paper_sets(folder):
+        yield RealSet(name, arrays["X"], published.n_clusters, published.metric)
+    for name, n_classes, metric in ("zoo", 7, "hamming"), ("letter", 26, "euclidean"):
+        if arrays := fetch(folder, name):
+            yield RealSet(name, arrays["X"], n_classes, metric)
 
 
 def print_finds(folder: Path | None) -> None:
@@ -177,7 +176,7 @@ def print_finds(folder: Path | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="holds paper.csv and its .npz files")
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
     parser.add_argument("--repeats", type=int, default=1, help="sets for each shape and setting")
     arguments = parser.parse_args()
     print_finds(arguments.folder)

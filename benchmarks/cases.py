@@ -22,6 +22,7 @@ from sklearn_silbound._core.engine.sweep import EachRow, sweep_rows
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 
+from .datasets import fetch
 from .timing import Call
 
 
@@ -93,8 +94,8 @@ def asw(
 def headline(folder: Path | None) -> Iterator[Case]:
     X, y = blobs()
     sets = {"": X, "skewed, ": np.random.default_rng(0).lognormal(size=X.shape)}
-    if folder:
-        sets["letter, "] = np.load(folder / "letter.npz")["X"][:10_000].astype(float)
+    if letter := fetch(folder, "letter"):
+        sets["letter, "] = letter["X"][:10_000].astype(float)
     for name, points in sets.items():
         yield bound(f"{name}Euclidean", points, 50)
         yield bound(f"{name}minimum size 50", points, 25, min_cluster_size=50)
@@ -190,8 +191,7 @@ def shapes(folder: Path | None) -> Iterator[Case]:
         "5 distinct points": (X[y % 5], y),
         "digits": load_digits(return_X_y=True),
     }
-    if folder:
-        letter = np.load(folder / "letter.npz")
+    if letter := fetch(folder, "letter"):
         sets["letter"] = letter["X"], letter["y"]
     for name, (points, labels) in sets.items():
         yield bound(name, points)

@@ -18,7 +18,7 @@ from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
 
-from .paper import references
+from .datasets import fetch, paper_sets
 from .timing import describe_machine
 
 
@@ -38,12 +38,12 @@ def large_rows(folder: Path | None) -> Iterator[Row]:
     five = make_blobs(5000, 8, centers=5, cluster_std=2.5, random_state=1)[0]
     yield Row("blobs-3", three, settings(3, 817, 60), 0.262)
     yield Row("blobs-5", five, settings(5, 499, 60), 0.515)
-    if folder:
-        letters = np.load(folder / "letter.npz")["X"]
-        digits = np.load(folder / "optdigits.npz")["X"]
+    if digits := fetch(folder, "optdigits"):
+        yield Row("optdigits-10", digits["X"], settings(10, 58, 30), 0.310)
+    if letter := fetch(folder, "letter"):
+        letters = letter["X"]
         yield Row("letters-2", letters[:5000], settings(2, 1099, 60), 0.215)
         yield Row("letters-4", letters[:5000], settings(4, 492, 60), 0.295)
-        yield Row("optdigits-10", digits, settings(10, 58, 30), 0.310)
         yield Row("letters-all", letters, settings(2, 0.22, 300), 0.23)
 
 
@@ -51,20 +51,20 @@ def paper_rows(folder: Path | None) -> Iterator[Row]:
     for n, d, k, std in (400, 64, 5, 6), (400, 128, 7, 3):
         X = make_blobs(n, d, centers=k, cluster_std=std, random_state=0)[0]
         yield Row(f"{n}-{d}-{k}-{std}", X, {"n_clusters": range(2, k + 1), "max_time": 20})
-    for row, arrays in references(folder) if folder else []:
-        k = int(row["n_clusters"])
+    for name, published, arrays in paper_sets(folder):
+        k = published.n_clusters
         settings: dict[str, Any] = {"n_clusters": range(2, k + 1), "max_time": 20}
         if len(arrays["X"]) >= 1000:
-            min_size = int(row["min_cluster_size"])
+            min_size = published.min_cluster_size
             settings = {"n_clusters": k, "min_cluster_size": min_size, "max_time": 300}
-        yield Row(row["name"], arrays["X"], settings | {"metric": row["metric"]})
+        yield Row(name, arrays["X"], settings | {"metric": published.metric})
 
 
 def describe(name: str, certificate: sb.Certificate, seconds: float) -> str:
     return (
         f"{name:<18} found {certificate.asw:.4f}  ceiling {certificate.bound:.4f}  "
-        f"gap {certificate.gap:6.2%}  quick {certificate.bound_k:.4f}  {certificate.status} in "
-        f"{seconds:.1f} s"
+        f"shortfall {certificate.gap:6.2%}  quick {certificate.bound_k:.4f}  "
+        f"{certificate.status} in {seconds:.1f} s"
     )
 
 
@@ -89,7 +89,7 @@ def print_verdict(row: Row) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="holds paper.csv and the .npz files")
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
     parser.add_argument("--only", nargs="*", default=[], help="names of groups or of rows")
     arguments = parser.parse_args()
     print(describe_machine())

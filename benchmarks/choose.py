@@ -17,7 +17,7 @@ from sklearn.mixture import GaussianMixture
 
 import sklearn_silbound as sb
 
-from .datasets import sets_in
+from .datasets import fetch, sets_in
 from .separation import families
 
 METHODS = ("k-means", "Ward", "k-medoids")
@@ -81,7 +81,7 @@ def agreements(X: Any, y: Any, method: str, memory: Memory) -> dict[str, float]:
 def print_agreements(folder: Path, methods: list[str], memory: Memory, n_jobs: int) -> None:
     for collection in "labelled", "artificial":
         sets = list(sets_in(folder, collection))
-        for method in methods:
+        for method in methods if sets else ():
             rows = Parallel(n_jobs)(delayed(agreements)(X, y, method, memory) for _, X, y in sets)
             by_rule = defaultdict(list)
             for row in rows:
@@ -114,7 +114,9 @@ def print_single_clouds(repeats: int, memory: Memory, n_jobs: int) -> None:
 
 
 def print_texts(folder: Path, memory: Memory) -> None:
-    texts = np.load(folder / "banking.npz")
+    texts = fetch(folder, "banking")
+    if not texts:
+        return
     X = texts["X"].astype(float)
     labellings = memory.cache(sweep)(X, "k-means", [10, 20, 40, 60, 80, 100, 150, 200])
     taken = sb.compare_clusterings(X, {"k-means": labellings}, metric="cosine").recommendation

@@ -5,20 +5,20 @@ Published figures are in brackets. The error after each ceiling is the worst-cas
 """
 
 import argparse
-import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import kmedoids
-import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_silbound as sb
+
+from .datasets import PIXELS, fetch, paper_sets
 
 #: Samples, features, centres and deviation of make_blobs, with the published ASW and UB.
 SYNTHETIC = {
@@ -27,8 +27,8 @@ SYNTHETIC = {
     (400, 128, 7, 3): (0.522, 0.566),
     (10_000, 32, 20, 2): (0.626, 0.774),
 }
-#: PAMSIL takes cubic time, and FastMSC is slow with very many clusters.
-MOST_FOR_PAMSIL, MOST_CLUSTERS_FOR_MEDOIDS = 400, 100
+#: PAMSIL takes cubic time.
+MOST_FOR_PAMSIL = 400
 
 
 @dataclass
@@ -50,38 +50,24 @@ def bundled() -> Iterator[DataSet]:
         )
     wine = StandardScaler().fit_transform(load_wine().data)
     yield DataSet("scaled wine", wine, 3, "cityblock", published={"asw": 0.315, "bound": 0.649})
-    X = make_blobs(20_000, 64, centers=1000, cluster_std=4, random_state=0)[0]
-    yield DataSet("generated, 1,000 clusters (not the ALOI images)", X, 1000)
 
 
-def references(folder: Path) -> Iterator[tuple[dict[str, str], Any]]:
-    with (folder / "paper.csv").open() as file:
-        for row in csv.DictReader(file):
-            yield row, np.load(folder / f"{row['name']}.npz")
-
-
-def from_folder(folder: Path) -> Iterator[DataSet]:
-    for row, arrays in references(folder):
-        keys = {"asw": "paper_asw", "bound": "paper_ub", "bound_m": "paper_ub_m"}
-        published = {name: float(row[key]) for name, key in keys.items()}
-        yield DataSet(
-            row["name"], arrays["X"], int(row["n_clusters"]), row["metric"], published=published
-        )
+def from_folder(folder: Path | None) -> Iterator[DataSet]:
+    for name, paper, arrays in paper_sets(folder):
+        published = {"asw": paper.asw, "bound": paper.bound, "bound_m": paper.bound_m}
+        yield DataSet(name, arrays["X"], paper.n_clusters, paper.metric, published=published)
 
 
 def cluster(data: DataSet) -> dict[str, Any]:
     runs = {}
     if data.metric == "euclidean":
-        n_init = 10 if data.k <= MOST_CLUSTERS_FOR_MEDOIDS else 1
-        runs["k-means"] = KMeans(data.k, n_init=n_init, random_state=0).fit_predict(data.X)
-    if data.k <= MOST_CLUSTERS_FOR_MEDOIDS:
-        D = pairwise_distances(data.X, metric=data.metric)
-        runs["FastMSC"] = kmedoids.fastmsc(D, data.k, random_state=42).labels
-        if len(D) <= MOST_FOR_PAMSIL:
-            runs["PAMSIL"] = kmedoids.pamsil(D, data.k, random_state=42).labels
+        runs["k-means"] = KMeans(data.k, n_init=10, random_state=0).fit_predict(data.X)
+    D = pairwise_distances(data.X, metric=data.metric)
+    runs["FastMSC"] = kmedoids.fastmsc(D, data.k, random_state=42).labels
+    if len(D) <= MOST_FOR_PAMSIL:
+        runs["PAMSIL"] = kmedoids.pamsil(D, data.k, random_state=42).labels
     search = sb.SilhouetteClustering(data.k, min_cluster_size=1, metric=data.metric, random_state=0)
-    if data.k <= MOST_CLUSTERS_FOR_MEDOIDS:
-        runs["our search"] = search.fit_predict(data.X)
+    runs["our search"] = search.fit_predict(data.X)
     return runs
 
 
@@ -107,33 +93,27 @@ def print_runs(data: DataSet) -> None:
         print(f"{line}m = {report.min_cluster_size}", flush=True)
 
 
-def print_differences(folder: Path) -> None:
-    print("\nOurs less the references of paper.csv")
-    for row, arrays in references(folder):
-        K = {"max_clusters": int(row["n_clusters"])}
-        m = {"min_cluster_size": int(row["min_cluster_size"])}
-        limits: dict[str, Any] = {"paper_ub": {}, "paper_ub_m": m, "ub_k": K, "ub_k_m": K | m}
-        if "pamsil" in arrays:
-            sizes = {"cluster_sizes": np.unique(arrays["pamsil"], return_counts=True)[1]}
-            limits |= {"ub_sizes": sizes, "ub_macro": sizes | {"average": "macro"}}
-        line = f"  {row['name']:<12}"
-        for key, limit in limits.items():
-            ours = sb.silhouette_bound(arrays["X"], metric=row["metric"], **limit)
-            line += f"  {key} {ours - float(row[key]):+.0e}"
-        print(line)
+def print_images(X: Any) -> None:
+    """The paper has UB = 0.914 and, for 976 points or more, UB_m = 0.618, in other histograms."""
+    print(f"\nALOI: {len(X):,} images in 27 bins, where the paper has 125, cityblock")
+    limits: dict[str, Any] = {
+        "UB": {},
+        "UB_m for 1,000 points or more": {"min_cluster_size": 1000},
+        "UB_K for 1,000 clusters": {"max_clusters": 1000},
+    }
+    for name, limit in limits.items():
+        print(f"  {name} {sb.silhouette_bound(X, metric='cityblock', n_jobs=-1, **limit):.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", nargs="?", type=Path, help="holds paper.csv and a .npz for each row"
-    )
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
     folder = parser.parse_args().folder
     print(__doc__)
-    for data in [*bundled(), *(from_folder(folder) if folder else [])]:
+    for data in [*bundled(), *from_folder(folder)]:
         print_runs(data)
-    if folder:
-        print_differences(folder)
+    if images := fetch(folder, "aloi"):
+        print_images(images["X"] / PIXELS)
 
 
 if __name__ == "__main__":

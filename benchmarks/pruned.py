@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV
 import sklearn_silbound as sb
 from sklearn_silbound._core.thresholds import THRESHOLDS
 
+from .datasets import fetch
 from .timing import Call, best_times, describe_machine, peak_megabytes, seconds
 
 N_ROWS = 20_000
@@ -33,8 +34,8 @@ def data_sets(folder: Path | None) -> Iterator[tuple[str, Any]]:
     """Yield overlapping blobs, skewed data without clusters, and the letters if they are given."""
     yield "blobs, 32 columns", make_blobs(N_ROWS, 32, centers=20, cluster_std=6, random_state=0)[0]
     yield "skewed, 10 columns", np.random.default_rng(0).lognormal(size=(N_ROWS, 10))
-    if folder is not None:
-        yield "letters, 16 columns", np.load(folder / "letter.npz")["X"].astype(float)
+    if letter := fetch(folder, "letter"):
+        yield "letters, 16 columns", letter["X"].astype(float)
 
 
 def kmeans_labels(X: Any, n_clusters: int) -> Any:
@@ -144,7 +145,7 @@ GROUPS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="a folder with letter.npz")
+    parser.add_argument("data", type=Path, nargs="?", help="of the data sets")
     parser.add_argument(
         "--groups", nargs="+", choices=GROUPS, default=["samples", "grid", "unfavourable"]
     )

@@ -15,7 +15,7 @@ from sklearn.preprocessing import scale
 import sklearn_silbound as sb
 
 from .cases import blobs
-from .paper import references
+from .datasets import fetch, paper_sets
 from .timing import describe_machine, peak_megabytes, seconds
 
 #: PAMSIL takes cubic time.
@@ -39,10 +39,8 @@ class Refinement(NamedTuple):
 
 
 def real_sets(folder: Path | None) -> Iterator[DataSet]:
-    if folder:
-        for row, arrays in references(folder):
-            k = int(row["n_clusters"])
-            yield DataSet(row["name"], arrays["X"], arrays.get("y"), k, row["metric"])
+    for name, published, arrays in paper_sets(folder):
+        yield DataSet(name, arrays["X"], arrays["y"], published.n_clusters, published.metric)
     iris = datasets.load_iris()
     yield DataSet("iris", iris.data, iris.target, 3)
     X, y = datasets.load_digits(return_X_y=True)
@@ -106,8 +104,7 @@ def print_refined(folder: Path | None) -> None:
         f"10,000 blobs that overlap: {before:.4f} to {after:.4f} in {ours:.2f} s and "
         f"{peak:.0f} MB. FasterMSC {sb.silhouette_score(X, labels):.4f} in {theirs / ours:.1f}x"
     )
-    if folder:
-        letter = np.load(folder / "letter.npz")
+    if letter := fetch(folder, "letter"):
         X = letter["X"].astype(float)
         before, after, ours, peak = refine(X, 26)
         score = seconds(partial(metrics.silhouette_score, X, letter["y"]))
@@ -134,7 +131,7 @@ def print_large(sizes: list[int]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="holds paper.csv and its .npz files")
+    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--seeds", type=int, default=20, help="for the small data")
     parser.add_argument(

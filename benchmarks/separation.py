@@ -28,7 +28,7 @@ import sklearn_silbound as sb
 
 from .baseline import PREPARED, SHAPES
 from .clouds import NEW_CLOUDS, NEW_CURVES, TUNED_CLOUDS, TUNED_CURVES, WRAPPED, Cloud
-from .datasets import sets_in
+from .datasets import fetch, sets_in
 from .timing import describe_machine, peak_megabytes, seconds
 
 DIP_LEVEL = 0.001
@@ -129,8 +129,8 @@ def print_false_alarms(repeats: int, fitter: Any, n_jobs: int) -> None:
         print_alarms("all", [outcome for _, outcome in results])
 
 
-def print_shapes(folder: Path, fitter: Any) -> None:
-    sets = np.load(folder / "shapes.npz")
+def print_shapes(folder: Path | None, fitter: Any) -> None:
+    sets = fetch(folder, "shapes")
     for title, factor in ("Artificial sets", 1), ("The same, cut into twice as many", 2):
         counts: Counter[str] = Counter()
         missed = []
@@ -156,7 +156,7 @@ def deviations_apart(X: Any, is_first: Any) -> float:
     return abs(first.mean() - second.mean()) / np.sqrt((first.var() + second.var()) / 2)
 
 
-def print_classes(folder: Path) -> None:
+def print_classes(folder: Path | None) -> None:
     for collection in "labelled", "artificial":
         right = []
         far_apart: Counter[str] = Counter()
@@ -188,8 +188,7 @@ def print_real(folder: Path | None) -> None:
         "iris": datasets.load_iris(return_X_y=True),
         "digits": datasets.load_digits(return_X_y=True),
     }
-    if folder:
-        cells = np.load(folder / "pbmc.npz")
+    if cells := fetch(folder, "pbmc"):
         sets["blood cells"] = cells["X"], cells["leiden"]
     for name, (X, labels) in sets.items():
         found = sb.cluster_separation(X, labels)
@@ -228,7 +227,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "A cluster ended at the automatic minimum")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
-    parser.add_argument("--repeats", type=int, default=40, help="sets for each kind of cloud")
+    parser.add_argument("--repeats", type=int, default=20, help="sets for each kind of cloud")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the clusterings")
     parser.add_argument("--jobs", type=int, default=2, help="processes for the clouds")
     parser.add_argument("--only", choices=["accuracy", "speed"])
@@ -236,9 +235,8 @@ def main() -> None:
     if arguments.only != "speed":
         fitter = Memory(arguments.cache, verbose=0).cache(fit)
         print_real(arguments.folder)
-        if arguments.folder:
-            print_classes(arguments.folder)
-            print_shapes(arguments.folder, fitter)
+        print_classes(arguments.folder)
+        print_shapes(arguments.folder, fitter)
         print_wrapped()
         print_false_alarms(arguments.repeats, fitter, arguments.jobs)
     if arguments.only != "accuracy":

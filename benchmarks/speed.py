@@ -24,6 +24,8 @@ t0 = time.perf_counter()
 import sklearn.cluster, numpy
 t1 = time.perf_counter()
 import sklearn_silbound as sb
+
+from .datasets import PIXELS, fetch, paper_sets, sets_in
 t2 = time.perf_counter()
 X, y = numpy.random.default_rng(0).random((500, {d})), numpy.arange(500) % 3
 {call}
@@ -76,7 +78,7 @@ def main() -> None:
     )
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--data", type=Path, help="a folder with letter.npz")
+    parser.add_argument("--data", type=Path, help="of the data sets")
     args = parser.parse_args()
     print(describe_machine())
     for group in args.groups:

@@ -19,8 +19,7 @@ from sklearn.preprocessing import scale
 
 import sklearn_silbound as sb
 
-from .datasets import sets_in
-from .paper import references
+from .datasets import PAPER, fetch, sets_in
 from .timing import describe_machine, seconds
 
 #: Ward needs all pairs, so only so many of the letters are used.
@@ -49,10 +48,12 @@ def leiden(X: Any, metric: str, resolution: float) -> Any:
 
 
 def starts(folder: Path) -> Iterator[Start]:
-    metrics = {row["name"]: row["metric"] for row, _ in references(folder)}
+    metrics = {name: published.metric for name, published in PAPER.items()}
     metrics |= dict.fromkeys(["zoo", "pbmc", "letter"], "euclidean")
     for name, metric in metrics.items():
-        arrays = np.load(folder / f"{name}.npz")
+        arrays = fetch(folder, name)
+        if not arrays:
+            continue
         X, classes = arrays["X"][:LETTERS].astype(float), arrays["y"][:LETTERS]
         k = len(set(classes))
         runs = {}
@@ -72,7 +73,7 @@ def print_harm(folder: Path) -> None:
     print(f"{'adjusted Rand index':<34}{'start':>7}{'advised':>9}{'best ASW':>10}{'moved':>7}")
     advised, highest = [], []
     for name, X, metric, classes, labels in starts(folder):
-        verdict = sb.assess_clustering(X, labels, metric=metric, n_jobs=-1)
+        verdict = sb.assess_clustering(X, labels, metric=metric, max_time=1, n_jobs=-1)
         before, after, best = (
             adjusted_rand_score(classes, one)
             for one in (labels, verdict.labels, verdict.certificate.labels)
@@ -116,10 +117,10 @@ def print_stability(folder: Path) -> None:
 
 
 def print_ceilings(folder: Path) -> None:
-    cells = np.load(folder / "pbmc.npz")
     wine = scale(load_wine().data)
     cases = {"wine": (wine, KMeans(3, n_init=5, random_state=0).fit_predict(wine))}
-    cases["pbmc"] = cells["X"], cells["leiden"]
+    if cells := fetch(folder, "pbmc"):
+        cases["pbmc"] = cells["X"], cells["leiden"]
     for name, X, _ in sets_in(folder, "labelled"):
         if name in LIMITED:
             labels = KMeans(LIMITED[name], n_init=5, random_state=0).fit_predict(X[:1000])
@@ -134,7 +135,10 @@ def print_ceilings(folder: Path) -> None:
             f"{name:<12} limit {default.max_cluster_size}, quick ceiling {default.bound_k:.3f}, "
             f"default {default.bound:.3f} in {taken:.1f} s, with ten seconds {longer.bound:.4f}"
         )
-    letters = np.load(folder / "letter.npz")["X"][:5000].astype(float)
+    letter = fetch(folder, "letter")
+    if not letter:
+        return
+    letters = letter["X"][:5000].astype(float)
     labels = KMeans(26, n_init=1, random_state=0).fit_predict(letters)
     print(f"5,000 letters took {seconds(lambda: sb.assess_clustering(letters, labels)):.1f} s")
 
@@ -153,12 +157,12 @@ PARTS = {"stability": print_stability, "ceilings": print_ceilings, "labels": pri
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
+    parser.add_argument("folder", type=Path, help="of the data sets")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rows", type=int, nargs="*", default=[], help="time verdicts this large")
     arguments = parser.parse_args()
     print(describe_machine())
-    for part in arguments.only if arguments.folder else ():
+    for part in arguments.only:
         PARTS[part](arguments.folder)
     for n in arguments.rows:
         print_large(n)

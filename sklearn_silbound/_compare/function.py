@@ -175,6 +175,7 @@ def report_on(runs: list[Run], context: Context, distances: Distances) -> list[S
                 make_report(scores_of[row]),
                 n_groups=separation.n_groups,
                 _groups=separation._likely_groups(),
+                _group_sizes=separation._group_sizes,
                 _has_steps=any(pair.status == DISCRETE for pair in separation._pairs),
                 _bounds_by_k=curve,
             )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.text import list_text, outlier_text, tiny_sizes
+from .._core.text import cuts_off_outliers, list_text, outlier_text, tiny_sizes
 from .._core.validation import check_labels, check_weights
 from .._scores.report import SilhouetteReport
 from .._stored import Result
@@ -21,8 +21,8 @@ from .runs import UNNAMED
 
 Reports = Sequence[SilhouetteReport]
 
-#: The groups of a run that calls more than this share of the points noise are only dense cores.
-_MOST_NOISE = 0.5
+#: A run that clusters under this share of what the best one does has only dense cores as groups.
+_LEAST_COVERAGE = 0.8
 #: Two runs are as good if their ASWs differ by less than so many standard errors.
 _STANDARD_ERRORS = 2
 #: The reason names so many such runs.
@@ -96,25 +96,38 @@ def _choose(scored: Reports) -> _Choice:
     """Apply the first of the three rules that fits."""
     by_score = balanced(scored) or scored
     best = max(by_score, key=lambda run: run.asw)
+    highest = max(scored, key=lambda run: run.asw)
     # Comparisons from before format 4 kept no groups.
-    tested = [run for run in scored if run._groups and run.coverage >= 1 - _MOST_NOISE]
-    counts = Counter(run.n_groups or 1 for run in tested)
+    least_coverage = _LEAST_COVERAGE * highest.coverage
+    tested = [run for run in scored if run._groups and run.coverage >= least_coverage]
+    # Any data has a few odd points. Their gap is no reason to join all other clusters, unless the
+    # highest score cuts them off too.
+    may_cut_off = cuts_off_outliers(highest.cluster_sizes)
+    counted = {
+        run: len(run._group_sizes) if may_cut_off or not cuts_off_outliers(run._group_sizes) else 1
+        for run in tested
+    }
+    counts = Counter(counted.values())
     most = max(counts, default=1)
 
     def with_groups(n_groups: int, why: str) -> _Choice:
-        rivals = [run for run in tested if run.n_groups == n_groups]
+        rivals = [run for run in tested if counted[run] == n_groups]
         return _Choice(max(rivals, key=lambda run: run.asw), rivals, why, by_gaps=True)
 
-    steady = max((n for n in counts if 2 * counts[n] >= len(tested)), default=1)
+    # One of two runs is half of them, but no agreement.
+    enough = max(len(tested) / 2, min(len(tested), 2))
+    steady = max((n for n in counts if counts[n] >= enough), default=1)
     # The steps of discrete variables count as no gaps, so beside them a steady count is too low.
     if steady > 1 and not best._has_steps:
         runs = f" in {counts[steady]:,} of {len(scored):,} runs" if len(scored) > 1 else ""
         return with_groups(steady, f"gaps separate {steady:,} groups{runs}")
     if most >= best.n_clusters:
-        return with_groups(most, f"gaps separate {most:,} groups in it, and no run shows more")
+        are_most = all(len(run._group_sizes) <= most for run in scored)
+        why = f"gaps separate {most:,} groups in it"
+        return with_groups(most, f"{why}, and no run shows more" if are_most else why)
 
     why = "it has the highest ASW"
-    if best is not best_of(scored):
+    if best is not highest:
         why += " among the runs with no cluster under a tenth of the mean size"
     return _Choice(best, by_score, why, by_gaps=False)
 
@@ -122,7 +135,9 @@ def _choose(scored: Reports) -> _Choice:
 def _caveats(choice: _Choice, scored: Reports, n_clusters: int) -> Iterator[str]:
     """Say what the choice leaves open."""
     run = choice.run
-    if all(other.n_groups == 1 for other in scored):
+    if not any(other._groups for other in scored):
+        yield "The comparison was stored without its groups, so run it again to weigh the gaps."
+    elif all(other.n_groups == 1 for other in scored):
         yield "No run shows a gap, so its clusters may be slices of one cloud."
     elif choice.by_gaps and run.n_groups and n_clusters > run.n_groups:
         yield "Clusters with a deep valley between them stay apart, even if it is no sure gap."

@@ -151,6 +151,8 @@ class SilhouetteReport(Result):
     _bounds_by_k: Floats | None = field(default=None, repr=False)
     #: In a comparison: the labels of the clusters that a recommendation joins into each group.
     _groups: tuple[tuple[Any, ...], ...] = field(default=(), repr=False)
+    #: In a comparison: the size of each of the `n_groups` groups.
+    _group_sizes: tuple[float, ...] = field(default=(), repr=False)
     #: In a comparison: whether only a discrete variable parts some pair of its clusters.
     _has_steps: bool = field(default=False, repr=False)
     _points: PointDetails = field(default=PointDetails(), repr=False)

@@ -116,3 +116,16 @@ def test_a_steady_count_does_not_join_what_a_discrete_step_parts():
     assert [run.n_groups for run in comparison] == [2] * 5
     steps = sb.compare_clusterings(X, {"steps": CLASSES}).recommendation
     assert steps.n_clusters == 4
+
+
+@pytest.mark.parametrize(("distance", "n_clusters"), [(12, 3), (200, 2)])
+def test_a_few_odd_points_join_the_rest_only_if_the_score_agrees(distance, n_clusters):
+    random = np.random.default_rng(0)
+    X = np.r_[random.random((1000, 2)) * [30, 1], random.normal([15, distance], 0.2, (25, 2))]
+    is_odd = np.arange(1025) >= 1000
+    runs = {"odd": is_odd, "halves": np.where(is_odd, 2, X[:, 0] > 15)}
+    taken = sb.compare_clusterings(X, runs).recommendation
+    assert (taken.n_clusters, "gaps separate 2 groups" in taken.reason) == (
+        n_clusters,
+        distance > 12,
+    )

@@ -31,7 +31,7 @@ from ._sklearn.scorers import (
 )
 from ._sklearn.transformer import SilhouetteBound
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Assessment",

@@ -51,7 +51,9 @@ def load(name):
         return pickle.loads(content)
 
 
-@pytest.fixture(params=["format_1.pickle", "format_2.pickle.gz", "format_3.pickle.gz"])
+@pytest.fixture(
+    params=["format_1.pickle", "format_2.pickle.gz", "format_3.pickle.gz", "format_4.pickle.gz"]
+)
 def stored(request):
     """The objects of any format."""
     return load(request.param)
@@ -238,9 +240,21 @@ BELL = np.sin(np.arange(2400.0) ** 2).reshape(300, 2, 4).mean(axis=2)
 BLOBS = BELL + 9 * (np.arange(300) % 3)[:, None]
 
 
-def test_format_3_holds_every_public_class(third):
+def test_format_4_holds_every_public_class_and_what_is_new():
+    fourth = load("format_4.pickle.gz")
     classes = {getattr(sb, name) for name in sb.__all__ if name[0].isupper()}
-    assert classes <= {type(value) for value in third.values()}
+    assert classes <= {type(value) for value in fourth.values()}
+    assert fourth["index"] is sb.recommended_index
+    assert fourth["comparison, groups"].recommendation.reason == fourth["recommendation"].reason
+    assert fourth["assessment, stable"].clusters().stability.tolist() == [1, 1, 1]
+    assert fourth["certificate, limited"].max_cluster_size == 3
+    assert clone(fourth["clustering, limited"]).max_cluster_size == 3
+
+
+def test_results_of_format_3_answer_the_newer_calls(third):
+    assert third["comparison"].recommendation.run is third["comparison"].best
+    assert third["assessment, advice"].clusters().stability.isna().all()
+    assert third["clustering"].get_params()["max_cluster_size"] is None
 
 
 def test_a_separation_and_a_verdict_with_advice(third):

@@ -31,9 +31,9 @@ leiden = {
 result = sb.compare_clusterings(X, {"Leiden": leiden})
 print(result)
 
-verdict = sb.assess_clustering(X, leiden[0.5], max_time=3)
+verdict = sb.assess_clustering(X, result.recommendation.labels)
 print(verdict)
-print(verdict.separation.groups)
+print(verdict.clusters())
 
 verdict.plot()
 pyplot.show()

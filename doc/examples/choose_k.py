@@ -16,7 +16,7 @@ grid = {"kmeans__n_clusters": range(6, 15)}
 search = GridSearchCV(pipeline, grid, scoring=scorer, refit="asw", cv=sb.WholeData()).fit(X)
 print(search.best_params_)
 
-verdict = sb.assess_clustering(X, search, max_time=3)
+verdict = sb.assess_clustering(X, search)
 print(verdict)
 
 sb.SilhouetteCurveDisplay.from_search(search)

@@ -47,9 +47,7 @@ result = sb.compare_clusterings(
 )
 print(result)
 
-verdict = sb.assess_clustering(
-    survey, result.best.labels, metric="gower", sample_weight=counts, max_time=3
-)
+verdict = sb.assess_clustering(survey, result.best.labels, metric="gower", sample_weight=counts)
 print(verdict)
 
 # The complete answers that are nearest to their own segment, and what most sets each pair apart.

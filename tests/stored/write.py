@@ -114,5 +114,16 @@ objects |= {
     "feature weights": sb.FeatureWeightedKMeans(3, random_state=0).fit(blobs),
 }
 
+compared = sb.compare_clusterings(blobs, {"k-means": kmeans}, n_clusters=range(2, 6))
+objects |= {
+    "comparison, groups": compared,
+    "recommendation": compared.recommendation,
+    "scorer, groups": sb.asw_and_groups_scorer,
+    "index": sb.recommended_index,
+    "assessment, stable": sb.assess_clustering(blobs, scaled, max_time=0),
+    "certificate, limited": sb.certify_silhouette(P, 2, max_cluster_size=3, **repeatable),
+    "clustering, limited": sb.SilhouetteClustering(2, max_cluster_size=3, random_state=0).fit(P),
+}
+
 if __name__ == "__main__":
     Path(sys.argv[1]).write_bytes(gzip.compress(pickle.dumps(objects, protocol=4)))

@@ -147,6 +147,7 @@ class Assessment(Result):
             html_element("p", title),
             html_element("p", " ".join(lead)),
             html_table([ClusterRow._fields, *cells]),
+            html_element("p", "The average silhouette width:"),
             html_table([[one.name, one.text, one.note] for one in figures], headed=False),
             html_element("p", " ".join(sentences)),
         ]

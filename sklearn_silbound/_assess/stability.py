@@ -152,7 +152,7 @@ def _distinct_rows(data: Data) -> tuple[Ints, Ints]:
         return rows, np.arange(len(rows))
     rows = readable_rows(data, rows)
     distances = prepare(data.take(rows)).with_weights(Weights(len(rows)))
-    return rows, distinct(distances).inverse
+    return rows, np.arange(len(rows))[distinct(distances).inverse]
 
 
 def _for_half(estimator: Any) -> Any:

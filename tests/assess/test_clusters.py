@@ -140,3 +140,10 @@ def test_the_plot_names_each_band_and_ends_at_one():
     middles = [band.get_data().edges[[0, -1]].mean() for band in display.bands_]
     assert display.ax_.get_yticks() == pytest.approx(middles)
     assert [text.get_text() for text in display.ax_.get_legend().texts] == ["separated and stable"]
+
+
+def test_copies_of_one_hot_rows_are_drawn_together(rng):
+    Recorder.seen = []
+    one_hot = np.hstack([np.eye(4)[rng.integers(4, size=1500)] for _ in range(30)])
+    sb.cluster_stability(one_hot.repeat(2, axis=0), Recorder(), n_draws=2)
+    assert all((half[::2] == half[1::2]).all() for half, _ in Recorder.seen)

@@ -92,6 +92,8 @@ def _digests(values: Floats, pointers: Ints, columns: Any, groups: Ints) -> NDAr
             bits = np.float64(row[j] + 0.0).view(np.uint64)  # The sum turns -0.0 into 0.0.
             # Each shift brings high bits down, since a product only carries low bits up.
             bits = (bits ^ (bits >> np.uint64(32))) * (_MIXER + column + column)
-            digest += (bits ^ (bits >> np.uint64(29))) * _MIXER
+            bits = (bits ^ (bits >> np.uint64(29))) * _MIXER
+            # Without the last one, the terms of one-hot rows would be nearly linear in the column.
+            digest += bits ^ (bits >> np.uint64(32))
         digests[i] = digest
     return digests

@@ -32,7 +32,7 @@ def test_gradients_match_finite_differences(most, share, n_cells, rank, heaviest
     gradient = objective(objective.x)[1]
 
     length = 1 / 200
-    for name, span in objective.layout.spans.items():
+    for name, span in objective.packing.spans.items():
         for values in (gradient[span], rng.normal(size=span.stop - span.start)):
             direction = np.zeros_like(gradient)
             direction[span] = values / np.linalg.norm(values)

@@ -15,7 +15,7 @@ from .timing import Call, best_times, describe_machine
 
 #: Rows, columns and clusters.
 SHAPES = [(150, 7, 4), (3000, 50, 12), (30_000, 5, 60), (30_000, 100, 8)]
-#: A verdict and a certificate use all the time that they get, so they get none beyond their least.
+#: A verdict and a certificate get no time to tune, which benchmarks/verdict.py measures.
 NO_TIME = 0
 
 
@@ -45,6 +45,8 @@ def calls(X: Any, k: int) -> Iterator[tuple[str, Call]]:
     yield "asw_scorer", partial(sb.asw_scorer, model, X)
     yield "ratio_scorer", partial(sb.ratio_scorer, model, X)
     yield "compare_clusterings, 3 runs", partial(sb.compare_clusterings, X, runs)
+    yield "asw_and_groups_scorer", partial(sb.asw_and_groups_scorer, model, X)
+    yield "cluster_stability", partial(sb.cluster_stability, X, model)
     yield "silhouette_baseline", partial(sb.silhouette_baseline, X, model)
     yield "SilhouetteClustering", partial(sb.SilhouetteClustering(k, random_state=0).fit, X)
     yield "FeatureWeightedKMeans", partial(sb.FeatureWeightedKMeans(k, random_state=0).fit, X)

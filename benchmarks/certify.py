@@ -81,7 +81,7 @@ def print_certificate(row: Row) -> None:
 def print_verdict(row: Row) -> None:
     model = KMeans(row.settings["n_clusters"], n_init=5, random_state=0).fit(row.X)
     start = time.perf_counter()
-    certificate = sb.assess_clustering(row.X, model).certificate
+    certificate = sb.assess_clustering(row.X, model.labels_, max_time=10).certificate
     line = describe(row.name, certificate, time.perf_counter() - start)
     share = (certificate.bound_k - certificate.bound) / (certificate.bound_k - certificate.asw)
     print(f"{line}  {share:.0%} of the way", flush=True)

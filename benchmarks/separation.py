@@ -227,7 +227,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "A cluster ended at the automatic minimum")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="of the data sets")
-    parser.add_argument("--repeats", type=int, default=20, help="sets for each kind of cloud")
+    parser.add_argument("--repeats", type=int, default=40, help="sets for each kind of cloud")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the clusterings")
     parser.add_argument("--jobs", type=int, default=2, help="processes for the clouds")
     parser.add_argument("--only", choices=["accuracy", "speed"])

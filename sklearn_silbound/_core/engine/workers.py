@@ -28,6 +28,8 @@ MEBIBYTE = 2**20
 _MOST_MEMORY = 256 * MEBIBYTE
 #: Starting threads takes too much of a job that is shorter than this.
 _INLINE_SECONDS = 0.005
+#: joblib's caller sleeps 10 ms whenever it waits, which adds a quarter to a shorter job than this.
+_JOBLIB_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,10 @@ class Workers:
         elif threaded and self.default_threads:
             wanted = self.default_threads
         n_jobs = max(1, min(wanted, int(self.memory // least_bytes)))
-        return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
+        through_joblib = self.through_joblib and (self.named_backend or seconds >= _JOBLIB_SECONDS)
+        if (n_jobs, through_joblib) == (self.n_jobs, self.through_joblib):
+            return self
+        return replace(self, n_jobs=n_jobs, through_joblib=through_joblib)
 
     def run(
         self,

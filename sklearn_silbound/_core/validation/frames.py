@@ -327,7 +327,8 @@ def declared_order(labels: Any) -> tuple | None:
     """Return the levels of an ordered categorical vector, or None for any other labels."""
     if getattr(getattr(labels, "dtype", None), "ordered", False):  # pandas
         return tuple(labels.dtype.categories)
-    if not nw.dependencies.is_into_series(labels):
+    # Asking narwhals costs a tenth of a small score.
+    if isinstance(labels, np.ndarray) or not nw.dependencies.is_into_series(labels):
         return None
     series = nw.from_native(labels, series_only=True)
     return None if series.dtype.is_numeric() else read_series(series).order

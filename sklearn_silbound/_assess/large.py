@@ -18,14 +18,15 @@ from .._core.validation import (
 from .._scores.report import SilhouetteReport, report_on_widths
 from .._scores.strata import draw_strata, represented_weights, widths_of_some
 
-#: So many rows are assessed whole. Beyond that, the search and the ceiling take half as many.
+#: So many rows are assessed whole. Beyond that, the search and the ceiling take the second number.
 MOST_ROWS = 25_000
+_SEARCHED_ROWS = 10_000
 #: The rows that are scored against all others: as many as one core manages in about these seconds,
 #: by the metric's stated cost. The fewest put the score within about 0.01.
 _SCORING_SECONDS = 4
 _FEWEST_SCORED = 1500
 #: The advice takes several passes, and compares clusterings on the same rows, so it needs fewer.
-ADVICE_ROWS = 1500
+ADVICE_ROWS = 1000
 #: The mean distance to fewer rows of a cluster is mostly chance.
 _FEWEST_IN_CLUSTER = 5
 
@@ -53,7 +54,10 @@ def sampled_context(context: Context, advised: Ints) -> tuple[Ints, Context, Int
     random = np.random.RandomState(context.seed)
     is_taken = np.zeros(len(advised), bool)
     for members in members_by_cluster(clustering.codes, clustering.n_clusters):
-        count = max(round(MOST_ROWS / 2 * len(members) / len(advised)), _FEWEST_IN_CLUSTER)
+        count = max(
+            round(min(_SEARCHED_ROWS, MOST_ROWS / 2) * len(members) / len(advised)),
+            _FEWEST_IN_CLUSTER,
+        )
         is_taken[members[sample_rows(Weights(len(members)), count, random).rows]] = True
     for members in members_by_cluster(advised, clustering.n_clusters):
         if np.count_nonzero(is_taken[members]) < _FEWEST_IN_CLUSTER:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.extmath import row_norms
 
@@ -80,8 +81,7 @@ def squares_to(points: Matrix, place: Floats) -> Floats:
     if sparse.issparse(points):
         squares = row_norms(points, squared=True) - 2 * (points @ place) + place @ place
         return np.maximum(squares, 0)
-    offsets = points - place
-    return np.einsum("ij,ij->i", offsets, offsets)
+    return cdist(place[None], points, "sqeuclidean")[0]
 
 
 def squares_of(points: Matrix, rows: Ints, place: Floats) -> Floats:

@@ -38,6 +38,8 @@ ALPHA = 0.01
 #: One value of a column is a spike if it holds this share of so many points beside a gap.
 _SPIKE = 0.5
 _INSPECTED = 200
+#: Spikes are looked for beside so many of the closest gaps.
+_MOST_GAPS = 100
 
 
 def cluster_separation(
@@ -238,7 +240,7 @@ def _spikes_of(layout: Cells, decision: Decision, hidden_sides: dict[int, Ints])
         (layout.points_of(a), layout.points_of(b))
         for (a, b), status in decision.statuses.items()
         if status == SEPARATED and groups[a] != groups[b]
-    ]
+    ][:_MOST_GAPS]
     for cluster, side in hidden_sides.items():
         gaps.append((side, np.setdiff1d(layout.points_of(cluster), side, assume_unique=True)))
     spikes = (_spike_between(cloud, *sides) for sides in gaps)

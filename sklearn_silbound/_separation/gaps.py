@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from .centres import Cells
+from .centres import FEWEST, Cells
 from .contact import Bend, Line, lines_with_bends, spread_of
 from .prism import Profile, profile_between
 from .valley import SHALLOWEST, Valley, broad_valley
@@ -75,9 +75,23 @@ def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -
     # Measuring the bend is the slow part. It is not needed where no bend could explain the gap.
     if best.p_of_gap <= sure and finding_in(profile, _MOST_PILE_UP).p_of_gap <= sure:
         return best
-    if best.p_of_gap > loosest and not closely:
-        return best
+    # A shorter line joins halves of the two ends, which must be large enough for a test.
+    has_halves = max(len(end.members) for end in line) >= 2 * FEWEST
+    if has_halves and (closely or best.p_of_gap <= loosest):
+        best = _with_bends(layout, line, cells, best, closely)
+    # Across a thin cloud, a clusterer can cut at whichever stretch happens to be sparsest, and so
+    # has many looks. A cut across a wide one meets dense places too.
+    if best.p_of_gap <= loosest and spread_of(layout.cloud, line).is_thin:
+        return best.as_another_look()
+    return best
 
+
+def _with_bends(
+    layout: Cells, line: Line, cells: list[int], best: Finding, closely: bool
+) -> Finding:
+    """Set the finding on a line against the shorter lines."""
+    _, loosest, sure = layout.levels
+    profile = best.profile
     lines = lines_with_bends(layout.cloud, line)
     _, bend = next(lines)
     closer_views: Iterator[_View] = (
@@ -95,13 +109,7 @@ def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -
             return closer
         closer_views = chain([view], closer_views)
 
-    if closely:
-        best = _at_the_contact(layout, best, _View(profile, bend), closer_views)
-    # Across a thin cloud, a clusterer can cut at whichever stretch happens to be sparsest, and so
-    # has many looks. A cut across a wide one meets dense places too.
-    if best.p_of_gap <= loosest and spread_of(layout.cloud, line).is_thin:
-        return best.as_another_look()
-    return best
+    return _at_the_contact(layout, best, _View(profile, bend), closer_views) if closely else best
 
 
 def _at_the_contact(

@@ -20,7 +20,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from .._core.types import Ints
-from .centres import FEWEST, Cells, centre_of_points
+from .centres import Cells, centre_of_points
 from .contact import Line, spread_of
 from .gaps import Finding, examine, finding_in
 from .prism import profile_between
@@ -98,10 +98,7 @@ def _deviations(layout: Cells, pair: Ends) -> float:
 
 
 def _examine_pair(layout: Cells, pair: Ends) -> Finding:
-    line = line_of(layout, pair)
-    # A shorter line joins halves of the clusters, which must be large enough for a test.
-    closely = max(len(end.members) for end in line) >= 2 * FEWEST
-    return examine(layout, line, list(pair), closely)
+    return examine(layout, line_of(layout, pair), list(pair))
 
 
 def _glance_at_pair(layout: Cells, pair: Ends) -> Finding:
@@ -155,6 +152,8 @@ def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each
     firm: defaultdict[int, set[int]] = defaultdict(set)
     dips = []
     for (a, b), finding in findings.items():
+        if max(layout.counts[layout.clusters[[a, b]]]) < _FEWEST_TO_LINK:
+            continue  # So few points show neither a firm touch nor a dip.
         if finding.valley.ratio > _FIRM:
             firm[a].add(b)
             firm[b].add(a)

@@ -84,6 +84,12 @@ def squares_to(points: Matrix, place: Floats) -> Floats:
     return cdist(place[None], points, "sqeuclidean")[0]
 
 
+def _lowest(values: Floats, count: int) -> Ints:
+    """Return the positions of the lowest values, from the lowest on."""
+    chosen = np.argpartition(values, min(count, len(values)) - 1)[:count]
+    return chosen[np.argsort(values[chosen])]
+
+
 def squares_of(points: Matrix, rows: Ints, place: Floats) -> Floats:
     """Return the squared distance from each of some points to a place."""
     return np.concatenate([squares_to(points[rows[part]], place) for part in chunks_of(len(rows))])
@@ -208,7 +214,7 @@ class Cells:
 
     def around(self, place: Floats) -> Ints:
         """Return the cells around a place, from the nearest on."""
-        return np.argsort(squares_to(self.means, place))[:SURROUNDING]
+        return _lowest(squares_to(self.means, place), SURROUNDING)
 
     def nearest_cells(self, places: Matrix) -> Ints:
         """Return the cell whose centre is nearest to each place."""
@@ -227,7 +233,7 @@ class Cells:
         for _ in among:
             squares = squares_to(self.means, dense(self.means[among[[newest]]])[0])[among]
             squares[newest] = np.inf
-            pairs += [(newest, other) for other in np.argsort(squares)[:_NEAREST]]
+            pairs += [(newest, other) for other in _lowest(squares, _NEAREST)]
             outside[newest] = False
             closer = squares < to_tree
             to_tree[closer] = squares[closer]

@@ -159,6 +159,8 @@ def _subsample_near_line(
     centre_positions, centres_off_line = seen_from_first(layout.means)
     may_enter = centres_off_line <= 4 * layout.radii**2
     may_enter[visited] = False
+    if not may_enter.any():
+        return np.empty(0, np.intp)
     chosen = np.flatnonzero(may_enter[subsample.cells])
     positions, off_line = seen_from_first(subsample.points[chosen])
     along = positions - centre_positions[subsample.cells[chosen]]

@@ -23,6 +23,8 @@ _ANOTHER_LOOK = 5
 #: gradients: half a circle has a bend of 0.18, and piles up by about 1.6.
 _PILE_UP_RATE = 16
 _MOST_PILE_UP = 4
+#: Small ends that are so many deviations apart are no pieces of one curve, which have about 4.
+_BEYOND_ANY_BEND = 8
 #: A line whose successor lies this far off it says little about the contact.
 _BENT = 0.15
 #: A line with a valley of this ratio or less is worth a closer look.
@@ -75,15 +77,17 @@ def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -
     # Measuring the bend is the slow part. It is not needed where no bend could explain the gap.
     if best.p_of_gap <= sure and finding_in(profile, _MOST_PILE_UP).p_of_gap <= sure:
         return best
-    # A shorter line joins halves of the two ends, which must be large enough for a test.
-    has_halves = max(len(end.members) for end in line) >= 2 * FEWEST
-    if has_halves and (closely or best.p_of_gap <= loosest):
+    # A shorter line joins halves of the two ends, so small ends can show no gap on it.
+    is_small = max(len(end.members) for end in line) < 2 * FEWEST
+    closely = closely and not is_small
+    if best.p_of_gap > loosest and not closely:
+        return best
+    spread = spread_of(layout.cloud, line)
+    if not (is_small and spread.deviations >= _BEYOND_ANY_BEND):
         best = _with_bends(layout, line, cells, best, closely)
     # Across a thin cloud, a clusterer can cut at whichever stretch happens to be sparsest, and so
     # has many looks. A cut across a wide one meets dense places too.
-    if best.p_of_gap <= loosest and spread_of(layout.cloud, line).is_thin:
-        return best.as_another_look()
-    return best
+    return best.as_another_look() if best.p_of_gap <= loosest and spread.is_thin else best
 
 
 def _with_bends(

@@ -152,8 +152,6 @@ def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each
     firm: defaultdict[int, set[int]] = defaultdict(set)
     dips = []
     for (a, b), finding in findings.items():
-        if max(layout.counts[layout.clusters[[a, b]]]) < _FEWEST_TO_LINK:
-            continue  # So few points show neither a firm touch nor a dip.
         if finding.valley.ratio > _FIRM:
             firm[a].add(b)
             firm[b].add(a)

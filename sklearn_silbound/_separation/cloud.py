@@ -81,7 +81,7 @@ class Cloud:
         """Return the largest step that one variable makes along a line."""
         along = self.steps * (axis if self.mixing is None else self.mixing @ axis)
         if self.quantum or not along.any():
-            return Step(_QUANTUM_FACTOR * self.quantum / (np.sqrt(axis @ axis) or 1), None)
+            return Step(_QUANTUM_FACTOR * self.quantum / float(np.sqrt(axis @ axis) or 1), None)
         # A change of category takes one column of its block down, and another up.
         highest, lowest = np.zeros((2, self.variables.max() + 1))
         np.maximum.at(highest, self.variables, along)

@@ -47,6 +47,8 @@ class Workers:
     through_joblib: bool = False
     #: Whether the caller named a backend, which then gets the chunks of even a short job.
     named_backend: bool = False
+    #: Whether a `parallel_config` has set anything, which then governs short jobs too.
+    is_configured: bool = False
 
     @property
     def share(self) -> int:
@@ -81,7 +83,7 @@ class Workers:
         elif threaded and self.default_threads:
             wanted = self.default_threads
         n_jobs = max(1, min(wanted, int(self.memory // least_bytes)))
-        through_joblib = self.through_joblib and (self.named_backend or seconds >= _JOBLIB_SECONDS)
+        through_joblib = self.through_joblib and (self.is_configured or seconds >= _JOBLIB_SECONDS)
         if (n_jobs, through_joblib) == (self.n_jobs, self.through_joblib):
             return self
         return replace(self, n_jobs=n_jobs, through_joblib=through_joblib)
@@ -170,6 +172,7 @@ def get_workers(n_jobs: Any, verbose: Any = False, working_memory: float | None 
         verbose=bool(verbose),
         default_threads=default_threads,
         through_joblib=True,
+        is_configured=bool(settings),
         named_backend="backend" in settings and not is_nested,
     )
 

@@ -22,7 +22,7 @@ import numpy as np
 from .._core.types import Floats, Ints
 from .._core.validation import Weights, as_min_size
 from .._scores.widths import mean_width
-from .limits import SIZES, half_of, least_weight
+from .limits import SIZES, are_many, half_of, least_weight
 from .partition import SETTLED, Effort, Found, Partition, best_count, within_limits
 from .regroup import regrouped
 from .sample import draw_sample
@@ -33,6 +33,8 @@ from .starts import DECIMALS, LINKAGES, cut_tree, grow_trees, means_like
 _MEANS_LIKE_STARTS = 10
 #: A tiny space has few k-means-like partitions, and can afford random ones up to this number.
 _TINY_STARTS = 60
+#: Many clusters start only from one k-means-like partition and from average linkage.
+_STARTS_OF_MANY = 2
 #: Groups are natural if Ward's next merge costs this many times as much as its last.
 _NATURAL_JUMP = 1.5
 #: Their search gets a start for so many points, and then takes less time than that of the points.
@@ -159,7 +161,7 @@ class FreshSearch:
         if self.space.is_small:
             return self._search_small(self.space, ks)
         found = self._from_sample(ks)
-        if not found or self.n_init is not None or self._is_large:
+        if not found or self.n_init is not None or self._is_large or are_many(max(ks)):
             return found
 
         # The more clusters there are, the more the result depends on the sample. More samples add
@@ -188,7 +190,8 @@ class FreshSearch:
 
     def _search_small(self, space: Space, ks: list[int]) -> dict[int, Found]:
         """Climb from many starts, for each number of clusters."""
-        starts = Multistart(space, self.n_init, self.effort)
+        n_init = self.n_init or (_STARTS_OF_MANY if are_many(min(ks)) else None)
+        starts = Multistart(space, n_init, self.effort)
 
         def search(_: None, k: int) -> Found | None:
             if k != min(ks) and self.effort.over:
@@ -215,7 +218,7 @@ class FreshSearch:
 
     def _from_sample(self, ks: list[int]) -> dict[int, Found]:
         """Search a sample, and finish its results on all points, the best first."""
-        if self._is_large:
+        if self._is_large and not are_many(max(ks)):
             # Half of the largest medium size costs a quarter, and its results are hardly worse.
             sample = draw_sample(self.space, SIZES.medium // 2, max(ks), self.seed, is_small=False)
             starts = replace(self, space=sample.space).run(ks)

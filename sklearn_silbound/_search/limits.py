@@ -14,9 +14,14 @@ from .._core.validation import Constraints, Data, Weights, as_min_size
 
 #: A sample has at least this many points for each cluster.
 POINTS_PER_CLUSTER = 3
+#: Beyond so many clusters, the luck of a start averages out over them, and a split with a merge
+#: changes too few to pay for its search.
+_MANY_CLUSTERS = 200
 #: A search holds up to this many tables with a number for each cluster and point: the sums of the
-#: best partition and of a trial, and the climb's slopes, estimates and copy for undoing.
-_TABLES = 5
+#: best partition, those of a trial and their update, and the climb's copy for undoing.
+_TABLES = 4
+#: Fresh starts on large data climb only one partition.
+_TABLES_IF_LARGE = 2
 #: A sample's matrix is held this often while its trees grow.
 _SAMPLE_MATRICES = 3
 #: So little memory is never refused, whatever `working_memory` says.
@@ -36,6 +41,11 @@ class Sizes:
 
 
 SIZES = Sizes()
+
+
+def are_many(n_clusters: int) -> bool:
+    """Tell whether the search spends all its effort on one climb."""
+    return n_clusters > _MANY_CLUSTERS
 
 
 def least_weight(min_size: float | None) -> float:
@@ -125,8 +135,11 @@ def bytes_of_sums(n: int, n_clusters: int) -> int:
 
 
 def _bytes_needed(n: int, n_clusters: int, is_fresh: bool) -> int:
-    sample_bytes = 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2
-    return max(bytes_of_sums(n, n_clusters), sample_bytes if is_fresh else 0)
+    if not is_fresh:
+        return bytes_of_sums(n, n_clusters)
+    of_sample = 8 * _SAMPLE_MATRICES * min(POINTS_PER_CLUSTER * n_clusters, n) ** 2
+    of_large = 8 * _TABLES_IF_LARGE * n_clusters * n
+    return max(of_sample, bytes_of_sums(min(n, SIZES.medium), n_clusters), of_large)
 
 
 def fits_memory(context: Context, n_clusters: int, is_fresh: bool) -> bool:

@@ -19,10 +19,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, inlined, kernel, summing_helper
+from .._core.jit import helper, kernel, summing_helper
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
-from .state import TIE, KeptScores, State, rescore, stale_scores, width_of
+from .state import TIE, KeptScores, State, rescore, width_of
 
 #: A batch must raise the ASW by this much, so that rounding cannot make the climb go in circles.
 LEAST_GAIN = 1e-11
@@ -61,9 +61,10 @@ class Rules(NamedTuple):
 class _Slopes(NamedTuple):
     """The derivatives of the total silhouette by the points' mean distances to the clusters."""
 
-    #: by_mean[c, i] is that by point i's mean distance to cluster c.
-    by_mean: Floats
-    #: For each cluster, the sum over all points of that slope times that mean.
+    #: By each point's mean distance to its own cluster, and to its neighbour. All others are 0.
+    by_own: Floats
+    by_neighbor: Floats
+    #: For each cluster, the sum over all points of their slope times their mean distance.
     offsets: Floats
 
 
@@ -93,11 +94,55 @@ class _Batch(NamedTuple):
 
 
 class _Undo(NamedTuple):
-    """The sums and sizes before a batch, and the clusters in which the batch changes them."""
+    """The clusters that a batch changes, with their sums and sizes before it."""
 
+    clusters: Ints
     sums: Floats
     sizes: Floats
-    is_touched: Ints
+    #: For each of all clusters: its position in those, or -1.
+    places: Ints
+
+
+class _Workspace(NamedTuple):
+    """The arrays that a climb writes to. None has a number for each cluster and point."""
+
+    slopes: _Slopes
+    estimates: _Estimates
+    batch: _Batch
+    undo: _Undo
+    #: The movers by falling promise.
+    ranking: Ints
+
+
+class Climbed(NamedTuple):
+    #: The batches that gained.
+    n_batches: int
+    #: Whether the climb broke off since the sums have lost digits, and must be made anew.
+    lost_digits: bool
+    #: Each mover's last estimated gain.
+    promises: Floats
+
+
+def climb(movers: Movers, state: State, scores: KeptScores, rules: Rules) -> Climbed:
+    """Move the `movers` between the clusters of `state`, within the `rules`, until none gains."""
+    n_clusters, n = state.sums.shape
+    n_movers = len(movers.points)
+    n_changed = min(n_clusters, 2 * n_movers)
+    gains = np.empty((n_movers, n_clusters))
+    work = _Workspace(
+        _Slopes(np.empty(n), np.empty(n), offsets=np.empty(n_clusters)),
+        _Estimates(gains, targets=np.empty(n_movers, np.intp), best=np.zeros(n_movers)),
+        _Batch(*np.zeros((5, n_movers), np.intp), sizes=np.empty(n_clusters)),
+        _Undo(
+            clusters=np.empty(n_changed, np.intp),
+            sums=np.empty((n_changed, n)),
+            sizes=np.empty(n_changed),
+            places=np.full(n_clusters, -1),
+        ),
+        ranking=np.arange(n_movers),
+    )
+    margin = LEAST_GAIN * state.sizes.sum()
+    return Climbed(*_climb(movers, state, scores, rules, margin, work), work.estimates.best)
 
 
 # Estimating
@@ -107,11 +152,9 @@ class _Undo(NamedTuple):
 def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
     """Write into `slopes` the derivatives at `state`, whose silhouettes are `widths`."""
     _, sizes, labels, masses = state
-    by_mean, offsets = slopes
+    by_own, by_neighbor, offsets = slopes
     for c in range(len(sizes)):
         offsets[c] = 0.0
-        for i in range(len(labels)):
-            by_mean[c, i] = 0.0
 
     # Whichever of a and b is larger, (b - a) / larger has the slopes -b / larger**2 by a, and
     # a / larger**2 by b. A cluster's mean counts the point itself, which a does not.
@@ -119,23 +162,31 @@ def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
         a = widths.a[i]
         b = widths.b[i]
         own = labels[i]
-        neighbor = widths.neighbor[i]
         larger = max(a, b)
         mates = sizes[own] - masses.selves[i]
+        by_own[i] = by_neighbor[i] = 0.0
         if larger > 0 and mates > TIE * sizes[own]:
             factor = masses.weights[i] / larger
-            by_mean[own, i] = -b / larger * factor * sizes[own] / mates
-            by_mean[neighbor, i] = a / larger * factor
-            offsets[own] += by_mean[own, i] * a
-            offsets[neighbor] += by_mean[neighbor, i] * b
+            by_own[i] = -b / larger * factor * sizes[own] / mates
+            by_neighbor[i] = a / larger * factor
+            offsets[own] += by_own[i] * a
+            offsets[widths.neighbor[i]] += by_neighbor[i] * b
 
 
 @summing_helper
-def _dot(x: Floats, y: Floats) -> float:
+def _effect_on(
+    cluster: int, column: Floats, labels: Ints, neighbor: Ints, slopes: _Slopes
+) -> float:
+    """Sum each point's slope for a cluster, times the excess of its distance over its mean."""
+    by_own, by_neighbor, offsets = slopes
     total = 0.0
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return total
+    for i in range(len(column)):
+        # To vectorise, this loop reads both slopes before it selects.
+        as_own = by_own[i]
+        as_neighbor = by_neighbor[i]
+        slope = as_neighbor if neighbor[i] == cluster else 0.0
+        total += column[i] * (as_own if labels[i] == cluster else slope)
+    return total - offsets[cluster]
 
 
 @helper
@@ -153,7 +204,6 @@ def _estimate_moves(
     `widths` and `slopes` are those of `state`. The `rules` say which clusters a mover tries.
     """
     sums, sizes, labels, masses = state
-    by_mean, offsets = slopes
     gains = estimates.gains
     n_clusters = len(sizes)
     for mover in shortlist:
@@ -176,8 +226,8 @@ def _estimate_moves(
         leaving = 0.0
         if left_behind > TIE * weight:
             to_left_behind = sums[own, point] / left_behind
-            own_term = by_mean[own, point] * widths.a[point]
-            leaving = (_dot(column, by_mean[own]) - offsets[own] + own_term) / left_behind
+            effect = _effect_on(own, column, labels, widths.neighbor, slopes)
+            leaving = (effect + slopes.by_own[point] * widths.a[point]) / left_behind
 
         has_tried_second = False
         for c in range(n_clusters):
@@ -190,7 +240,9 @@ def _estimate_moves(
                 has_tried_second = True
 
             new_size = sizes[c] + weight
-            joining = (_dot(column, by_mean[c]) - offsets[c] + by_mean[c, point] * b) / new_size
+            effect = _effect_on(c, column, labels, widths.neighbor, slopes)
+            own_term = slopes.by_neighbor[point] * b if c == neighbor else 0.0
+            joining = (effect + own_term) / new_size
             new_a = (sums[c, point] + masses.copy_sums[point]) / (new_size - masses.selves[point])
             new_b = min(to_left_behind, to_second if c == neighbor else b)
             gain = joining - leaving + width_of(new_a, new_b) - widths.width[point]
@@ -222,18 +274,6 @@ def _sort_falling(order: Ints, keys: Floats) -> None:
 
 
 # Planning a batch
-
-
-@helper
-def _empty_batch(n_movers: int, n_clusters: int) -> _Batch:
-    return _Batch(
-        movers=np.empty(n_movers, np.intp),
-        sources=np.empty(n_movers, np.intp),
-        targets=np.empty(n_movers, np.intp),
-        opens_swap=np.empty(n_movers, np.intp),
-        taken=np.zeros(n_movers, np.intp),
-        sizes=np.empty(n_clusters),
-    )
 
 
 @helper
@@ -319,51 +359,42 @@ def _plan(
 
 
 @helper
-def _copy_clusters(
-    is_copied: Ints, sums: Floats, sizes: Floats, to_sums: Floats, to_sizes: Floats
-) -> None:
-    """Copy the `sums` and `sizes` of the flagged clusters into `to_sums` and `to_sizes`."""
-    for c in range(len(is_copied)):
-        if is_copied[c]:
-            to_sizes[c] = sizes[c]
-            for i in range(sums.shape[1]):
-                to_sums[c, i] = sums[c, i]
+def _make_moves(
+    batch: _Batch, count: int, movers: Movers, state: State, undo: _Undo
+) -> tuple[int, bool]:
+    """Make the first `count` moves of the `batch` in `state`, and keep their clusters in `undo`.
 
-
-@helper
-def _mark_stale(is_touched: Ints, scores: KeptScores) -> None:
-    for c in range(len(is_touched)):
-        scores.is_stale[c] |= is_touched[c]
-
-
-@inlined
-def _make_moves(batch: _Batch, count: int, movers: Movers, state: State, undo: _Undo) -> bool:
-    """Make the first `count` moves of the `batch` in `state`, and note their clusters in `undo`.
-
-    Return whether they cancelled the digits of a sum.
+    Return the number of those clusters, and whether the moves cancelled the digits of a sum.
     """
     sums, sizes, labels, masses = state
-    for c in range(len(sizes)):
-        undo.is_touched[c] = False
+    n_changed = 0
     n_cancelled = 0
     for move in range(count):
         mover = batch.movers[move]
         source = batch.sources[move]
         target = batch.targets[move]
+        for cluster in (source, target):
+            if undo.places[cluster] < 0:
+                undo.places[cluster] = n_changed
+                undo.clusters[n_changed] = cluster
+                undo.sizes[n_changed] = sizes[cluster]
+                for i in range(len(labels)):
+                    undo.sums[n_changed, i] = sums[cluster, i]
+                n_changed += 1
+
         point = movers.points[mover]
         weight = masses.weights[point]
+        place = undo.places[source]
         for i in range(len(labels)):
             rest = sums[source, i] - weight * movers.columns[mover, i]
-            n_cancelled += rest < _CANCELLED * undo.sums[source, i]
-            sums[source, i] = rest if rest > TIE * undo.sums[source, i] else 0.0
+            n_cancelled += rest < _CANCELLED * undo.sums[place, i]
+            sums[source, i] = rest if rest > TIE * undo.sums[place, i] else 0.0
         for i in range(len(labels)):
             sums[target, i] += weight * movers.columns[mover, i]
         sizes[source] -= weight
         sizes[target] += weight
         labels[point] = target
-        undo.is_touched[source] = True
-        undo.is_touched[target] = True
-    return n_cancelled > 0
+    return n_changed, n_cancelled > 0
 
 
 @helper
@@ -378,20 +409,25 @@ def _attempt(
 ) -> tuple[float, bool]:
     """Make the first `count` moves of the `batch`, and halve that until the total passes `goal`.
 
-    `undo` agrees with `state` before and after, and `scores` keeps track. Return the new total,
-    or -inf if all was undone, and whether the digits of a sum have cancelled.
+    `scores` keeps track of `state`. Return the new total, or -inf if all was undone, and whether
+    the digits of a sum have cancelled.
     """
     while count:
-        cancelled = _make_moves(batch, count, movers, state, undo)
-        _mark_stale(undo.is_touched, scores)
+        n_changed, cancelled = _make_moves(batch, count, movers, state, undo)
+        for place in range(n_changed):
+            scores.is_stale[undo.clusters[place]] = True
+            undo.places[undo.clusters[place]] = -1
         total = rescore(state, scores)
         if total > goal:
-            _copy_clusters(undo.is_touched, state.sums, state.sizes, undo.sums, undo.sizes)
             return total, cancelled
 
         # Copying back, unlike moving back, leaves no rounding behind.
-        _copy_clusters(undo.is_touched, undo.sums, undo.sizes, state.sums, state.sizes)
-        _mark_stale(undo.is_touched, scores)
+        for place in range(n_changed):
+            cluster = undo.clusters[place]
+            scores.is_stale[cluster] = True
+            state.sizes[cluster] = undo.sizes[place]
+            for i in range(len(state.labels)):
+                state.sums[cluster, i] = undo.sums[place, i]
         for move in range(count):
             state.labels[movers.points[batch.movers[move]]] = batch.sources[move]
         count //= 2
@@ -401,33 +437,18 @@ def _attempt(
 
 
 @kernel
-def climb(movers: Movers, state: State, rules: Rules, promises: Floats) -> tuple[int, bool]:
-    """Move the `movers` between the clusters of `state`, within the `rules`, until none gains.
-
-    `promises` gets each mover's last estimated gain. Return the number of batches that gained, and
-    whether the climb broke off since the sums have lost digits and must be made anew.
-    """
-    n_clusters, n = state.sums.shape
+def _climb(
+    movers: Movers, state: State, scores: KeptScores, rules: Rules, margin: float, work: _Workspace
+) -> tuple[int, bool]:
+    """Do the work of `climb`. A batch must raise the total silhouette by the `margin`."""
+    slopes, estimates, batch, undo, ranking = work
+    gains, targets, promises = estimates
+    n_movers, n_clusters = gains.shape
     points = movers.points
-    n_movers = len(points)
-    undo = _Undo(state.sums.copy(), state.sizes.copy(), np.empty(n_clusters, np.intp))
-    scores = stale_scores(n, n_clusters)
     widths = scores.widths
-    slopes = _Slopes(np.empty((n_clusters, n)), np.empty(n_clusters))
-    gains = np.empty((n_movers, n_clusters))
-    targets = np.empty(n_movers, np.intp)
-    estimates = _Estimates(gains, targets, promises)
-    batch = _empty_batch(n_movers, n_clusters)
-    margin = 0.0
-    for i in range(n):
-        margin += LEAST_GAIN * state.masses.weights[i]
 
-    # The movers by falling promise. Only the first `n_listed` are estimated in a round.
-    ranking = np.empty(n_movers, np.intp)
-    for mover in range(n_movers):
-        ranking[mover] = mover
+    # Only so many of the most promising movers are estimated in a round.
     n_listed = n_movers
-
     n_batches = 0
     while n_batches < rules.most_batches:
         shortlist = ranking[:n_listed]

@@ -19,7 +19,7 @@ from .minimum import Minimum, repaired
 from .moves import LEAST_GAIN, Movers, Rules, climb
 from .space import Space
 from .starts import DECIMALS
-from .state import State, total_width
+from .state import State, asw_of, stale_scores
 
 #: In a large space, a round of blocks that raises the ASW by less than this ends the climb.
 SETTLED = 2e-5
@@ -47,12 +47,6 @@ class Effort(NamedTuple):
         return self.deadline.has_passed()
 
 
-def scored(state: State) -> tuple[float, Widths]:
-    """Return the ASW of a state, and its silhouettes."""
-    total, widths = total_width(state)
-    return total / state.sizes.sum(), widths
-
-
 class Partition:
     """Labels with their sums of distances, which `moves` describes."""
 
@@ -68,7 +62,16 @@ class Partition:
         self.is_exact = sums is None
         self.sums = space.sums(labels, n_clusters) if sums is None else sums
         self.sizes = space.sizes(labels, n_clusters)
-        self.asw, self.widths = scored(self._state)
+        self._score_anew()
+
+    def _score_anew(self) -> None:
+        self._scores = stale_scores(self._state)
+        self.asw = asw_of(self._state, self._scores)
+
+    @property
+    def widths(self) -> Widths:
+        """The silhouettes, which a climb changes in place."""
+        return self._scores.widths
 
     @property
     def _state(self) -> State:
@@ -87,10 +90,11 @@ class Partition:
         """Make the sums anew, unless they are new."""
         if self.is_exact:
             return
+        del self.sums  # Two tables may not fit.
         self.sums = self.space.sums(self.labels, self.n_clusters)
         self.sizes = self.space.sizes(self.labels, self.n_clusters)
         self.is_exact = True
-        self.asw, self.widths = scored(self._state)
+        self._score_anew()
 
     def relabelled(self, labels: Ints) -> "Partition":
         """Return the partition with other labels, reusing the sums of clusters that stay whole."""
@@ -206,12 +210,12 @@ class Partition:
         """Run the kernel. Return the movers' estimated gains, and whether it broke off early."""
         old_labels = self.labels.copy()
         old_asw = self.asw
-        promises = np.zeros(len(movers.points))
-        batches, lost_digits = climb(movers, self._state, rules, promises)
+        batches, lost_digits, promises = climb(movers, self._state, self._scores, rules)
+        asw = asw_of(self._state, self._scores)
         if batches:
             self.batches += batches
             self.is_exact = False
-            self.asw, self.widths = scored(self._state)
+            self.asw = asw
         if not lost_digits:
             return promises, False
 

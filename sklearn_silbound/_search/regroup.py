@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Floats, Ints
+from .limits import are_many
 from .minimum import Minimum
-from .partition import Effort, Partition, scored, within_limits
+from .partition import Effort, Partition, within_limits
 from .starts import DECIMALS, add_columns, is_below, means_like, rounded
-from .state import State
+from .state import State, asw_of, stale_scores
 
 #: Merges and splits are proposed for this many clusters each, so that many clusters cost no more.
 _MOST_CLUSTERS = 16
@@ -56,6 +57,8 @@ def regrouped(
     best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
+    if are_many(best.n_clusters):
+        return best
     while best.batches < effort.most_batches and not effort.over:
         better = _first_better(best, least, effort, random)
         if better is None:
@@ -186,5 +189,5 @@ def _rate(best: Partition, merge: _Merge | None, split: _Split | None) -> _Propo
 
     # An empty cluster is at a mean distance of NaN, and so nobody's neighbour.
     sizes = best.space.sizes(labels, spare + 1)
-    asw, _ = scored(State(sums, sizes, labels, best.space.masses))
-    return _Proposal(labels, round(asw, DECIMALS))
+    state = State(sums, sizes, labels, best.space.masses)
+    return _Proposal(labels, round(asw_of(state, stale_scores(state)), DECIMALS))

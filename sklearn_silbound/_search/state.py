@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, kernel, summing_helper
+from .._core.jit import helper, summing_kernel
 from .._core.types import Floats, Ints
 from .._scores.widths import Widths
 
@@ -60,13 +60,11 @@ def width_of(a: float, b: float) -> float:
     return (b - a) / larger if larger > 0 else 0.0
 
 
-@helper
-def stale_scores(n: int, n_clusters: int) -> KeptScores:
+def stale_scores(state: State) -> KeptScores:
+    """Return room for the silhouettes of a state, which `rescore` fills."""
+    n_clusters, n = state.sums.shape
     widths = Widths(np.empty(n), np.empty(n), np.empty(n, np.intp), np.empty(n))
-    is_stale = np.empty(n_clusters, np.intp)
-    for c in range(n_clusters):
-        is_stale[c] = True
-    return KeptScores(widths, np.empty(n), np.empty(n), is_stale)
+    return KeptScores(widths, np.empty(n), np.empty(n), is_stale=np.ones(n_clusters, np.intp))
 
 
 @helper
@@ -120,7 +118,7 @@ def _read_stale_clusters(state: State, scores: KeptScores) -> None:
             _read_all_clusters(state, scores, i, i + 1)
 
 
-@summing_helper
+@summing_kernel
 def rescore(state: State, scores: KeptScores) -> float:
     """Bring `scores` up to date with `state`, and return the weighted sum of the silhouettes."""
     _, sizes, labels, masses = state
@@ -150,8 +148,6 @@ def rescore(state: State, scores: KeptScores) -> float:
     return total
 
 
-@kernel
-def total_width(state: State) -> tuple[float, Widths]:
-    """Return the weighted sum of the silhouettes of `state`, and each point's."""
-    scores = stale_scores(len(state.labels), len(state.sizes))
-    return rescore(state, scores), scores.widths
+def asw_of(state: State, scores: KeptScores) -> float:
+    """Bring `scores` up to date with `state`, and return its ASW."""
+    return rescore(state, scores) / state.sizes.sum()

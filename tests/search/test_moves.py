@@ -1,30 +1,19 @@
 """The climb's scores stay right when they are updated from the clusters that changed."""
 
-import numba
 import numpy as np
 import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_silbound._search import state as state_module
+from sklearn_silbound._search.state import Masses, State, rescore, stale_scores
 
 N_CLUSTERS = 9
 
 
-@numba.njit
-def stale_scores(n):
-    return state_module.stale_scores(n, N_CLUSTERS)
-
-
-@numba.njit
-def rescore(state, scores):
-    return state_module.rescore(state, scores)
-
-
 def state_of(D, labels, weights):
     members = (labels == np.arange(N_CLUSTERS)[:, None]) * weights
-    masses = state_module.Masses(weights, np.ones(len(D)), np.zeros(len(D)))
-    return state_module.State(members @ D.T, members.sum(axis=1), labels, masses)
+    masses = Masses(weights, np.ones(len(D)), np.zeros(len(D)))
+    return State(members @ D.T, members.sum(axis=1), labels, masses)
 
 
 @pytest.mark.parametrize("kind", ["ties", "asymmetric"])
@@ -34,7 +23,7 @@ def test_updated_scores_are_the_oracles(n, kind, rng):
     np.fill_diagonal(D, 0)
     weights = rng.integers(1, 3, n).astype(float)
     labels = np.arange(n) % N_CLUSTERS
-    scores = stale_scores(n)
+    scores = stale_scores(state_of(D, labels, weights))
     for _ in range(60):
         total = rescore(state_of(D, labels, weights), scores)
         expected = oracle.silhouettes(D, labels, weights)

@@ -4,6 +4,7 @@ Numba stamps a cached kernel with its own file only, and pip leaves the cache in
 upgrade. So each kernel's name gets a digest of all the sources that are compiled into it.
 """
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted
 
 Kernel = Callable[..., Any]
@@ -76,3 +78,48 @@ helper = partial(_jit, no_cpython_wrapper=True)
 summing_helper = partial(helper, fastmath=_REORDER)
 #: Pasted into its caller, where constant arguments select one branch.
 inlined = partial(helper, inline="always")
+
+
+@helper
+def bisect(values: Any, low: int, high: int, value: float) -> int:
+    """Do as `bisect.bisect_left` does. NumPy's `searchsorted` takes Numba far longer to compile."""
+    while low < high:
+        middle = (low + high) // 2
+        if values[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+class WhileCompiling(event.Listener):
+    """Calls `begin` when Numba starts on one of our kernels, and `end` with its result after."""
+
+    def __init__(self, begin: Callable[[], Any], end: Callable[[Any], Any]) -> None:
+        self.begin = begin
+        self.end = end
+        #: A stack, since a kernel's helpers are compiled in the middle of it.
+        self.results: list[Any] = []
+
+    def on_start(self, compiling: event.Event) -> None:
+        if compiling.data["dispatcher"].__module__.startswith(_PACKAGE):
+            self.results.append(self.begin())
+
+    def on_end(self, compiling: event.Event) -> None:
+        if compiling.data["dispatcher"].__module__.startswith(_PACKAGE) and self.results:
+            self.end(self.results.pop())
+
+
+def _pause_collector() -> bool:
+    """Python's garbage collector would take an eighth of the compiler's time, and free little."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    return was_enabled
+
+
+def _resume_collector(was_enabled: bool) -> None:
+    if was_enabled:
+        gc.enable()
+
+
+event.register("numba:compile", WhileCompiling(_pause_collector, _resume_collector))

@@ -1,15 +1,20 @@
 """Kernels come from Numba's cache, unless any source that is compiled into them has changed."""
 
 import errno
+import gc
 import importlib
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
+from numba.core import event
 
 import sklearn_silbound
+from sklearn_silbound._core.engine.workers import progress
+from sklearn_silbound._core.jit import WhileCompiling, uncached_kernel
 
 SOURCES = {
     "numbers": "FACTOR = 2",
@@ -85,3 +90,32 @@ def test_kernels_work_where_no_folder_is_writable(package, monkeypatch, capsys):
     importlib.import_module("sample.kernels").run()
     assert capsys.readouterr().out.split() == ["12", "0"]
     assert not list(package.rglob("*.nbi"))
+
+
+def new_kernel():
+    def double(x):
+        return 2 * x
+
+    double.__module__ = "sklearn_silbound"
+    return uncached_kernel(double)
+
+
+def test_a_bar_says_when_one_of_our_kernels_compiles(capsys):
+    ours = new_kernel()
+    for kernel, says_so in (ours, True), (ours, False), (numba.njit(lambda x: 2 * x), False):
+        assert [kernel(step) for step in progress([1, 2], verbose=True)] == [2, 4]
+        printed = capsys.readouterr().err
+        assert ("compiling" in printed) == says_so
+        assert "compiling" not in printed.split("\r")[-1]
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_garbage_collector_pauses_for_the_compiler_and_is_left_as_it_was(is_enabled):
+    seen = []
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        with event.install_listener("numba:compile", WhileCompiling(gc.isenabled, seen.append)):
+            new_kernel()(1)
+        assert (seen, gc.isenabled()) == ([False], is_enabled)
+    finally:
+        gc.enable()

@@ -17,7 +17,9 @@ from typing import Any
 import joblib
 import sklearn
 from joblib.parallel import ParallelBackendBase, get_active_backend
+from numba.core import event
 
+from ..jit import WhileCompiling
 from ..threads import blas_threads, single_blas
 
 #: Takes what all chunks share, and one chunk.
@@ -189,7 +191,12 @@ def _joblib_settings() -> dict[str, Any]:
 
 def progress(steps: Iterable[Any], verbose: bool, name: str = "Silhouette") -> Any:
     """Iterate over steps of about equal length, under a bar if `verbose`."""
-    return _bar(name, iterable=steps) if verbose else steps
+
+    def under_bar() -> Iterator[Any]:
+        with _bar(name, iterable=steps) as bar:
+            yield from bar
+
+    return under_bar() if verbose else steps
 
 
 @contextmanager
@@ -207,10 +214,19 @@ def progress_bar(name: str, verbose: bool) -> Iterator[Callable[[str], None]]:
         yield show
 
 
-def _bar(name: str, **settings: Any) -> Any:
+@contextmanager
+def _bar(name: str, **settings: Any) -> Iterator[Any]:
     from tqdm import tqdm  # Only here, so that quiet calls do not pay for the import.
 
     class Bar(tqdm):
         monitor_interval = 0  # The monitor is a thread that would outlive the call.
 
-    return Bar(desc=name, unit="step", smoothing=0, **settings)
+    def announce() -> str:
+        before = bar.desc
+        bar.set_description_str(f"{name} (compiling, which only a first call does)")
+        return before
+
+    bar = Bar(desc=name, unit="step", smoothing=0, **settings)
+    notice = WhileCompiling(announce, bar.set_description_str)
+    with bar, event.install_listener("numba:compile", notice):
+        yield bar

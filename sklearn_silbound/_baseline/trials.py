@@ -142,9 +142,7 @@ class Trial:
             return fit_labels(kmeans, distances.points, weights)
         columns = np.ascontiguousarray(full_matrix(distances, self.workers).T)
         draws = np.random.default_rng(seed).random((_STARTS, n_clusters))
-        found = [means_like(columns, weights, row) for row in draws]
-        labels, _ = min(found, key=lambda labels_and_scatter: labels_and_scatter[1])
-        return labels
+        return means_like(columns, weights, draws)[0]
 
 
 @contextmanager

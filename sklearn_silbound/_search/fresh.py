@@ -67,12 +67,8 @@ class Multistart:
 
     def means_like(self, n_clusters: int, random: np.random.Generator) -> list[Ints]:
         """Return the k-means-like starts, the tightest first."""
-        starts: list[tuple[float, Ints]] = []
-        for draws in random.random((self.n_means_like, n_clusters)):
-            labels, scatter = means_like(self.space.matrix, self.space.weights, draws)
-            starts.append((float(f"{scatter:.{DECIMALS}e}"), labels))
-        starts.sort(key=lambda start: start[0])
-        return [labels for _, labels in starts]
+        draws = random.random((self.n_means_like, n_clusters))
+        return means_like(self.space.matrix, self.space.weights, draws)
 
     def climb(
         self, seeded: list[Ints], least: float, random: np.random.Generator

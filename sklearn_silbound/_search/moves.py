@@ -132,7 +132,7 @@ def climb(movers: Movers, state: State, scores: KeptScores, rules: Rules) -> Cli
     work = _Workspace(
         _Slopes(np.empty(n), np.empty(n), offsets=np.empty(n_clusters)),
         _Estimates(gains, targets=np.empty(n_movers, np.intp), best=np.zeros(n_movers)),
-        _Batch(*np.zeros((5, n_movers), np.intp), sizes=np.empty(n_clusters)),
+        _Batch._make([*np.zeros((5, n_movers), np.intp), np.empty(n_clusters)]),
         _Undo(
             clusters=np.empty(n_changed, np.intp),
             sums=np.empty((n_changed, n)),
@@ -142,7 +142,8 @@ def climb(movers: Movers, state: State, scores: KeptScores, rules: Rules) -> Cli
         ranking=np.arange(n_movers),
     )
     margin = LEAST_GAIN * state.sizes.sum()
-    return Climbed(*_climb(movers, state, scores, rules, margin, work), work.estimates.best)
+    n_batches, lost_digits = _climb(movers, state, scores, rules, margin, work)
+    return Climbed(n_batches, lost_digits, work.estimates.best)
 
 
 # Estimating

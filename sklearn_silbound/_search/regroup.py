@@ -162,7 +162,7 @@ def _smaller_half(best: Partition, members: Ints, random: np.random.Generator) -
     sample = np.sort(random.permutation(len(members))[:_SPLIT_SAMPLE])
     weights = best.space.weights[members[sample]]
     columns = best.space.columns(members[sample]).take(members, axis=1)
-    halves, _ = means_like(columns.take(sample, axis=1), weights, random.random(2))
+    [halves] = means_like(columns.take(sample, axis=1), weights, random.random((1, 2)))
     sums = np.zeros((2, len(members)))
     add_columns(columns, halves, weights, sums)
     to_first, to_second = sums / np.bincount(halves, weights)[:, None]

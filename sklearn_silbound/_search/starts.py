@@ -12,7 +12,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from .._core.jit import helper, kernel, summing_kernel
+from .._core.jit import kernel, summing_kernel
 from .._core.types import Floats, Ints
 from .state import TIE
 
@@ -41,78 +41,72 @@ def add_columns(columns: Floats, labels: Ints, weights: Floats, sums: Floats) ->
             row[i] += weight * column[i]
 
 
-@helper
-def _pick(odds: Floats, draw: float) -> int:
-    """Turn a uniform `draw` into a position, each with a chance in step with its `odds`."""
-    total = 0.0
-    for i in range(len(odds)):
-        total += odds[i]
-    left = draw * total
-    picked = -1
-    for i in range(len(odds)):
-        if odds[i] > 0 and (picked < 0 or left >= 0):
-            picked = i
-            left -= odds[i]
-    return picked
-
-
-@helper
-def _seed(columns: Floats, weights: Floats, draws: Floats) -> Ints:
+def _seeded(columns: Floats, weights: Floats, all_draws: Floats) -> Ints:
     """Draw centres as k-means++ does (Arthur and Vassilvitskii, 2007), and label by the nearest.
 
-    The arguments are those of `means_like`.
+    The arguments are those of `means_like`. The result has a row for each start.
     """
-    n = len(weights)
-    labels = np.empty(n, np.intp)
-    nearest = np.empty(n)
-    odds = weights.copy()
-    for c in range(len(draws)):
-        center = _pick(odds, draws[c])
-        for i in range(n):
-            if c == 0 or columns[center, i] < nearest[i] * (1 - TIE):
-                nearest[i] = columns[center, i]
-                labels[i] = c
-        nearest[center] = _IS_CENTER
-        labels[center] = c
+    starts = np.arange(len(all_draws))
+    labels = np.zeros((len(starts), len(weights)), np.intp)
+    nearest = np.full(labels.shape, np.inf)
+    odds = np.broadcast_to(weights, labels.shape)
+    for cluster, draws in enumerate(all_draws.T):
+        ends = odds.cumsum(axis=1)
+        centres = (ends / ends[:, -1:] > draws[:, None]).argmax(axis=1)
+        to_centres = columns[centres]
+        to_centres[starts, centres] = _IS_CENTER
+        is_nearer = to_centres < nearest * (1 - TIE)
+        labels[is_nearer] = cluster
+        np.copyto(nearest, to_centres, where=is_nearer)
 
-        # Distances are squared as shares of the largest, which cannot overflow.
-        largest = 0.0
-        for i in range(n):
-            largest = max(largest, nearest[i])
-        for i in range(n):
-            if nearest[i] == _IS_CENTER:
-                odds[i] = 0.0
-            elif largest == 0:
-                odds[i] = weights[i]
-            else:
-                odds[i] = weights[i] * (nearest[i] / largest) ** 2
+        # Distances are squared as shares of the largest, which cannot overflow. Where that is 0,
+        # the weights alone decide.
+        largest = nearest.max(axis=1, keepdims=True)
+        shares = np.divide(nearest.clip(0), largest, out=1.0 * (nearest == 0), where=largest > 0)
+        odds = weights * shares**2
     return labels
 
 
-@summing_kernel
-def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, float]:
-    """Return a k-means-like partition, and its scatter, which is lower for tighter clusters.
+def means_like(columns: Floats, weights: Floats, all_draws: Floats) -> list[Ints]:
+    """Return a k-means-like partition for each row of `all_draws`, the tightest first.
 
     Row p of `columns` holds the distances to the point with weight weights[p]. There is one cluster
-    for each of the uniform `draws`, which pick the first centres.
+    for each of a row's uniform draws, which pick the first centres.
+    """
+    n_clusters = all_draws.shape[1]
+    partitions = _seeded(columns, weights, all_draws)
+    scatters = np.empty(len(partitions))
+    for start, labels in enumerate(partitions):
+        sums = np.zeros((n_clusters, len(labels)))
+        add_columns(columns, labels, weights, sums)
+        clusters = sums, np.bincount(labels), np.bincount(labels, weights)
+        room = labels.copy(), np.empty(len(labels))
+        scatters[start] = _improve(columns, weights, labels, *clusters, *room)
+    return list(partitions[np.argsort(rounded(scatters), kind="stable")])
+
+
+@summing_kernel
+def _improve(
+    columns: Floats,
+    weights: Floats,
+    labels: Ints,
+    sums: Floats,
+    counts: Ints,
+    sizes: Floats,
+    targets: Ints,
+    nearest: Floats,
+) -> float:
+    """Take some of Lloyd's steps, and return the scatter, which is lower for tighter clusters.
 
     A point goes to the cluster with the least mean distance, less half of the mean within it.
     Between squared Euclidean distances, that is the squared distance to the centroid.
-    """
-    n = len(weights)
-    n_clusters = len(draws)
-    labels = _seed(columns, weights, draws)
-    sums = np.zeros((n_clusters, n))
-    add_columns(columns, labels, weights, sums)
-    counts = np.zeros(n_clusters)
-    sizes = np.zeros(n_clusters)
-    for i in range(n):
-        counts[labels[i]] += 1
-        sizes[labels[i]] += weights[i]
 
+    columns, weights : as in `means_like`
+    labels, sums, counts, sizes : the partition, with each cluster's rows and weight. They change.
+    targets, nearest : room for each point's best cluster, and its distance to that
+    """
+    n_clusters, n = sums.shape
     scatter = 0.0
-    nearest = np.empty(n)
-    targets = labels.copy()
     for _ in range(_MOST_STEPS):
         # All points choose before any moves, as in Lloyd's algorithm.
         scatter = 0.0
@@ -134,7 +128,7 @@ def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, f
             if targets[p] == labels[p] or counts[labels[p]] == 1:
                 continue
             column = columns[p]
-            for c, sign in ((labels[p], -1.0), (targets[p], 1.0)):
+            for c, sign in ((labels[p], -1), (targets[p], 1)):
                 row = sums[c]
                 change = sign * weights[p]
                 for i in range(n):
@@ -145,7 +139,7 @@ def means_like(columns: Floats, weights: Floats, draws: Floats) -> tuple[Ints, f
             has_moved = True
         if not has_moved:
             break
-    return labels, scatter
+    return scatter
 
 
 def grow_trees(columns: Floats) -> list[Floats]:

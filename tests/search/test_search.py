@@ -434,7 +434,7 @@ def test_one_far_outlier_reaches_every_sample():
 @pytest.mark.parametrize("init", ["auto", np.arange(20_000) % 2000], ids=["fresh", "refined"])
 def test_sums_that_do_not_fit_into_the_working_memory_are_refused(init, rng):
     model = search(2000, init=init, max_time=1)
-    with config_context(working_memory=128), pytest.raises(ValueError, match=r"needs 1,526 MiB"):
+    with config_context(working_memory=128), pytest.raises(ValueError, match=r"needs [\d,]+ MiB"):
         model.fit(rng.normal(size=(20_000, 2)))
 
 

@@ -150,7 +150,9 @@ def _summarise_block(summary: Summary, chunk: Ints) -> None:
     # The weight of each distance. A point's own row counts with its copies alone.
     weights = np.tile(rows.shares, (len(chunk), 1))
     weights[own_entries] = rows.copy_shares[chunk]
-    _cell_moments(block, weights, summary.cells, summary.means[span], summary.spreads[span])
+    moments = np.zeros((3, len(chunk), summary.n_cells))
+    _cell_moments(block, weights, summary.cells, *moments)
+    _, summary.means[span], summary.spreads[span] = moments
 
     if rows.distances.weights.is_plain:
         # The own entry is a 0, which comes first.
@@ -167,27 +169,27 @@ def _summarise_block(summary: Summary, chunk: Ints) -> None:
 
 @kernel
 def _cell_moments(
-    block: Floats, weights: Floats, cells: Ints, means: Floats, spreads: Floats
+    block: Floats, weights: Floats, cells: Ints, masses: Floats, means: Floats, spreads: Floats
 ) -> None:
     """Set the weighted mean and standard deviation of each row's distances to each cell.
 
     block, weights : the distances from some rows to all, and the weight of each.
     cells : the cell of each column.
-    means, spreads : the results, by row and cell. They are 0 for a cell without weight.
+    masses, means, spreads : the results, by row and cell. They start at 0, and stay there for a
+        cell without weight.
     """
     for r in range(len(block)):
-        masses = np.zeros(means.shape[1])
-        sums = np.zeros(means.shape[1])
-        squares = np.zeros(means.shape[1])
         for j in range(len(cells)):
-            masses[cells[j]] += weights[r, j]
-            sums[cells[j]] += weights[r, j] * block[r, j]
-        for c in range(len(masses)):
-            means[r, c] = sums[c] / masses[c] if masses[c] > 0 else 0.0
+            cell = np.uint64(cells[j])
+            masses[r, cell] += weights[r, j]
+            means[r, cell] += weights[r, j] * block[r, j]
+        for c in range(masses.shape[1]):
+            means[r, c] = means[r, c] / masses[r, c] if masses[r, c] > 0 else 0.0
         for j in range(len(cells)):
-            squares[cells[j]] += weights[r, j] * (block[r, j] - means[r, cells[j]]) ** 2
-        for c in range(len(masses)):
-            spreads[r, c] = np.sqrt(squares[c] / masses[c]) if masses[c] > 0 else 0.0
+            cell = np.uint64(cells[j])
+            spreads[r, cell] += weights[r, j] * (block[r, j] - means[r, cell]) ** 2
+        for c in range(masses.shape[1]):
+            spreads[r, c] = np.sqrt(spreads[r, c] / masses[r, c]) if masses[r, c] > 0 else 0.0
 
 
 @kernel

@@ -19,7 +19,6 @@ from .mates import (
     load_row,
     slope_at,
     width_at,
-    workspace,
 )
 from .objective import knot_parts
 from .relaxation import Job, Relaxation, by_rows, smoothing_at
@@ -77,7 +76,7 @@ class HintMaker:
         thresholds = np.empty_like(slopes)
         given = self.relaxation.cells, self._prices, self._smoothing
         where = side, shares, np.ascontiguousarray(lows, np.float32), knots
-        by_rows(self.workers, summary.n, _fit_grid, *given, *where, slopes, thresholds)
+        by_rows(self.workers, _fit_grid, *given, *where, slopes, thresholds)
         return Grid(intervals, sizes, knots, slopes, thresholds)
 
     def _grid_sizes(self, side: int, intervals: Intervals) -> Floats:
@@ -121,7 +120,7 @@ class HintMaker:
         if family.most > 2 and self.job.largest != ANY_SIZE:
             given = self.relaxation.cells, self._prices, self._smoothing
             shares = weights / family.total
-            by_rows(self.workers, summary.n, _fit_others, *given, shares, thresholds)
+            by_rows(self.workers, _fit_others, *given, shares, thresholds)
         return weights, thresholds
 
     def _eigenvectors(self) -> tuple[float, Singles]:
@@ -146,6 +145,7 @@ def _outside_intervals(family: Family, largest: Intervals, refinement: float) ->
 def _fit_grid(
     first: int,
     last: int,
+    work: Singles,
     cells: CellMoments,
     prices: Prices,
     smoothing: Smoothing,
@@ -158,12 +158,11 @@ def _fit_grid(
 ) -> None:
     """Set the slopes and the thresholds of a grid for the proof, in its units.
 
-    first, last : the rows. cells, prices, smoothing : as their classes say.
+    first, last : the rows. work : a `workspace`. cells, prices, smoothing : as their classes say.
     side : 0 inside the largest cluster, and 1 outside.
     shares : by size. lows : the least u, by row and size. knots : delta, by row and knot.
     slopes, thresholds : the results, by row, size and knot.
     """
-    work = workspace(cells.masses.shape[1])
     for i in range(first, last):
         load_row(work, cells, prices, i)
         own = cells.own_shares[i]
@@ -208,6 +207,7 @@ def _fit_grid(
 def _fit_others(
     first: int,
     last: int,
+    work: Singles,
     cells: CellMoments,
     prices: Prices,
     smoothing: Smoothing,
@@ -216,10 +216,9 @@ def _fit_others(
 ) -> None:
     """Set the thresholds for the other points outside the largest cluster.
 
-    first, last : the rows. cells, prices, smoothing : as their classes say.
+    first, last : the rows. work : a `workspace`. cells, prices, smoothing : as their classes say.
     shares : the weights of those others. thresholds : the result, by row and weight.
     """
-    work = workspace(cells.masses.shape[1])
     for i in range(first, last):
         load_row(work, cells, prices, i)
         omega = np.float64(prices.omega[i])

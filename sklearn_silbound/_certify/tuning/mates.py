@@ -20,8 +20,9 @@ _MOST_NEWTON_STEPS = 40
 _LONGEST_STRIDE = 100.0
 #: In a cluster of up to this multiple of its own weight, a point counts as alone.
 ALONE = 1 + 1e-6
-#: The rows of a point's workspace.
-ROW_U, MEANS, VARIANCES, MASSES, ROW_P, ROW_F = range(6)
+#: The rows of a point's workspace: its own cells, the weight that it chooses in each, and the sums
+#: of its gradient. For each plain integer, Numba would compile a helper anew.
+ROW_U, MEANS, VARIANCES, MASSES, ROW_P, ROW_F, CHOSEN, BY_P, BY_U, BY_F = _ROWS = np.arange(10)
 
 
 class CellMoments(NamedTuple):
@@ -75,9 +76,8 @@ def load_row(work: Singles, cells: CellMoments, prices: Prices, i: int) -> None:
         work[ROW_F, c] = prices.F[i, c]
 
 
-@summing_helper
 def workspace(n_cells: int) -> Singles:
-    return np.zeros((6, -(-n_cells // LANES) * LANES), np.float32)
+    return np.zeros((len(_ROWS), -(-n_cells // LANES) * LANES), np.float32)
 
 
 @summing_helper
@@ -169,7 +169,6 @@ def chances_of_mates(
     slope: float,
     width: float,
     threshold: float,
-    chosen: Singles,
 ) -> Singles:
     """Set the weight that `best_mates` chooses in each cell, and return its sum of distances."""
     p = np.float32(by_P)
@@ -186,7 +185,7 @@ def chances_of_mates(
         )
         inverse = half / np.sqrt(excess * excess + d * d * work[VARIANCES, c] + floor)
         chance = half + excess * inverse
-        chosen[c] = work[MASSES, c] * chance
+        work[CHOSEN, c] = work[MASSES, c] * chance
         distances += work[MASSES, c] * (chance * work[MEANS, c] + d * work[VARIANCES, c] * inverse)
     return distances
 

@@ -41,7 +41,7 @@ class Objective:
         self.relaxation = relaxation
         self.family, self.summary, _ = relaxation.subject
         self.job = job
-        self.by_rows = partial(by_rows, workers, self.summary.n)
+        self.by_rows = partial(by_rows, workers)
         self.smoothing = smoothing_at(job.temperature)
         self.options = options_of(relaxation, job.largest, job.temperature)
         self.packing = Packing(relaxation.subject, job.largest, job.start.variables)

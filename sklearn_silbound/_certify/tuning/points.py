@@ -13,10 +13,12 @@ from ..._core.jit import summing_helper, summing_kernel
 from ..._core.types import Floats, Ints, Singles
 from .mates import (
     ALONE,
+    BY_F,
+    BY_P,
+    BY_U,
+    CHOSEN,
     MASSES,
     MEANS,
-    ROW_F,
-    ROW_P,
     ROW_U,
     CellMoments,
     Prices,
@@ -28,7 +30,6 @@ from .mates import (
     mean_of,
     slope_at,
     width_at,
-    workspace,
 )
 
 #: An option that is less likely than this is left out of the gradient.
@@ -150,6 +151,7 @@ def _soft_corner(
 def choose(
     first: int,
     last: int,
+    work: Singles,
     cells: CellMoments,
     prices: Prices,
     options: Options,
@@ -159,11 +161,10 @@ def choose(
 ) -> None:
     """Value the options of the rows from `first` up to `last`.
 
-    cells, prices, options, smoothing : as their classes say.
+    work : a `workspace`. cells, prices, options, smoothing : as their classes say.
     memory : gets the new values and thresholds of the options that do not sit out.
     out : gets the smooth maximum of the values, by row and side.
     """
-    work = workspace(cells.masses.shape[1])
     values, thresholds, waits, bests = memory
     knots = options.knots
     n_options = values.shape[2]
@@ -238,16 +239,18 @@ def choose(
 
 
 @summing_helper
-def _add(sums: Singles, row: int, factor: float, chosen: Singles) -> None:
+def _add(work: Singles, row: int, factor: float, other_row: int) -> None:
+    """Add a multiple of one row of the workspace to another."""
     single = np.float32(factor)
-    for c in range(len(chosen)):
-        sums[row, c] += single * chosen[c]
+    for c in range(work.shape[1]):
+        work[row, c] += single * work[other_row, c]
 
 
 @summing_kernel
 def differentiate(
     first: int,
     last: int,
+    work: Singles,
     cells: CellMoments,
     prices: Prices,
     options: Options,
@@ -260,15 +263,12 @@ def differentiate(
 ) -> None:
     """Set the gradient of the terms of the rows from `first` up to `last`, after `choose`.
 
-    cells, prices, options, smoothing : as for `choose`.
+    work, cells, prices, options, smoothing : as for `choose`.
     memory : gets the steps that each option sits out from now on.
     tops : the result of `choose`.
     side_chances, side_lags : by row and side, its chance and how far it is out of the running.
     gradient : gets the result for each row's own term.
     """
-    work = workspace(cells.masses.shape[1])
-    sums = np.zeros_like(work)
-    chosen = np.zeros(work.shape[1], np.float32)
     values, thresholds, waits, bests = memory
     knots = options.knots
     n_options = values.shape[2]
@@ -317,11 +317,11 @@ def differentiate(
                     width = width_at(smoothing, x, x - own)
                     threshold = np.float64(thresholds[i, s, e])
                     distances = chances_of_mates(
-                        work, 1.0, signed, x * corners.delta, slope, width, threshold, chosen
+                        work, 1.0, signed, x * corners.delta, slope, width, threshold
                     )
-                    _add(sums, ROW_P, chance / x, chosen)
-                    _add(sums, ROW_F, chance * sign, chosen)
-                    _add(sums, ROW_U, chance * corners.delta, chosen)
+                    _add(work, BY_P, chance / x, CHOSEN)
+                    _add(work, BY_F, chance * sign, CHOSEN)
+                    _add(work, BY_U, chance * corners.delta, CHOSEN)
                     by_slope = chance * (distances / x - u)
                     gradient.curves[i, side, 0] += by_slope
                     gradient.curves[i, side, 1] += by_slope * corners.part
@@ -333,21 +333,20 @@ def differentiate(
                 width = width_at(smoothing, 1.0, options.others[s])
                 threshold = np.float64(thresholds[i, s, n_options])
                 omega = np.float64(prices.omega[i])
-                distances = chances_of_mates(work, 0.0, -1.0, 0.0, -omega, width, threshold, chosen)
-                _add(sums, ROW_F, -size_chance, chosen)
+                distances = chances_of_mates(work, 0.0, -1.0, 0.0, -omega, width, threshold)
+                _add(work, BY_F, -size_chance, CHOSEN)
                 by_omega -= size_chance * distances
 
         # Inside the largest cluster, the point pays for its whole row of N.
         inside = side_chances[i, 0]
-        _add(sums, ROW_F, -inside, work[MASSES])
-        _add(sums, ROW_U, -mean_delta, work[MASSES])
-        sums[ROW_P, cells.own_cells[i]] += own * by_sigma
+        _add(work, BY_F, -inside, MASSES)
+        _add(work, BY_U, -mean_delta, MASSES)
+        work[BY_P, cells.own_cells[i]] += own * by_sigma
         gradient.gamma[i] = by_gamma
         gradient.sigma[i] = by_sigma
         gradient.omega[i] = by_omega - inside * mean_of(work, MEANS)
         for c in range(cells.masses.shape[1]):
-            gradient.P[i, c] = sums[ROW_P, c]
-            gradient.U[i, c] = sums[ROW_U, c]
-            gradient.F[i, c] = sums[ROW_F, c]
-        for c in range(sums.shape[1]):
-            sums[ROW_P, c] = sums[ROW_U, c] = sums[ROW_F, c] = 0
+            gradient.P[i, c] = work[BY_P, c]
+            gradient.U[i, c] = work[BY_U, c]
+            gradient.F[i, c] = work[BY_F, c]
+            work[BY_P, c] = work[BY_U, c] = work[BY_F, c] = 0

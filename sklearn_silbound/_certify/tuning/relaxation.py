@@ -20,7 +20,7 @@ from ..proof.ceiling import Subject
 from ..proof.family import Family
 from ..proof.matrix import Matrix, Rows, low_rank_matrix, whole_matrix
 from ..proof.summary import random_for_proof, summarise
-from .mates import CellMoments, Prices, Smoothing
+from .mates import CellMoments, Prices, Smoothing, workspace
 from .settings import SETTINGS, Plan, cooling_so_far
 from .spectrum import improve_eigenpairs, orthonormal
 from .variables import Variables, slope_follows_gamma
@@ -162,13 +162,17 @@ def smoothing_at(temperature: float) -> Smoothing:
     )
 
 
-def by_rows(workers: Workers, n: int, kernel: Callable[..., None], *arguments: Any) -> None:
+def by_rows(
+    workers: Workers, kernel: Callable[..., None], cells: CellMoments, *arguments: Any
+) -> None:
     """Run a kernel on spans of rows. Each row's result is its own, so none depends on the spans."""
-    if workers.n_jobs == 1:
-        kernel(0, n, *arguments)
-        return
-    edges = np.linspace(0, n, workers.n_jobs + 1).astype(int).tolist()
-    workers.map(lambda _, span: kernel(*span, *arguments), None, list(pairwise(edges)))
+    n, n_cells = cells.masses.shape
+
+    def run(_: None, span: tuple[int, int]) -> None:
+        kernel(*span, workspace(n_cells), cells, *arguments)
+
+    edges = [n * part // workers.n_jobs for part in range(workers.n_jobs + 1)]
+    workers.map(run, None, list(pairwise(edges)))
 
 
 def prepare_subject(rows: Rows, family: Family, plan: Plan, seed: int) -> Subject:

@@ -62,6 +62,13 @@ def sort_free():
         yield
 
 
+@pytest.fixture(scope="module")
+def triangle():
+    """Score even a few rows from each pair once. Other modules leave them to whole rows."""
+    with patch.object(THRESHOLDS, "triangle", 0):
+        yield
+
+
 @pytest.fixture
 def ceiling_sweeps(monkeypatch):
     """A list that grows by one for each sweep that computes ceilings."""

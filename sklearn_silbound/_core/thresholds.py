@@ -34,6 +34,8 @@ class Thresholds:
     #: It gives up after this many passes over a row, which is then sorted whole.
     most_passes: int = 48
 
+    #: Silhouettes come from each pair once. On fewer rows, ordering them takes what that saves.
+    triangle: int = 256
     #: Squared Euclidean and cosine silhouettes come from centroids: from so many rows, and so many
     #: more for each cluster.
     centroids: int = 250

@@ -149,6 +149,7 @@ def minimum_sizes(case):
 
 SEARCHED = {"sort_free": 0}
 MERGED = {"merge_copies": 0, "cost_of_weights": 0}
+TRIANGLE = {"triangle": 0}
 STORED = {"store_triangle": 0, "slow_distance": 0, "triangle_band": 4}
 #: For each path: its thresholds, the function that marks it, and the weights that can take it.
 PATHS = {
@@ -315,8 +316,8 @@ METHODS = {
     "merged columns": (COLUMNS | MERGED, "column_widths", "copies", "cityblock", np.array),
     "pruned": (PRUNED, "pruned_widths", "groups", "euclidean", np.array),
     "merged and pruned": (PRUNED | MERGED, "pruned_widths", "copies", "euclidean", np.array),
-    "triangle": ({}, "triangle_widths", "groups", "euclidean", np.array),
-    "merged triangle": (MERGED, "triangle_widths", "russellrao", "russellrao", np.array),
+    "triangle": (TRIANGLE, "triangle_widths", "groups", "euclidean", np.array),
+    "merged triangle": (TRIANGLE | MERGED, "triangle_widths", "russellrao", "russellrao", np.array),
     "rows": ({}, "row_widths", "given, asymmetric", "precomputed", np.array),
 }
 

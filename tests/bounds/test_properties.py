@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import sklearn_silbound as sb
 
-pytestmark = pytest.mark.usefixtures("sort_free")
+pytestmark = pytest.mark.usefixtures("sort_free", "triangle")
 
 
 @st.composite

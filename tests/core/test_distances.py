@@ -16,7 +16,7 @@ from sklearn_silbound._core.engine.shortcuts import full_matrix
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 
-pytestmark = pytest.mark.usefixtures("sort_free")
+pytestmark = pytest.mark.usefixtures("sort_free", "triangle")
 
 BOOLEAN = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 NUMERIC = ["euclidean", "l2", "l1", "manhattan", "cityblock", "braycurtis", "canberra", "cosine"]

@@ -79,7 +79,7 @@ def _from_pairs(
     plan = plan_pruning(distances, clustering, workers, rows)
     if plan is not None:
         return pruned_widths(distances, clustering, workers, rows, plan)
-    if rows is None and distances.symmetric:
+    if rows is None and distances.symmetric and distances.n >= THRESHOLDS.triangle:
         return triangle_widths(distances, clustering, workers)
     [widths] = row_widths(distances, [clustering], workers, rows)
     return widths

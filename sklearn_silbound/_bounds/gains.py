@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.jit import helper, kernel
+from .._core.jit import bisect, helper, kernel
 from .._core.types import Floats, Ints
 from .._core.validation import Weights
 
@@ -93,6 +93,17 @@ def _sorted_to_gains(
             gains[j] = gain if gain > 0.0 else 0.0  # 0 / 0 gives 0 as well.
 
 
+@helper
+def positions_within(sizes: Floats, least: float, most: float) -> tuple[int, int]:
+    """Return the start and the stop of the rising sizes that are from `least` to `most`."""
+    first = np.intp(0)  # For a literal, Numba would compile `bisect` twice.
+    start = bisect(sizes, first, len(sizes), least)
+    stop = bisect(sizes, start, len(sizes), most)
+    while stop < len(sizes) and sizes[stop] == most:
+        stop += 1
+    return start, stop
+
+
 @kernel
 def _find_highest(sizes: Floats, gains: Floats, spans: Floats, highest: Floats) -> None:
     """Find each row's highest gain at an allowed size.
@@ -106,8 +117,7 @@ def _find_highest(sizes: Floats, gains: Floats, spans: Floats, highest: Floats) 
         # Floats from 0 on are ordered as their bits are, and only an integer's maximum vectorises.
         highest_bits = np.int64(0)
         for span in range(len(spans)):
-            start = np.searchsorted(row_sizes, spans[span, 0])
-            stop = np.searchsorted(row_sizes, spans[span, 1], "right")
+            start, stop = positions_within(row_sizes, spans[span, 0], spans[span, 1])
             allowed = gains[r, start:stop]
             for j in range(len(allowed)):
                 highest_bits = max(highest_bits, np.float64(allowed[j]).view(np.int64))

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._core.jit import helper, kernel
 from .._core.types import Floats
-from .gains import Gains
+from .gains import Gains, positions_within
 
 #: The grid is the floats with 8 bits of mantissa, so a slope's place in it is the head of its bits.
 #: Neighbouring multipliers differ by at most 1 / 256, which costs the ceiling at most 1 / 1024.
@@ -64,7 +64,8 @@ class EdgeTable:
 
     def add(self, gains: Gains, spans: Floats, weights: Floats) -> None:
         """Add the hulls of some points over the allowed sizes, each times its weight."""
-        _add_hulls(gains.sizes, gains.gains, spans, self.unit, weights, self.edges)
+        hull = np.empty((2, gains.sizes.shape[1]))
+        _add_hulls(gains.sizes, gains.gains, spans, self.unit, weights, *hull, self.edges)
 
     def merge(self, other: "EdgeTable") -> None:
         """Add the hulls of other points."""
@@ -122,7 +123,14 @@ def _extend_hull(
 
 @kernel
 def _add_hulls(
-    sizes: Floats, gains: Floats, spans: Floats, unit: float, weights: Floats, edges: Floats
+    sizes: Floats,
+    gains: Floats,
+    spans: Floats,
+    unit: float,
+    weights: Floats,
+    hull_uses: Floats,
+    hull_gains: Floats,
+    edges: Floats,
 ) -> None:
     """Find each row's hull, and add its edges to a table.
 
@@ -130,16 +138,14 @@ def _add_hulls(
     spans : the allowed sizes
     unit : the unit of weight
     weights : how much each row counts
+    hull_uses, hull_gains : room for a vertex at each size
     edges : the table, with a row for each multiplier of the grid
     """
-    hull_uses = np.empty(sizes.shape[1])
-    hull_gains = np.empty(sizes.shape[1])
     for r in range(len(gains)):
         row_sizes = sizes[min(r, len(sizes) - 1)]
         top = np.intp(-1)
         for span in range(len(spans) - 1, -1, -1):
-            start = np.searchsorted(row_sizes, spans[span, 0])
-            stop = np.searchsorted(row_sizes, spans[span, 1], "right")
+            start, stop = positions_within(row_sizes, spans[span, 0], spans[span, 1])
             top = _extend_hull(
                 row_sizes[start:stop], gains[r, start:stop], unit, hull_uses, hull_gains, top
             )

@@ -128,6 +128,16 @@ def spread(_: Any, value: Any) -> _Definition:
     return _LANES(types.float64), emit
 
 
+@_operation
+def pick(_: Any, x: Lanes, lane: Any) -> _Definition:
+    """Return the float in one lane."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _signature: Any, values: Any) -> ir.Value:
+        return builder.extract_element(*values)
+
+    return types.float64(_LANES, types.intp), emit
+
+
 def _holds_runs(matrix: Any) -> bool:
     """Tell whether this is Numba's type of a matrix of floats whose rows are contiguous."""
     return (matrix.dtype, matrix.ndim, matrix.layout) == (types.float64, 2, "C")

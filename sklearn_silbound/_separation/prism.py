@@ -282,6 +282,7 @@ def _locate(
         so for one outside the prism that belongs to neither end.
     inside : is set for those inside.
     """
+    line = np.intp(0)  # For a literal, Numba would compile `_height` twice.
     for r in range(len(visits.rows)):
         point = points[visits.rows[r]]
         owner = visits.owners[r]
@@ -289,7 +290,7 @@ def _locate(
         # Most points of other clusters are behind the face of their own centre.
         if owner >= 2 and _height(point, correction, owner, planes, owner - 1) > 0:
             continue
-        position = (_height(point, correction, owner, planes, 0) + 1) * BINS
+        position = (_height(point, correction, owner, planes, line) + 1) * BINS
         if not 0 <= position < 3 * BINS:
             continue
         bins[r] = int(position)

@@ -79,7 +79,6 @@ def _fill(kind: int, points: Floats, panels: Floats, start: int, root: bool, out
     first_panel = start // N_LANES
     end_panel = -(-(start + width) // N_LANES)
     n_cached = 1 + _CACHED_COORDINATES // panels.shape[1]
-    spare = np.empty((1, N_LANES))
     for first_cached in range(first_panel, end_panel, n_cached):
         for top in range(0, len(points), _POINTS_AT_ONCE):
             rows = _rows_from(top, len(points))
@@ -101,9 +100,8 @@ def _fill(kind: int, points: Floats, panels: Floats, start: int, root: bool, out
                         lanes.store(out, rows[position], left, results)
                         continue
                     # This panel juts out of the block.
-                    lanes.store(spare, 0, 0, results)
                     for j in range(max(left, 0), min(left + N_LANES, width)):
-                        out[rows[position], j] = spare[0, j - left]
+                        out[rows[position], j] = lanes.pick(results, j - left)
 
 
 @helper

@@ -73,19 +73,20 @@ def _digests_of(points: Matrix, groups: Ints) -> NDArray[np.uint64]:
         values = points.reshape(-1)
         pointers = np.arange(len(points) + 1) * points.shape[1]
         columns = None
-    return _digests(values.astype(np.float64, copy=False), pointers, columns, groups)
+    digests = groups.astype(np.uint64)
+    _add_to_digests(values.astype(np.float64, copy=False), pointers, columns, digests)
+    return digests
 
 
 @kernel
-def _digests(values: Floats, pointers: Ints, columns: Any, groups: Ints) -> NDArray[np.uint64]:
-    """Hash each row together with its group.
+def _add_to_digests(values: Floats, pointers: Ints, columns: Any, digests: Any) -> None:
+    """Add a hash of each row to its entry in `digests`.
 
     Row i is values[pointers[i] : pointers[i + 1]]. `columns` holds each value's column, or is None
     for dense rows. Each entry is mixed on its own and then added, so none waits for the last.
     """
-    digests = np.empty(len(groups), np.uint64)
-    for i in range(len(groups)):
-        digest = np.uint64(groups[i])
+    for i in range(len(digests)):
+        digest = digests[i]
         row = values[pointers[i] : pointers[i + 1]]
         for j in range(len(row)):
             column = np.uint64(j if columns is None else columns[pointers[i] + j])
@@ -96,4 +97,3 @@ def _digests(values: Floats, pointers: Ints, columns: Any, groups: Ints) -> NDAr
             # Without the last one, the terms of one-hot rows would be nearly linear in the column.
             digest += bits ^ (bits >> np.uint64(32))
         digests[i] = digest
-    return digests

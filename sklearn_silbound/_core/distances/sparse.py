@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import helper, kernel
+from ..jit import bisect, helper, kernel
 from ..types import Floats, Ints, Matrix
 from .blocks import BlockMaker, BrayCurtis, Screen
 from .boolean import BooleanMetric, finish_boolean
@@ -88,18 +88,6 @@ def _overlap(term: int, a: float, b: float) -> float:
     return (alone - _term(term, a, b)) / 2
 
 
-@helper
-def _bisect(holders: Any, low: int, high: int, start: int) -> int:
-    """Return the first position from `low` up to `high` whose holder is `start` or later."""
-    while low < high and start > 0:
-        middle = (low + high) // 2
-        if holders[middle] < start:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
 @kernel
 def norms_of(formula: Formula, points: Compressed, rows: Ints) -> Floats:
     """Return the distance of these rows from zero, before any root."""
@@ -131,7 +119,8 @@ def sum_overlaps(
             feature = features[entry]
             weight = weights[feature]
             end = bounds[feature + 1]
-            for position in range(_bisect(holders, bounds[feature], end, start), end):
+            first = bisect(holders, bounds[feature], end, start) if start else bounds[feature]
+            for position in range(first, end):
                 # With unsigned indices, Numba leaves out its check for negative ones.
                 j = holders[np.uint64(position)] - start
                 if j >= len(row):

@@ -159,18 +159,28 @@ def mean_width(
     return weights.mean(width)
 
 
-@kernel
 def sum_by_group(block: Floats, groups: Ints, n_groups: int, weights: Floats | None) -> Floats:
-    """Return the weighted sum of each row over each group of columns, as sums[group, row].
+    """Return the weighted sum of each row over each group of columns, as sums[group, row]."""
+    sums = np.empty((n_groups, len(block)))
+    if weights is None:
+        weights = np.ones(len(groups))
+    _sum_by_group(block, groups, weights, np.empty((2 * n_groups, 4)), sums)
+    return sums
+
+
+@kernel
+def _sum_by_group(
+    block: Floats, groups: Ints, weights: Floats, tallies: Floats, sums: Floats
+) -> None:
+    """Do the work of `sum_by_group`.
 
     block : the rows
-    groups : the group of each column, from 0 to n_groups - 1
-    weights : the weight of each column, or None for 1
+    groups, weights : the group and the weight of each column
+    tallies : room for four numbers for each group's even columns, and for its odd ones
+    sums : gets the result
     """
-    sums = np.empty((n_groups, len(block)))
     # Four rows share each look-up of a group. Even and odd columns have tallies of their own, so
     # that a run of one group waits less for its own last addition.
-    tallies = np.empty((2 * n_groups, 4))
     last = len(block) - 1
     for top in range(0, len(block), 4):
         # At the end of the block, its last row stands in for those that are missing.
@@ -178,23 +188,24 @@ def sum_by_group(block: Floats, groups: Ints, n_groups: int, weights: Floats | N
         row_1 = block[min(top + 1, last)]
         row_2 = block[min(top + 2, last)]
         row_3 = block[min(top + 3, last)]
-        tallies.fill(0.0)
+        for tally in range(len(tallies)):
+            for lane in range(4):
+                tallies[tally, lane] = 0.0
         for j in range(len(groups)):
-            tally = np.uint64(2 * groups[j] + (j & 1))
-            weight = 1.0 if weights is None else weights[j]
+            place = np.uint64(2 * groups[j] + (j & 1))
+            weight = weights[j]
             # Reading all four before writing any lets the compiler handle them as one vector.
-            sum_0 = tallies[tally, 0] + weight * row_0[j]
-            sum_1 = tallies[tally, 1] + weight * row_1[j]
-            sum_2 = tallies[tally, 2] + weight * row_2[j]
-            sum_3 = tallies[tally, 3] + weight * row_3[j]
-            tallies[tally, 0] = sum_0
-            tallies[tally, 1] = sum_1
-            tallies[tally, 2] = sum_2
-            tallies[tally, 3] = sum_3
-        for group in range(n_groups):
+            sum_0 = tallies[place, 0] + weight * row_0[j]
+            sum_1 = tallies[place, 1] + weight * row_1[j]
+            sum_2 = tallies[place, 2] + weight * row_2[j]
+            sum_3 = tallies[place, 3] + weight * row_3[j]
+            tallies[place, 0] = sum_0
+            tallies[place, 1] = sum_1
+            tallies[place, 2] = sum_2
+            tallies[place, 3] = sum_3
+        for group in range(len(sums)):
             for lane in range(min(4, len(block) - top)):
                 sums[group, top + lane] = tallies[2 * group, lane] + tallies[2 * group + 1, lane]
-    return sums
 
 
 class RowWidths:

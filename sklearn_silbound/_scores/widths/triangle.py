@@ -76,21 +76,18 @@ class TriangleSums(Reducer):
         top = block.rows[0]
         left = block.start
         open_down = band.open_down[left - band.first :]
-        along, down = _sum_tile(
-            block.values,
-            top,
-            left,
-            self.codes,
-            self.bounds,
-            self.weights,
-            band.open_along,
-            open_down,
-        )
+        bottom = top + len(block.rows)
+        right = left + block.values.shape[1]
+        past_square = min(max(left, bottom), right)
+        along = np.empty((self.codes[right] - self.codes[left], bottom - top))
+        down = np.empty((self.codes[bottom] - self.codes[top], right - past_square))
+        clusters = self.codes, self.bounds, self.weights
+        _sum_tile(block.values, top, left, *clusters, band.open_along, open_down, along, down)
         if len(along):
             band.sums.add(along, self.codes[left], top - band.first)
         if not down.size:
             return
-        past_square = max(left, block.rows[-1] + 1) - band.first
+        past_square -= band.first
         cluster = self.codes[top]
         if self.bounds[cluster] < band.first:
             # Earlier bands hold a part of this cluster, so `merge` must complete its sums.
@@ -124,23 +121,21 @@ def _sum_tile(
     weights: Floats | None,
     open_along: Floats,
     open_down: Floats,
-) -> tuple[Floats, Floats]:
-    """Return the sums, along and down, of the clusters that end in this tile.
-
-    along[c, r] is the sum from row r to the c-th cluster among the columns. down[c, j] is the sum
-    from the j-th column past the square to the c-th cluster among the rows.
+    along: Floats,
+    down: Floats,
+) -> None:
+    """Find the sums, along and down, of the clusters that end in this tile.
 
     tile : the distances from the points from `top` on to those from `left` on
     codes, bounds : as in `TriangleSums`
     weights : the weight of each point, or None for 1
     open_along : each row's open sum, updated in place
     open_down : the same for each point from `left` on
+    along : along[c, r] gets the sum from row r to the c-th cluster among the columns
+    down : down[c, j] gets that from the j-th column past the square to the rows' c-th cluster
     """
-    bottom = top + len(tile)
     right = left + tile.shape[1]
-    past_square = min(max(left, bottom), right)
-    along = np.empty((codes[right] - codes[left], len(tile)))
-    down = np.empty((codes[bottom] - codes[top], right - past_square))
+    past_square = right - down.shape[1]
     column_sums = open_down[: right - left]
     for r in range(len(tile)):
         point = top + r
@@ -176,4 +171,3 @@ def _sum_tile(
             for j in range(len(completed)):
                 completed[j] = open_sums[j]
                 open_sums[j] = 0.0
-    return along, down

@@ -22,7 +22,7 @@ import numpy as np
 from .._core.types import Floats, Ints
 from .._core.validation import Weights, as_min_size
 from .._scores.widths import mean_width
-from .limits import SIZES, are_many, half_of, least_weight
+from .limits import SIZES, half_of, least_weight
 from .partition import SETTLED, Effort, Found, Partition, best_count, within_limits
 from .regroup import regrouped
 from .sample import draw_sample
@@ -33,8 +33,6 @@ from .starts import DECIMALS, LINKAGES, cut_tree, grow_trees, means_like
 _MEANS_LIKE_STARTS = 10
 #: A tiny space has few k-means-like partitions, and can afford random ones up to this number.
 _TINY_STARTS = 60
-#: Many clusters start only from one k-means-like partition and from average linkage.
-_STARTS_OF_MANY = 2
 #: Groups are natural if Ward's next merge costs this many times as much as its last.
 _NATURAL_JUMP = 1.5
 #: Their search gets a start for so many points, and then takes less time than that of the points.
@@ -42,6 +40,10 @@ _POINTS_PER_START = 32
 
 #: On medium data, the best number of clusters is searched from up to this many samples.
 _MOST_SAMPLES = 4
+#: On large data, more clusters than this start from the better of a k-means-like partition and
+#: average linkage. With a few points of each, a climb in the sample says little about the whole.
+_MANY_CLUSTERS = 300
+_STARTS_OF_MANY = 2
 #: An estimated mean is kept this much above the neighbour's, which is known to be the least.
 _BEYOND_NEIGHBOR = 1 + 1e-6
 #: An automatic minimum is at least the mean size of a cluster over this.
@@ -157,7 +159,7 @@ class FreshSearch:
         if self.space.is_small:
             return self._search_small(self.space, ks)
         found = self._from_sample(ks)
-        if not found or self.n_init is not None or self._is_large or are_many(max(ks)):
+        if not found or self.n_init is not None or self._is_large:
             return found
 
         # The more clusters there are, the more the result depends on the sample. More samples add
@@ -186,8 +188,7 @@ class FreshSearch:
 
     def _search_small(self, space: Space, ks: list[int]) -> dict[int, Found]:
         """Climb from many starts, for each number of clusters."""
-        n_init = self.n_init or (_STARTS_OF_MANY if are_many(min(ks)) else None)
-        starts = Multistart(space, n_init, self.effort)
+        starts = Multistart(space, self.n_init, self.effort)
 
         def search(_: None, k: int) -> Found | None:
             if k != min(ks) and self.effort.over:
@@ -214,7 +215,12 @@ class FreshSearch:
 
     def _from_sample(self, ks: list[int]) -> dict[int, Found]:
         """Search a sample, and finish its results on all points, the best first."""
-        if self._is_large and not are_many(max(ks)):
+        if self._is_large and min(ks) > _MANY_CLUSTERS:
+            sample = draw_sample(self.space, SIZES.medium // 2, max(ks), self.seed, is_small=True)
+            no_climb = self.effort._replace(most_batches=0)
+            unclimbed = replace(self, n_init=self.n_init or _STARTS_OF_MANY, effort=no_climb)
+            starts = unclimbed._search_small(sample.space, ks)
+        elif self._is_large:
             # Half of the largest medium size costs a quarter, and its results are hardly worse.
             sample = draw_sample(self.space, SIZES.medium // 2, max(ks), self.seed, is_small=False)
             starts = replace(self, space=sample.space).run(ks)

@@ -14,9 +14,6 @@ from .._core.validation import Constraints, Data, Weights, as_min_size
 
 #: A sample has at least this many points for each cluster.
 POINTS_PER_CLUSTER = 3
-#: Beyond so many clusters, the luck of a start averages out over them, and a split with a merge
-#: changes too few to pay for its search.
-_MANY_CLUSTERS = 200
 #: A search holds up to this many tables with a number for each cluster and point: the sums of the
 #: best partition, those of a trial and their update, and the climb's copy for undoing.
 _TABLES = 4
@@ -41,11 +38,6 @@ class Sizes:
 
 
 SIZES = Sizes()
-
-
-def are_many(n_clusters: int) -> bool:
-    """Tell whether the search spends all its effort on one climb."""
-    return n_clusters > _MANY_CLUSTERS
 
 
 def least_weight(min_size: float | None) -> float:

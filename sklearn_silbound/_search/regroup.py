@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .limits import are_many
 from .minimum import Minimum
 from .partition import Effort, Partition, within_limits
 from .starts import DECIMALS, add_columns, is_below, means_like, rounded
@@ -57,8 +56,6 @@ def regrouped(
     best: Partition, least: float, effort: Effort, random: np.random.Generator
 ) -> Partition:
     """Return the best partition that repeated splits and merges lead to."""
-    if are_many(best.n_clusters):
-        return best
     while best.batches < effort.most_batches and not effort.over:
         better = _first_better(best, least, effort, random)
         if better is None:

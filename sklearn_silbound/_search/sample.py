@@ -30,8 +30,13 @@ _STRATA = 32
 _FEWEST = 10
 #: The empty stretch must be longer than this share of the stretch that the cluster takes.
 _EMPTY_SHARE = 0.5
-#: It must also be so many times as long as the stretch of the next few points.
+#: It must also be so many times as long as the stretch of the next few points, of which so many
+#: may be strays.
 _EMPTY_FACTOR = 1.5
+_STRAYS = 1
+#: And it must be this share of the largest position. Around a pivot in the midst of a cloud, the
+#: line has next to no length, and all positions are about the same.
+_LEAST_EMPTY = 0.1
 
 
 class Strata(NamedTuple):
@@ -112,8 +117,9 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
         nearest = np.argsort(to_pivot, kind="stable")
         most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))
+        most = min(most, space.n - 2 * _FEWEST)
         if most >= _FEWEST:
-            near = nearest[: most + 2 * _FEWEST]
+            near = nearest[: most + _STRAYS + 2 * _FEWEST]
             positions = rounded(_positions_on_line(space, near))
             order = np.argsort(positions, kind="stable")
             rare[near[order[: _size_of_cluster(positions[order], most)]]] = rare.max() + 1
@@ -124,27 +130,24 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
 
 
 def _positions_on_line(space: Space, points: Ints) -> Floats:
-    """Place points on the line from the first few of them to the last few.
+    """Place points on the line from the first few of them to the last few, which get no place.
 
     That is a difference of mean squared distances, in which all other directions cancel.
     """
-    positions = np.zeros(len(points))
-    columns = space.distances.between(points, np.append(points[:_FEWEST], points[-_FEWEST:]))
-    squares = (columns / (columns.max() or 1)) ** 2
-    for end, sign in (slice(_FEWEST), 1), (slice(-_FEWEST, None), -1):
-        means = squares[:, end].mean(axis=1)
-        means[end] *= _FEWEST / (_FEWEST - 1)  # A point's distance to itself does not count.
-        positions += sign * means
-    return positions
+    ends = np.append(points[:_FEWEST], points[-_FEWEST:])
+    columns = space.distances.between(points[:-_FEWEST], ends)
+    to_first, to_last = np.hsplit((columns / (columns.max() or 1)) ** 2, 2)
+    to_first[:_FEWEST] *= _FEWEST / (_FEWEST - 1)  # A point's distance to itself does not count.
+    return (to_first - to_last).mean(axis=1)
 
 
 def _size_of_cluster(ordered: Floats, most: int) -> int:
     """Return how many of these rising positions come before the first empty stretch, or 0."""
     jumps = np.diff(ordered)[:most]
-    is_long = jumps > _EMPTY_SHARE * (ordered[:most] - ordered[0])
+    is_long = jumps > np.maximum(_EMPTY_SHARE * (ordered[:most] - ordered[0]), _LEAST_EMPTY)
     for last in _FEWEST - 1 + np.flatnonzero(is_long[_FEWEST - 1 :]):
         # The steps of a lattice, and those of a thin tail, are followed by more of their size.
-        beyond = np.unique(ordered[last + 1 :])[:_FEWEST]
+        beyond = np.unique(ordered[last + 1 :])[_STRAYS : _STRAYS + _FEWEST]
         if len(beyond) == _FEWEST and jumps[last] > _EMPTY_FACTOR * (beyond[-1] - beyond[0]):
             return int(last) + 1
     return 0

@@ -22,6 +22,7 @@ from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
 from sklearn_silbound._search.limits import SIZES
+from sklearn_silbound._search.sample import find_rare_clusters
 
 pytestmark = pytest.mark.filterwarnings("ignore:A cluster ended at the automatic minimum")
 
@@ -467,3 +468,27 @@ def test_a_rare_cluster_is_found_in_many_columns(rng):
     X[:300, 0] += 25
     X[600:, 1] += 22
     assert np.bincount(search(3, n_init=3).fit_predict(X)).min() == 12
+
+
+def rare_clusters(X):
+    return find_rare_clusters(make_context(X, metric="euclidean"), len(X) / 8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_even_line_has_no_rare_cluster(seed):
+    assert rare_clusters(np.random.default_rng(seed).random((1000, 1))).max() == -1
+
+
+def test_one_stray_in_its_gap_does_not_hide_a_rare_cluster(rng):
+    X = np.r_[rng.random(500), 1.8, 2.6 + rng.random(20)][:, None]
+    assert np.flatnonzero(rare_clusters(X) >= 0).tolist() == list(range(501, 521))
+
+
+def test_many_clusters_of_large_data_need_two_tables_and_beat_their_start(rng, monkeypatch):
+    monkeypatch.setattr(SIZES, "medium", 1000)
+    X = rng.normal(size=(4000, 2))
+    start = KMeans(320, n_init=1, random_state=0).fit_predict(X)
+    with config_context(working_memory=22):
+        model = search(320).fit(X)
+    assert model.asw_ == pytest.approx(sb.silhouette_score(X, model.labels_))
+    assert model.asw_ > sb.silhouette_score(X, start)

@@ -117,7 +117,7 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
         nearest = np.argsort(to_pivot, kind="stable")
         most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))
-        most = min(most, space.n - 2 * _FEWEST)
+        most = min(most, space.n - _FEWEST - 1)
         if most >= _FEWEST:
             near = nearest[: most + _STRAYS + 2 * _FEWEST]
             positions = rounded(_positions_on_line(space, near))

@@ -11,7 +11,9 @@ import numpy as np
 import oracle
 import pytest
 from certificate_cases import WORKERS, Case, draw_case, shaken
+from scipy.spatial.distance import cdist
 
+from sklearn_silbound._certify.proof import matrix
 from sklearn_silbound._certify.proof.ceiling import _both_sides, _pairs_of, prove
 from sklearn_silbound._certify.proof.family import Family, Grid, Intervals, Multipliers
 from sklearn_silbound._certify.proof.point_terms import INSIDE, OUTSIDE, point_terms
@@ -23,6 +25,7 @@ from sklearn_silbound._certify.tuning.settings import SETTINGS
 from sklearn_silbound._certify.tuning.spectrum import improve_eigenpairs, orthonormal
 from sklearn_silbound._certify.tuning.variables import first_variables
 from sklearn_silbound._core.clock import Deadline
+from sklearn_silbound._core.context import make_context
 
 CASES = int(os.environ.get("SILBOUND_CASES", "30"))
 
@@ -227,6 +230,20 @@ def test_the_error_of_a_low_rank_matrix_is_bounded_closely(rank, rng):
     left, right, error = Case(D, weights, family, n_cells=4, rank=rank).subject.matrix
     norm = np.linalg.norm(whole - left @ right.T, 2)
     assert norm <= error < 2.2 * norm + 1e-6
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_products_in_tiles_are_those_of_the_weighted_matrix(transposed, rng, monkeypatch):
+    monkeypatch.setattr(matrix, "_TILE_SIDE", 7)
+    X = rng.random((30, 9)) < 0.5
+    weights = rng.integers(1, 4, 30)
+    D = cdist(X, X, "russellrao")  # It keeps a point apart from its copies.
+    np.fill_diagonal(D, D.diagonal() * (weights - 1) / weights)
+    roots = np.sqrt(weights / weights.sum())
+    expected = roots[:, None] * D / (D @ roots**2)[:, None] * roots
+    distances = make_context(X, metric="russellrao", sample_weight=weights).distances
+    found = matrix.Rows(distances, WORKERS, Deadline()).times(np.eye(30), transposed)
+    np.testing.assert_allclose(found, expected.T if transposed else expected, rtol=1e-13)
 
 
 @pytest.mark.parametrize("size", [1e15, 1e17, 1e19])

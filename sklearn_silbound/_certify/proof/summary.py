@@ -135,6 +135,7 @@ def summarise(rows: Rows, cells: Ints, sizes: Floats) -> Summary:
         farthest=np.empty(rows.n),
         to_copies=np.empty(rows.n),
     )
+    _ = rows.units  # Once, before the threads would each make that pass.
     rows.sweep(lambda chunk: _summarise_block(summary, chunk), lambda chunk, _: None)
     return summary
 

@@ -215,13 +215,7 @@ def _cells_of(sketch: Singles, shares: Floats, n_cells: int, random: np.random.G
 
 def _factors_of(rows: Rows, sketch: Singles) -> tuple[Singles, Singles]:
     """Return the left and the right factor of the matrix, from two passes."""
-
-    def block(chunk: Ints) -> Singles:
-        return rows.weighted_block(chunk).astype(np.float32)
-
     roots = np.sqrt(rows.shares).astype(np.float32)
     basis = np.linalg.qr(roots[:, None] * sketch)[0]
-    images = rows.add_up(lambda chunk: block(chunk).T @ basis[chunk], np.zeros_like(basis))
-    right = np.linalg.qr(images)[0]
-    left = rows.stack(lambda chunk: block(chunk) @ right, np.empty_like(right))
-    return left, right
+    right = np.linalg.qr(rows.times(basis, transposed=True))[0]
+    return rows.times(right), right

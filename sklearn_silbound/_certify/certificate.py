@@ -139,7 +139,8 @@ class Certificate(Result):
             lines.append(TIMED_OUT)
         flaw = outlier_text(sizes)
         if flaw:
-            lines.append(f"The best found {flaw}. Set min_cluster_size to rule that out.")
+            verb = "Set" if self.min_cluster_size == 1 else "Raise"
+            lines.append(f"The best found {flaw}. {verb} min_cluster_size to rule that out.")
         return "\n".join(lines)
 
     @property

@@ -85,6 +85,8 @@ def run_certification(
     context = _with_expensive_distances_stored(context)
     with progress_bar("Certifying", context.workers.verbose) as show:
         searched = [k for k in ks if fits_memory(context, k, is_fresh=True)]
+        if start is not None:
+            searched = [k for k in searched if fits_memory(context, k, is_fresh=False)]
         if searched:
             labels = _search(context, searched, start, lambda asw: show(f"found {asw:.4f}"))
         else:

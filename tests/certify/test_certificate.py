@@ -325,3 +325,8 @@ def test_crowded_eigenvalues_get_more_vectors_and_a_lower_ceiling(monkeypatch):
     widened = sb.certify_silhouette(data, 4, min_cluster_size=5, max_iter=6).bound
     monkeypatch.setattr(SETTINGS, "crowded", 2)
     assert widened < sb.certify_silhouette(data, 4, min_cluster_size=5, max_iter=6).bound - 0.01
+
+
+def test_two_clusters_of_50_000_rows_fit_the_default_memory():
+    context = make_context(np.arange(50_000.0)[:, None], metric="euclidean")
+    assert make_plan(context, Family(50_000, 2, 2, 1000.0), np.inf) is not None

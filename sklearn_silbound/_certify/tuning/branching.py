@@ -37,6 +37,8 @@ _WINDOW_POWER = 0.7
 
 #: A size that is visited again aims this far under the ceiling that is enough.
 _SAFETY = 2e-3
+#: The proof pays up to so many times the error of a low-rank matrix, which the tuning does not see.
+_COST_OF_ERROR = 10
 
 
 class _Result(NamedTuple):
@@ -217,6 +219,7 @@ def tune(
     descent = Descent(objective, objective.x, relaxation.plan.history)
     # The exact ceiling is mostly lower than the smooth one, so a first visit stops early.
     goal = enough + job.temperature if job.steps == SETTINGS.first_steps else enough - _SAFETY
+    goal -= _COST_OF_ERROR * relaxation.subject.matrix.error
     values = [descent.value / n]
     while len(values) <= job.steps and values[-1] > goal and not deadline.has_passed():
         descent.step()

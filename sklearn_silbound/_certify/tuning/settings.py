@@ -191,7 +191,9 @@ def _plans(n: int, entries: int) -> Iterator[Plan]:
     yield plan
     plan = plan._replace(side_by_side=1)
     yield plan
-    yield plan._replace(n_cells=min(least // 4, n), history=3, kept=3, refinement=1.0)
+    plan = plan._replace(n_cells=min(least // 4, n), history=3, kept=3, refinement=1.0)
+    yield plan
+    yield plan._replace(rank=min(SETTINGS.rank // 4, n))
 
 
 def _bytes(plan: Plan, n: int, family: Family) -> float:

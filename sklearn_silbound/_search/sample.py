@@ -147,7 +147,8 @@ def _size_of_cluster(ordered: Floats, most: int) -> int:
     is_long = jumps > np.maximum(_EMPTY_SHARE * (ordered[:most] - ordered[0]), _LEAST_EMPTY)
     for last in _FEWEST - 1 + np.flatnonzero(is_long[_FEWEST - 1 :]):
         # The steps of a lattice, and those of a thin tail, are followed by more of their size.
-        beyond = np.unique(ordered[last + 1 :])[_STRAYS : _STRAYS + _FEWEST]
-        if len(beyond) == _FEWEST and jumps[last] > _EMPTY_FACTOR * (beyond[-1] - beyond[0]):
+        beyond = np.unique(ordered[last + 1 :])[: _STRAYS + _FEWEST]
+        stretches = beyond[_FEWEST - 1 :] - beyond[: 1 - _FEWEST]
+        if jumps[last] > _EMPTY_FACTOR * stretches.min(initial=np.inf):
             return int(last) + 1
     return 0

@@ -5,20 +5,25 @@ Published figures are in brackets. The error after each ceiling is the worst-cas
 """
 
 import argparse
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import kmedoids
+import numpy as np
+import psutil
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
 
 import sklearn_silbound as sb
 
 from .datasets import PIXELS, fetch, paper_sets
+from .search import timed
 
 #: Samples, features, centres and deviation of make_blobs, with the published ASW and UB.
 SYNTHETIC = {
@@ -27,6 +32,7 @@ SYNTHETIC = {
     (400, 128, 7, 3): (0.522, 0.566),
     (10_000, 32, 20, 2): (0.626, 0.774),
 }
+CITYBLOCK: dict[str, Any] = {"metric": "cityblock", "n_jobs": -1}
 #: PAMSIL takes cubic time.
 MOST_FOR_PAMSIL = 400
 
@@ -102,7 +108,39 @@ def print_images(X: Any) -> None:
         "UB_K for 1,000 clusters": {"max_clusters": 1000},
     }
     for name, limit in limits.items():
-        print(f"  {name} {sb.silhouette_bound(X, metric='cityblock', n_jobs=-1, **limit):.3f}")
+        print(f"  {name} {sb.silhouette_bound(X, **CITYBLOCK, **limit):.3f}", flush=True)
+
+    found = sb.certify_silhouette(X, 2, min_cluster_size=1000, max_time=120, **CITYBLOCK)
+    print(
+        f"  2 clusters of 1,000 or more: found {found.asw:.3f}, proved {found.bound:.3f}, a "
+        f"shortfall of {found.gap:.1%} after {found.history[-1, 0]:.0f} s",
+        flush=True,
+    )
+    # FasterMSC holds all distances in single precision, in at most half of the free memory.
+    most_rows = math.isqrt(psutil.virtual_memory().available // 2 // 4)
+    for n_rows in sorted({len(X), min(most_rows, len(X))}, reverse=True):
+        print_search(X[np.sort(np.random.default_rng(0).permutation(len(X))[:n_rows])], most_rows)
+
+
+def print_search(X: Any, most_for_peer: int) -> None:
+    """Search for 1,000 clusters, beside FasterMSC if it can take so many rows."""
+    model = sb.SilhouetteClustering(1000, random_state=0, **CITYBLOCK)
+    runs = {"our search": lambda: model.fit_predict(X)}
+    if len(X) <= most_for_peer:
+        runs["FasterMSC"] = lambda: kmedoids.fastermsc(matrix_of(X), 1000, random_state=42).labels
+    for name, run in runs.items():
+        labels, taken = timed(run)
+        asw = sb.silhouette_score(X, labels, **CITYBLOCK)
+        print(
+            f"  1,000 clusters of {len(X):,} rows, {name}: {asw:.3f} in {taken:.0f} s", flush=True
+        )
+
+
+def matrix_of(X: Any) -> Any:
+    matrix = np.empty((len(X), len(X)), np.float32)
+    for rows in gen_batches(len(X), 500):
+        matrix[rows] = pairwise_distances(X[rows], X, **CITYBLOCK)
+    return matrix
 
 
 def main() -> None:

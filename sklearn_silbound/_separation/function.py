@@ -138,16 +138,16 @@ def _separation_of(context: Context, hidden_gaps: bool, alpha: float) -> Separat
     is_one_point = False
     group_of = np.zeros(0, np.intp)
     if names:
-        layout = Cells(cloud_of(context), len(names), Levels.of(alpha))
-        cloud = layout.cloud
-        decision = decide_pairs(layout, partial(_for_each, context))
-        pairs = _pairs_of(decision, layout, problem.columns)
+        cells = Cells(cloud_of(context), len(names), Levels.of(alpha))
+        cloud = cells.cloud
+        decision = decide_pairs(cells, partial(_for_each, context))
+        pairs = _pairs_of(decision, cells, problem.columns)
         group_of = decision.group_of_cluster
         is_one_point = cloud.is_one_point
-        sides = _hidden_sides(context, layout) if hidden_gaps else {}
+        sides = _hidden_sides(context, cells) if hidden_gaps else {}
         for cluster, side in sides.items():
             halves[cluster] = np.sort(cloud.rows[np.isin(cloud.point_of_row, side)])
-        spikes = [_named(j, problem.columns) for j in _spikes_of(layout, decision, sides)]
+        spikes = [_named(j, problem.columns) for j in _spikes_of(cells, decision, sides)]
 
     groups: dict[int, list] = {}
     for name, group in zip(names, group_of.tolist(), strict=True):
@@ -172,7 +172,7 @@ def _separation_of(context: Context, hidden_gaps: bool, alpha: float) -> Separat
     )
 
 
-def _pairs_of(decision: Decision, layout: Cells, columns: Sequence[Any] | None) -> list[Pair]:
+def _pairs_of(decision: Decision, cells: Cells, columns: Sequence[Any] | None) -> list[Pair]:
     """Return what a result keeps of each pair, with the clusters still by their numbers."""
     pairs = []
     for (a, b), status in decision.statuses.items():
@@ -192,9 +192,9 @@ def _pairs_of(decision: Decision, layout: Cells, columns: Sequence[Any] | None) 
                 density=_density_of(finding),
             )
         )
-    if layout.cloud.sources is None:
+    if cells.cloud.sources is None:
         return pairs
-    return [_with_feature(pair, layout, columns) for pair in pairs]
+    return [_with_feature(pair, cells, columns) for pair in pairs]
 
 
 def _density_of(finding: Finding) -> np.ndarray:
@@ -203,18 +203,18 @@ def _density_of(finding: Finding) -> np.ndarray:
     return shown / (shown.sum() or 1)
 
 
-def _with_feature(pair: Pair, layout: Cells, columns: Sequence[Any] | None) -> Pair:
+def _with_feature(pair: Pair, cells: Cells, columns: Sequence[Any] | None) -> Pair:
     """Add the column that carries most of the squared distance between the two centres."""
-    first, second = dense(layout.cluster_means[[pair.cluster, pair.neighbor]])
-    assert layout.cloud.sources is not None
+    first, second = dense(cells.cluster_means[[pair.cluster, pair.neighbor]])
+    assert cells.cloud.sources is not None
     offsets = first - second
-    squares = np.bincount(layout.cloud.sources, offsets**2)
+    squares = np.bincount(cells.cloud.sources, offsets**2)
     if not squares.any():
         return replace(pair, feature_share=math.nan)
     column = int(squares.argmax())
     if pair.status == DISCRETE:  # The column must be one of the variable that parts them.
-        is_part = layout.cloud.variables == layout.cloud.largest_step(offsets).variable
-        column = int(np.bincount(layout.cloud.sources, offsets**2 * is_part).argmax())
+        is_part = cells.cloud.variables == cells.cloud.largest_step(offsets).variable
+        column = int(np.bincount(cells.cloud.sources, offsets**2 * is_part).argmax())
     share = float(squares[column] / squares.sum())
     return replace(pair, feature=_named(column, columns), feature_share=share)
 
@@ -223,26 +223,26 @@ def _named(column: int, columns: Sequence[Any] | None) -> Any:
     return column if columns is None else columns[column]
 
 
-def _hidden_sides(context: Context, layout: Cells) -> dict[int, Ints]:
+def _hidden_sides(context: Context, cells: Cells) -> dict[int, Ints]:
     """Return, for each cluster that hides a gap, the points on its smaller side."""
-    sides = _for_each(context, layout, hidden_side, range(layout.n_cells))
-    clusters = zip(layout.clusters.tolist(), sides, strict=True)
+    sides = _for_each(context, cells, hidden_side, range(cells.n_cells))
+    clusters = zip(cells.clusters.tolist(), sides, strict=True)
     return {cluster: side for cluster, side in clusters if side is not None}
 
 
-def _spikes_of(layout: Cells, decision: Decision, hidden_sides: dict[int, Ints]) -> list[int]:
+def _spikes_of(cells: Cells, decision: Decision, hidden_sides: dict[int, Ints]) -> list[int]:
     """Return the columns whose spikes of equal values lie beside the gaps that were found."""
-    cloud = layout.cloud
+    cloud = cells.cloud
     if cloud.sources is None or cloud.mixing is not None or sparse.issparse(cloud.points):
         return []
     groups = decision.group_of_cluster
     gaps = [
-        (layout.points_of(a), layout.points_of(b))
+        (cells.points_of(a), cells.points_of(b))
         for (a, b), status in decision.statuses.items()
         if status == SEPARATED and groups[a] != groups[b]
     ][:_MOST_GAPS]
     for cluster, side in hidden_sides.items():
-        gaps.append((side, np.setdiff1d(layout.points_of(cluster), side, assume_unique=True)))
+        gaps.append((side, np.setdiff1d(cells.points_of(cluster), side, assume_unique=True)))
     spikes = (_spike_between(cloud, *sides) for sides in gaps)
     return sorted({int(cloud.sources[column]) for column in spikes if column is not None})
 
@@ -256,12 +256,12 @@ def _spike_between(cloud: Cloud, *sides: Ints) -> int | None:
     return column if spike.max() >= _SPIKE * spike.sum() and len(spread) > FEW_VALUES else None
 
 
-def _for_each(context: Context, layout: Cells, test: Callable, items: Sequence[Any]) -> list:
+def _for_each(context: Context, cells: Cells, test: Callable, items: Sequence[Any]) -> list:
     """Run a test on each item, in threads, which share the points."""
-    points = layout.cloud.points
-    entries = points.size * min(SURROUNDING / max(layout.n_cells, 1), 1)
+    points = cells.cloud.points
+    entries = points.size * min(SURROUNDING / max(cells.n_cells, 1), 1)
     seconds = 0.0
     if entries >= _LEAST_SHARED_ENTRIES:
         seconds = entries * len(items) * _SECONDS_PER_ENTRY
     workers = context.workers.here.for_job(seconds, _BYTES_PER_ROW * points.shape[0], threaded=True)
-    return workers.map(test, layout, items)
+    return workers.map(test, cells, items)

@@ -66,13 +66,13 @@ def finding_in(profile: Profile, pile_up: float = 1.0) -> Finding:
     return Finding(broad_valley(profile, pile_up), profile)
 
 
-def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -> Finding:
-    """Look for a gap between the ends of a line, whose members come from `cells`.
+def examine(cells: Cells, line: Line, own_cells: list[int], closely: bool = True) -> Finding:
+    """Look for a gap between the ends of a line, whose members come from `own_cells`.
 
     Unless `closely`, only that line can show a gap.
     """
-    _, loosest, sure = layout.levels
-    profile = profile_between(layout, *line, cells)
+    _, loosest, sure = cells.levels
+    profile = profile_between(cells, *line, own_cells)
     best = finding_in(profile)
     # Measuring the bend is the slow part. It is not needed where no bend could explain the gap.
     if best.p_of_gap <= sure and finding_in(profile, _MOST_PILE_UP).p_of_gap <= sure:
@@ -82,24 +82,24 @@ def examine(layout: Cells, line: Line, cells: list[int], closely: bool = True) -
     closely = closely and not is_small
     if best.p_of_gap > loosest and not closely:
         return best
-    spread = spread_of(layout.cloud, line)
+    spread = spread_of(cells.cloud, line)
     if not (is_small and spread.deviations >= _BEYOND_ANY_BEND):
-        best = _with_bends(layout, line, cells, best, closely)
+        best = _with_bends(cells, line, own_cells, best, closely)
     # Across a thin cloud, a clusterer can cut at whichever stretch happens to be sparsest, and so
     # has many looks. A cut across a wide one meets dense places too.
     return best.as_another_look() if best.p_of_gap <= loosest and spread.is_thin else best
 
 
 def _with_bends(
-    layout: Cells, line: Line, cells: list[int], best: Finding, closely: bool
+    cells: Cells, line: Line, own_cells: list[int], best: Finding, closely: bool
 ) -> Finding:
     """Set the finding on a line against the shorter lines."""
-    _, loosest, sure = layout.levels
+    _, loosest, sure = cells.levels
     profile = best.profile
-    lines = lines_with_bends(layout.cloud, line)
+    lines = lines_with_bends(cells.cloud, line)
     _, bend = next(lines)
     closer_views: Iterator[_View] = (
-        _View(profile_between(layout, *shorter, cells, narrow=True), its_bend)
+        _View(profile_between(cells, *shorter, own_cells, narrow=True), its_bend)
         for shorter, its_bend in lines
     )
     if best.p_of_gap <= loosest:
@@ -113,15 +113,15 @@ def _with_bends(
             return closer
         closer_views = chain([view], closer_views)
 
-    return _at_the_contact(layout, best, _View(profile, bend), closer_views) if closely else best
+    return _at_the_contact(cells, best, _View(profile, bend), closer_views) if closely else best
 
 
 def _at_the_contact(
-    layout: Cells, best: Finding, view: _View, closer_views: Iterator[_View]
+    cells: Cells, best: Finding, view: _View, closer_views: Iterator[_View]
 ) -> Finding:
     """Try ever shorter lines while there is a dip, and for two lines after one that is bent."""
     n_more = 0
-    while best.p_of_gap > layout.levels.sure:
+    while best.p_of_gap > cells.levels.sure:
         if view.bend.of_ends > _BENT:
             n_more = 2
         ratio = broad_valley(view.profile).ratio
@@ -135,7 +135,7 @@ def _at_the_contact(
         n_more -= 1
         found = finding_in(view.profile, _pile_up_of(view.bend))
         if found.valley.ratio <= _DEEP:
-            best = best.or_better(found, layout.levels.loosest)
+            best = best.or_better(found, cells.levels.loosest)
     return best
 
 

@@ -15,22 +15,22 @@ _POWER_STEPS = 6
 _MEANS_STEPS = 4
 
 
-def hidden_side(layout: Cells, cell: int) -> Ints | None:
+def hidden_side(cells: Cells, cell: int) -> Ints | None:
     """Return the points on the smaller side of a gap inside a cell, if it has one."""
-    cloud = layout.cloud
-    members = layout.members(cell)
+    cloud = cells.cloud
+    members = cells.members(cell)
     if cloud.n_observations(members) < 2 * FEWEST:
         return None
     cuts = _across_the_widest_direction, _around_the_farthest_points
     for find_cut in cuts:
-        axis, threshold = find_cut(layout, cell)
+        axis, threshold = find_cut(cells, cell)
         heights = _heights(cloud.points, members, axis)
         line = _line_between(cloud, members, heights > threshold)
         if line is None:
             continue
-        finding = examine(layout, line, [cell], closely=False)
+        finding = examine(cells, line, [cell], closely=False)
         # All cuts of all clusters share one level.
-        if finding.p_of_gap > layout.levels.alpha / (len(cuts) * layout.n_cells):
+        if finding.p_of_gap > cells.levels.alpha / (len(cuts) * cells.n_cells):
             continue
 
         # The cut was a guess. The sides part in the middle of the valley.
@@ -43,11 +43,11 @@ def hidden_side(layout: Cells, cell: int) -> Ints | None:
     return None
 
 
-def _across_the_widest_direction(layout: Cells, cell: int) -> tuple[Floats, float]:
+def _across_the_widest_direction(cells: Cells, cell: int) -> tuple[Floats, float]:
     """Return the cut that 2-means finds from the first principal component."""
-    sample = spread_sample(layout.members(cell), _SAMPLE)
-    points = layout.cloud.points[sample]
-    weights = layout.cloud.weights[sample]
+    sample = spread_sample(cells.members(cell), _SAMPLE)
+    points = cells.cloud.points[sample]
+    weights = cells.cloud.weights[sample]
     mean = weights @ points / weights.sum()
     axis = dense(points[[squares_to(points, mean).argmax()]])[0] - mean
     for _ in range(_POWER_STEPS):
@@ -57,13 +57,13 @@ def _across_the_widest_direction(layout: Cells, cell: int) -> tuple[Floats, floa
     return _two_means(points, weights, axis, mean @ axis)
 
 
-def _around_the_farthest_points(layout: Cells, cell: int) -> tuple[Floats, float]:
+def _around_the_farthest_points(cells: Cells, cell: int) -> tuple[Floats, float]:
     """Return a cut that parts a few far points from the rest, which 2-means would halve.
 
     It aims at the last of the `FEWEST` farthest points, so that fewer outliers do not mislead it.
     """
-    cloud = layout.cloud
-    centre = layout.centre(cell)
+    cloud = cells.cloud
+    centre = cells.centre(cell)
     squares = squares_of(cloud.points, centre.members, centre.mean)
     rank = min(FEWEST, len(squares))
     far = centre.members[np.argpartition(-squares, rank - 1)[rank - 1]]

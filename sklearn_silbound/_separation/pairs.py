@@ -53,7 +53,7 @@ _TINY = 0.05
 #: Two cells, or two clusters.
 Ends = tuple[int, int]
 Side = tuple[int, ...]
-#: `for_each(layout, test, items)` returns test(layout, item) for each item.
+#: `for_each(cells, test, items)` returns test(cells, item) for each item.
 ForEach = Callable[[Cells, Callable, Sequence[Any]], list]
 
 
@@ -66,21 +66,21 @@ class Decision(NamedTuple):
     group_of_cluster: Ints
 
 
-def decide_pairs(layout: Cells, for_each: ForEach) -> Decision:
+def decide_pairs(cells: Cells, for_each: ForEach) -> Decision:
     """Examine the pairs, and join the clusters that no gap parts."""
-    pairs, can_link = graph_of(layout)
-    findings = dict(zip(pairs, for_each(layout, _examine_pair, pairs), strict=True))
-    _look_at_larger_sides(layout, findings, for_each)
-    spaces = _look_whitened(layout, findings, _still_open(layout, findings), for_each)
-    for variable, its_pairs in _by_largest_step(layout, _still_open(layout, findings)):
-        without = layout.in_space(layout.cloud.without(variable))
+    pairs, can_link = graph_of(cells)
+    findings = dict(zip(pairs, for_each(cells, _examine_pair, pairs), strict=True))
+    _look_at_larger_sides(cells, findings, for_each)
+    spaces = _look_whitened(cells, findings, _still_open(cells, findings), for_each)
+    for variable, its_pairs in _by_largest_step(cells, _still_open(cells, findings)):
+        without = cells.in_space(cells.cloud.without(variable))
         _look_again(without, findings, its_pairs, for_each)
 
-    clusters = layout.clusters.tolist()
+    clusters = cells.clusters.tolist()
     by_clusters = {(clusters[a], clusters[b]): finding for (a, b), finding in findings.items()}
-    untested = untested_pairs(layout)
+    untested = untested_pairs(cells)
     p_values = {pair: finding.p_of_gap for pair, finding in by_clusters.items()}
-    level, groups = _level_and_groups(layout, p_values | dict.fromkeys(untested, 1.0), can_link)
+    level, groups = _level_and_groups(cells, p_values | dict.fromkeys(untested, 1.0), can_link)
 
     statuses = {
         (clusters[a], clusters[b]): _status(spaces, (a, b), finding, level)
@@ -89,34 +89,34 @@ def decide_pairs(layout: Cells, for_each: ForEach) -> Decision:
     return Decision(statuses | dict.fromkeys(untested, TOO_FEW), by_clusters, groups)
 
 
-def line_of(layout: Cells, pair: Ends) -> Line:
-    return Line(*map(layout.centre, pair))
+def line_of(cells: Cells, pair: Ends) -> Line:
+    return Line(*map(cells.centre, pair))
 
 
-def _deviations(layout: Cells, pair: Ends) -> float:
-    return spread_of(layout.cloud, line_of(layout, pair)).deviations
+def _deviations(cells: Cells, pair: Ends) -> float:
+    return spread_of(cells.cloud, line_of(cells, pair)).deviations
 
 
-def _examine_pair(layout: Cells, pair: Ends) -> Finding:
-    return examine(layout, line_of(layout, pair), list(pair))
+def _examine_pair(cells: Cells, pair: Ends) -> Finding:
+    return examine(cells, line_of(cells, pair), list(pair))
 
 
-def _glance_at_pair(layout: Cells, pair: Ends) -> Finding:
-    return examine(layout, line_of(layout, pair), list(pair), closely=False)
+def _glance_at_pair(cells: Cells, pair: Ends) -> Finding:
+    return examine(cells, line_of(cells, pair), list(pair), closely=False)
 
 
-def _glance_at_sides(layout: Cells, sides: tuple[Side, Side]) -> Finding:
-    members = (np.concatenate([layout.members(cell) for cell in side]) for side in sides)
-    line = Line(*(centre_of_points(layout.cloud, points) for points in members))
-    return examine(layout, line, [*sides[0], *sides[1]], closely=False)
+def _glance_at_sides(cells: Cells, sides: tuple[Side, Side]) -> Finding:
+    members = (np.concatenate([cells.members(cell) for cell in side]) for side in sides)
+    line = Line(*(centre_of_points(cells.cloud, points) for points in members))
+    return examine(cells, line, [*sides[0], *sides[1]], closely=False)
 
 
-def _level_per_gap(layout: Cells) -> float:
-    return layout.levels.alpha * _MANY_CLUSTERS / max(layout.n_cells, _MANY_CLUSTERS)
+def _level_per_gap(cells: Cells) -> float:
+    return cells.levels.alpha * _MANY_CLUSTERS / max(cells.n_cells, _MANY_CLUSTERS)
 
 
-def _still_open(layout: Cells, findings: dict[Ends, Finding]) -> list[Ends]:
-    level = _level_per_gap(layout)
+def _still_open(cells: Cells, findings: dict[Ends, Finding]) -> list[Ends]:
+    level = _level_per_gap(cells)
     return [pair for pair, finding in findings.items() if finding.p_of_gap > level]
 
 
@@ -129,25 +129,25 @@ def _look_again(
 
 
 def _look_whitened(
-    layout: Cells, findings: dict[Ends, Finding], pairs: list[Ends], for_each: ForEach
+    cells: Cells, findings: dict[Ends, Finding], pairs: list[Ends], for_each: ForEach
 ) -> list[Cells]:
     """Look where the clusters are round. Return the spaces in which these pairs have been seen."""
-    cloud = layout.cloud.whitened(layout.cluster_means) if pairs else None
+    cloud = cells.cloud.whitened(cells.cluster_means) if pairs else None
     if cloud is None:
-        return [layout]
-    whitened = layout.in_space(cloud)
+        return [cells]
+    whitened = cells.in_space(cloud)
     # Whitening also flattens the bend that explains a curve's valleys. So it gets a say only where
     # it moves two clusters much farther apart.
     oblique = [
         pair
         for pair in pairs
-        if _deviations(whitened, pair) >= _WHITENING_GAIN * _deviations(layout, pair)
+        if _deviations(whitened, pair) >= _WHITENING_GAIN * _deviations(cells, pair)
     ]
     _look_again(whitened, findings, oblique, for_each)
-    return [layout, whitened]
+    return [cells, whitened]
 
 
-def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each: ForEach) -> None:
+def _look_at_larger_sides(cells: Cells, findings: dict[Ends, Finding], for_each: ForEach) -> None:
     """For each pair with a dip that is no sure gap, add to each side what firmly touches it."""
     firm: defaultdict[int, set[int]] = defaultdict(set)
     dips = []
@@ -155,7 +155,7 @@ def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each
         if finding.valley.ratio > _FIRM:
             firm[a].add(b)
             firm[b].add(a)
-        elif finding.p_of_gap > layout.levels.alpha:
+        elif finding.p_of_gap > cells.levels.alpha:
             dips.append((a, b))
     sides_of_pair = {
         (a, b): (tuple(sorted({a, *firm[a]})), tuple(sorted({b, *firm[b]})))
@@ -163,30 +163,30 @@ def _look_at_larger_sides(layout: Cells, findings: dict[Ends, Finding], for_each
         if (firm[a] or firm[b]) and firm[a].isdisjoint(firm[b])
     }
     distinct = list(dict.fromkeys(sides_of_pair.values()))
-    found = dict(zip(distinct, for_each(layout, _glance_at_sides, distinct), strict=True))
+    found = dict(zip(distinct, for_each(cells, _glance_at_sides, distinct), strict=True))
     for pair, sides in sides_of_pair.items():
-        findings[pair] = findings[pair].or_better(found[sides], layout.levels.loosest)
+        findings[pair] = findings[pair].or_better(found[sides], cells.levels.loosest)
 
 
-def _by_largest_step(layout: Cells, pairs: list[Ends]) -> list[tuple[int, list[Ends]]]:
+def _by_largest_step(cells: Cells, pairs: list[Ends]) -> list[tuple[int, list[Ends]]]:
     """Sort the pairs whose lines one variable blurs by that variable, the commonest first."""
     blurred = defaultdict(list)
     for pair in pairs:
-        share, variable = layout.cloud.largest_step(line_of(layout, pair).axis)
+        share, variable = cells.cloud.largest_step(line_of(cells, pair).axis)
         if share >= _LARGE_STEP and variable is not None:
             blurred[variable].append(pair)
     return sorted(blurred.items(), key=lambda item: -len(item[1]))[:_MOST_LEFT_OUT]
 
 
 def _level_and_groups(
-    layout: Cells, p_values: dict[Ends, float], can_link: np.ndarray
+    cells: Cells, p_values: dict[Ends, float], can_link: np.ndarray
 ) -> tuple[float, Ints]:
     """Lower the level until the groups that it leaves are enough to justify it."""
-    level = layout.levels.loosest
+    level = cells.levels.loosest
     while True:
         without_gap = [pair for pair, p_value in p_values.items() if p_value > level]
         group_of_cluster = join_clusters(can_link, without_gap)
-        justified = _level_per_gap(layout) * max(int(group_of_cluster.max()), 1)
+        justified = _level_per_gap(cells) * max(int(group_of_cluster.max()), 1)
         if justified >= level:
             return level, group_of_cluster
         level = justified
@@ -196,10 +196,10 @@ def _status(spaces: list[Cells], pair: Ends, finding: Finding, level: float) -> 
     """Name the outcome. A pair touches only if a gap would have shown."""
     if finding.p_of_gap <= level:
         return SEPARATED
-    layout = spaces[0]
-    line = line_of(layout, pair)
-    if layout.cloud.largest_step(line.axis).share >= _LARGE_STEP:
-        sharp = profile_between(layout, *line, list(pair), blurred=False)
+    cells = spaces[0]
+    line = line_of(cells, pair)
+    if cells.cloud.largest_step(line.axis).share >= _LARGE_STEP:
+        sharp = profile_between(cells, *line, list(pair), blurred=False)
         if finding_in(sharp).p_of_gap <= level:
             return DISCRETE
     if finding.valley.ratio <= DOUBTFUL or finding.valley.least_p_value > level:
@@ -216,22 +216,22 @@ class Graph(NamedTuple):
     can_link: np.ndarray
 
 
-def graph_of(layout: Cells) -> Graph:
+def graph_of(cells: Cells) -> Graph:
     """Choose the pairs to test. The clusters that may link groups are connected by themselves."""
-    pairs = layout.neighbours(np.arange(layout.n_cells))
-    can_link = _can_link(layout, pairs)
-    linking = np.flatnonzero(can_link[layout.clusters])
-    if len(linking) < layout.n_cells:
-        pairs |= layout.neighbours(linking)
-    return Graph(sorted(pairs, key=lambda pair: (_square_between(layout, *pair), pair)), can_link)
+    pairs = cells.neighbours(np.arange(cells.n_cells))
+    can_link = _can_link(cells, pairs)
+    linking = np.flatnonzero(can_link[cells.clusters])
+    if len(linking) < cells.n_cells:
+        pairs |= cells.neighbours(linking)
+    return Graph(sorted(pairs, key=lambda pair: (_square_between(cells, *pair), pair)), can_link)
 
 
-def untested_pairs(layout: Cells) -> list[Ends]:
+def untested_pairs(cells: Cells) -> list[Ends]:
     """Pair each cluster that is too small to be tested with the nearest that is not."""
-    small = np.setdiff1d(np.arange(len(layout.counts)), layout.clusters)
-    if not len(small) or not layout.n_cells:
+    small = np.setdiff1d(np.arange(len(cells.counts)), cells.clusters)
+    if not len(small) or not cells.n_cells:
         return []
-    hosts = layout.clusters[layout.nearest_cells(layout.cluster_means[small])]
+    hosts = cells.clusters[cells.nearest_cells(cells.cluster_means[small])]
     return [(min(pair), max(pair)) for pair in zip(small.tolist(), hosts.tolist(), strict=True)]
 
 
@@ -257,22 +257,22 @@ def join_clusters(can_link: np.ndarray, without_gap: list[Ends]) -> Ints:
     return np.array([numbers.setdefault(sets[c], len(numbers)) for c in range(n_clusters)], np.intp)
 
 
-def _can_link(layout: Cells, pairs: set[Ends]) -> np.ndarray:
+def _can_link(cells: Cells, pairs: set[Ends]) -> np.ndarray:
     """Flag the clusters that may link groups."""
-    counts = layout.counts[layout.clusters]
+    counts = cells.counts[cells.clusters]
     is_large = counts >= _FEWEST_TO_LINK
     # Where most clusters are small, all of them must.
-    if 2 * is_large.sum() <= layout.n_cells:
+    if 2 * is_large.sum() <= cells.n_cells:
         is_large[:] = True
-    n_far_larger = np.zeros(layout.n_cells)
+    n_far_larger = np.zeros(cells.n_cells)
     for a, b in pairs:
         n_far_larger[a] += counts[a] < _TINY * counts[b]
         n_far_larger[b] += counts[b] < _TINY * counts[a]
-    can_link = np.zeros(len(layout.counts), bool)
-    can_link[layout.clusters] = is_large & (n_far_larger < 2)
+    can_link = np.zeros(len(cells.counts), bool)
+    can_link[cells.clusters] = is_large & (n_far_larger < 2)
     return can_link
 
 
-def _square_between(layout: Cells, a: int, b: int) -> float:
-    offset = layout.means[[a]] - layout.means[[b]]
+def _square_between(cells: Cells, a: int, b: int) -> float:
+    offset = cells.means[[a]] - cells.means[[b]]
     return float((offset * offset).sum())

@@ -75,28 +75,28 @@ class Visits(NamedTuple):
 
 
 def profile_between(
-    layout: Cells,
+    cells: Cells,
     first: Centre,
     second: Centre,
-    cells: list[int],
+    own_cells: list[int],
     narrow: bool = False,
     blurred: bool = True,
 ) -> Profile:
-    """Count the points along the line between two centres, whose members come from `cells`.
+    """Count the points along the line between two centres, whose members come from `own_cells`.
 
     A `narrow` prism is also no wider than those members are spread.
     """
-    cloud = layout.cloud
+    cloud = cells.cloud
     axis = second.mean - first.mean
     length = float(axis @ axis) - first.bias - second.bias  # Squared, like all distances here.
     if length <= 0:
         return Profile(*np.zeros((len(Profile._fields), 3 * BINS)))
 
-    others = layout.around(first.mean + axis / 2)
-    others = others[(others[:, None] != cells).all(axis=1)]
-    faces = faces_of(layout, first, second, length, others)
-    from_afar = _subsample_near_line(layout, first, axis, length, [*cells, *others])
-    visits = _visits_of(layout, first, second, cells, others, faces, from_afar)
+    others = cells.around(first.mean + axis / 2)
+    others = others[(others[:, None] != own_cells).all(axis=1)]
+    faces = faces_of(cells, first, second, length, others)
+    from_afar = _subsample_near_line(cells, first, axis, length, [*own_cells, *others])
+    visits = _visits_of(cells, first, second, own_cells, others, faces, from_afar)
     bins, inside = located(cloud.points, visits, faces.planes)
 
     n_first = len(first.members)
@@ -105,16 +105,16 @@ def profile_between(
         spread = _off_line(cloud.points, visits.rows[:n_members], first.mean, axis)
         widest = np.sort(spread)[int(_NARROW_SHARE * n_members)]
         # Noise stays, since a bridge of it may curve around so narrow a prism.
-        in_doubt = inside & (cloud.codes[visits.rows] < len(layout.counts))
+        in_doubt = inside & (cloud.codes[visits.rows] < len(cells.counts))
         off_line = _off_line(cloud.points, visits.rows[in_doubt], first.mean, axis)
         inside[in_doubt] = off_line <= widest
 
     # The points of the subsample come last, and each stands for several points.
     counted = visits.rows[inside]
     factors = np.ones(len(counted))
-    if layout.subsample is not None:
+    if cells.subsample is not None:
         n_sampled = np.count_nonzero(inside[len(inside) - len(from_afar) :])
-        factors[len(counted) - n_sampled :] = layout.subsample.stride
+        factors[len(counted) - n_sampled :] = cells.subsample.stride
     weights = factors * cloud.weights[counted]
     histograms = np.array(
         [
@@ -124,9 +124,9 @@ def profile_between(
             _histogram(bins[n_first:n_members], cloud.weights[second.members]),
         ]
     )
-    if layout.subsample is not None and len(from_afar):
+    if cells.subsample is not None and len(from_afar):
         # A valley without any of them may hold what one stands for.
-        unseen = (layout.subsample.stride - 1) * cloud.weights[from_afar].mean()
+        unseen = (cells.subsample.stride - 1) * cloud.weights[from_afar].mean()
         histograms[0, BINS : 2 * BINS] += unseen / BINS
         histograms[1, BINS : 2 * BINS] += unseen**2 / BINS
 
@@ -142,13 +142,13 @@ def _histogram(bins: Ints, weights: Floats) -> Floats:
 
 
 def _subsample_near_line(
-    layout: Cells, first: Centre, axis: Floats, length: float, visited: list[int]
+    cells: Cells, first: Centre, axis: Floats, length: float, visited: list[int]
 ) -> Ints:
     """Return the sampled points of unvisited cells that are nearer to the line than to their own.
 
     In many dimensions, hundreds of cells share the neck between two others.
     """
-    subsample = layout.subsample
+    subsample = cells.subsample
     if subsample is None:
         return np.empty(0, np.intp)
 
@@ -156,8 +156,8 @@ def _subsample_near_line(
         positions = (points @ axis - first.mean @ axis - first.bias) / length
         return positions, squares_to(points, first.mean) - first.bias - positions**2 * length
 
-    centre_positions, centres_off_line = seen_from_first(layout.means)
-    may_enter = centres_off_line <= 4 * layout.radii**2
+    centre_positions, centres_off_line = seen_from_first(cells.means)
+    may_enter = centres_off_line <= 4 * cells.radii**2
     may_enter[visited] = False
     if not may_enter.any():
         return np.empty(0, np.intp)
@@ -168,25 +168,25 @@ def _subsample_near_line(
 
 
 def _visits_of(
-    layout: Cells,
+    cells: Cells,
     first: Centre,
     second: Centre,
-    cells: list[int],
+    own_cells: list[int],
     others: Ints,
     faces: Faces,
     from_afar: Ints,
 ) -> Visits:
     """List the members of the two ends, and then the other points that may be inside."""
     ends = np.concatenate([first.members, second.members])
-    unowned = [layout.unassigned[cell] for cell in (*cells, *others)]
-    for cell in cells:
-        unowned.append(layout.members_outside(cell, ends))
+    unowned = [cells.unassigned[cell] for cell in (*own_cells, *others)]
+    for cell in own_cells:
+        unowned.append(cells.members_outside(cell, ends))
     lists = [first.members, second.members, np.concatenate(unowned)]
     owners = [0, 1, -1]
 
     # A cluster that lies wholly behind its face is not visited.
-    may_enter = layout.radii[others] >= faces.clearances
-    lists += [layout.members(cell) for cell in others[may_enter]]
+    may_enter = cells.radii[others] >= faces.clearances
+    lists += [cells.members(cell) for cell in others[may_enter]]
     owners += np.where(faces.is_face, 1 + faces.is_face.cumsum(), -1)[may_enter].tolist()
 
     lists.append(from_afar)
@@ -194,7 +194,7 @@ def _visits_of(
 
     lengths = [len(part) for part in lists]
     rows = np.concatenate(lists)
-    corrections = layout.corrections[rows]
+    corrections = cells.corrections[rows]
     corrections[: len(ends)] = np.concatenate([first.corrections, second.corrections])
     return Visits(rows, np.array(owners, np.int8).repeat(lengths), corrections)
 
@@ -209,11 +209,11 @@ def _off_line(points: Matrix, rows: Ints, start: Floats, axis: Floats) -> Floats
     return squares
 
 
-def faces_of(layout: Cells, first: Centre, second: Centre, length: float, others: Ints) -> Faces:
+def faces_of(cells: Cells, first: Centre, second: Centre, length: float, others: Ints) -> Faces:
     """Find which of the other cells make faces, and the planes of those and of the line."""
     axis = second.mean - first.mean
-    offsets = dense(layout.means[others]) - first.mean
-    squares = np.einsum("ij,ij->i", offsets, offsets) - layout.biases[others]
+    offsets = dense(cells.means[others]) - first.mean
+    squares = np.einsum("ij,ij->i", offsets, offsets) - cells.biases[others]
     positions = (offsets @ axis - first.bias) / length
     off_line = squares - first.bias - positions**2 * length
     is_face = (abs(positions - 0.5) < _FACE_REACH) & (off_line > _ON_THE_LINE * length)

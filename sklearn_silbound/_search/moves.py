@@ -18,6 +18,7 @@ The kernels use plain loops where NumPy has a function, since those compile seve
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core.jit import helper, kernel, summing_helper
 from .._core.types import Floats, Ints
@@ -59,12 +60,16 @@ class Rules(NamedTuple):
 
 
 class _Slopes(NamedTuple):
-    """The derivatives of the total silhouette by the points' mean distances to the clusters."""
+    """The derivatives of the total silhouette by the points' mean distances to the clusters.
 
-    #: By each point's mean distance to its own cluster, and to its neighbour. All others are 0.
-    by_own: Floats
-    by_neighbor: Floats
-    #: For each cluster, the sum over all points of their slope times their mean distance.
+    A point has one for its own cluster, and one for its neighbour. They are listed by cluster.
+    """
+
+    #: Those for cluster c are the entries from starts[c] up to starts[c + 1].
+    starts: Ints
+    points: NDArray[np.uint32]
+    values: Floats
+    #: For each cluster, the sum of its slopes times the points' mean distances.
     offsets: Floats
 
 
@@ -130,7 +135,12 @@ def climb(movers: Movers, state: State, scores: KeptScores, rules: Rules) -> Cli
     n_changed = min(n_clusters, 2 * n_movers)
     gains = np.empty((n_movers, n_clusters))
     work = _Workspace(
-        _Slopes(np.empty(n), np.empty(n), offsets=np.empty(n_clusters)),
+        _Slopes(
+            starts=np.empty(n_clusters + 1, np.intp),
+            points=np.empty(2 * n, np.uint32),
+            values=np.empty(2 * n),
+            offsets=np.empty(n_clusters),
+        ),
         _Estimates(gains, targets=np.empty(n_movers, np.intp), best=np.zeros(n_movers)),
         _Batch._make([*np.zeros((5, n_movers), np.intp), np.empty(n_clusters)]),
         _Undo(
@@ -150,43 +160,56 @@ def climb(movers: Movers, state: State, scores: KeptScores, rules: Rules) -> Cli
 
 
 @helper
-def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
-    """Write into `slopes` the derivatives at `state`, whose silhouettes are `widths`."""
-    _, sizes, labels, masses = state
-    by_own, by_neighbor, offsets = slopes
-    for c in range(len(sizes)):
-        offsets[c] = 0.0
-
+def _slopes_of(i: int, state: State, widths: Widths) -> tuple[float, float]:
+    """Return the derivatives by point i's mean distance to its own cluster and to its neighbour."""
+    size = state.sizes[state.labels[i]]
+    mates = size - state.masses.selves[i]
+    larger = max(widths.a[i], widths.b[i])
+    if larger == 0 or mates <= TIE * size:
+        return 0.0, 0.0
     # Whichever of a and b is larger, (b - a) / larger has the slopes -b / larger**2 by a, and
     # a / larger**2 by b. A cluster's mean counts the point itself, which a does not.
+    factor = state.masses.weights[i] / larger
+    return -widths.b[i] / larger * factor * size / mates, widths.a[i] / larger * factor
+
+
+@helper
+def _find_slopes(state: State, widths: Widths, slopes: _Slopes) -> None:
+    """Write into `slopes` the derivatives at `state`, whose silhouettes are `widths`."""
+    starts, points, values, offsets = slopes
+    labels = state.labels
+    a, b, neighbor, _ = widths
+    # A counting sort. Each start first marks its cluster's end, and then moves down.
+    for c in range(len(starts)):
+        starts[c] = 0
     for i in range(len(labels)):
-        a = widths.a[i]
-        b = widths.b[i]
-        own = labels[i]
-        larger = max(a, b)
-        mates = sizes[own] - masses.selves[i]
-        by_own[i] = by_neighbor[i] = 0.0
-        if larger > 0 and mates > TIE * sizes[own]:
-            factor = masses.weights[i] / larger
-            by_own[i] = -b / larger * factor * sizes[own] / mates
-            by_neighbor[i] = a / larger * factor
-            offsets[own] += by_own[i] * a
-            offsets[widths.neighbor[i]] += by_neighbor[i] * b
+        starts[labels[i]] += 1
+        starts[neighbor[i]] += 1
+    for c in range(len(offsets)):
+        starts[c + 1] += starts[c]
+        offsets[c] = 0.0
+    for i in range(len(labels) - 1, -1, -1):
+        by_own, by_neighbor = _slopes_of(i, state, widths)
+        for c, slope, mean in ((labels[i], by_own, a[i]), (neighbor[i], by_neighbor, b[i])):
+            starts[c] -= 1
+            points[starts[c]] = i
+            values[starts[c]] = slope
+            offsets[c] += slope * mean
 
 
 @summing_helper
-def _effect_on(
-    cluster: int, column: Floats, labels: Ints, neighbor: Ints, slopes: _Slopes
-) -> float:
+def _effect_on(cluster: int, column: Floats, slopes: _Slopes) -> float:
     """Sum each point's slope for a cluster, times the excess of its distance over its mean."""
-    by_own, by_neighbor, offsets = slopes
+    starts, points, values, offsets = slopes
+    start = np.uint64(starts[cluster])
+    stop = np.uint64(starts[cluster + 1])
     total = 0.0
-    for i in range(len(column)):
-        # To vectorise, this loop reads both slopes before it selects.
-        as_own = by_own[i]
-        as_neighbor = by_neighbor[i]
-        slope = as_neighbor if neighbor[i] == cluster else 0.0
-        total += column[i] * (as_own if labels[i] == cluster else slope)
+    if stop - start == len(column):  # All points in order, as for two clusters, need no look-up.
+        for entry in range(start, stop):
+            total += values[entry] * column[entry - start]
+    else:
+        for entry in range(start, stop):
+            total += values[entry] * column[points[entry]]
     return total - offsets[cluster]
 
 
@@ -214,6 +237,7 @@ def _estimate_moves(
         own = labels[point]
         neighbor = widths.neighbor[point]
         b = widths.b[point]
+        by_own, by_neighbor = _slopes_of(point, state, widths)
 
         to_second = np.inf
         for c in range(n_clusters):
@@ -227,8 +251,7 @@ def _estimate_moves(
         leaving = 0.0
         if left_behind > TIE * weight:
             to_left_behind = sums[own, point] / left_behind
-            effect = _effect_on(own, column, labels, widths.neighbor, slopes)
-            leaving = (effect + slopes.by_own[point] * widths.a[point]) / left_behind
+            leaving = (_effect_on(own, column, slopes) + by_own * widths.a[point]) / left_behind
 
         has_tried_second = False
         for c in range(n_clusters):
@@ -241,9 +264,8 @@ def _estimate_moves(
                 has_tried_second = True
 
             new_size = sizes[c] + weight
-            effect = _effect_on(c, column, labels, widths.neighbor, slopes)
-            own_term = slopes.by_neighbor[point] * b if c == neighbor else 0.0
-            joining = (effect + own_term) / new_size
+            own_term = by_neighbor * b if c == neighbor else 0.0
+            joining = (_effect_on(c, column, slopes) + own_term) / new_size
             new_a = (sums[c, point] + masses.copy_sums[point]) / (new_size - masses.selves[point])
             new_b = min(to_left_behind, to_second if c == neighbor else b)
             gain = joining - leaving + width_of(new_a, new_b) - widths.width[point]

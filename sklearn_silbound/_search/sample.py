@@ -30,10 +30,8 @@ _STRATA = 32
 _FEWEST = 10
 #: The empty stretch must be longer than this share of the stretch that the cluster takes.
 _EMPTY_SHARE = 0.5
-#: It must also be so many times as long as the stretch of the next few points, of which so many
-#: may be strays.
-_EMPTY_FACTOR = 1.5
-_STRAYS = 1
+#: It must also be so many times as long as the stretch of the next few points.
+_EMPTY_FACTOR = 2
 #: And it must be this share of the largest position. Around a pivot in the midst of a cloud, the
 #: line has next to no length, and all positions are about the same.
 _LEAST_EMPTY = 0.1
@@ -119,7 +117,7 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
         most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))
         most = min(most, space.n - _FEWEST - 1)
         if most >= _FEWEST:
-            near = nearest[: most + _STRAYS + 2 * _FEWEST]
+            near = nearest[: most + 1 + 2 * _FEWEST]
             positions = rounded(_positions_on_line(space, near))
             order = np.argsort(positions, kind="stable")
             rare[near[order[: _size_of_cluster(positions[order], most)]]] = rare.max() + 1
@@ -147,7 +145,9 @@ def _size_of_cluster(ordered: Floats, most: int) -> int:
     is_long = jumps > np.maximum(_EMPTY_SHARE * (ordered[:most] - ordered[0]), _LEAST_EMPTY)
     for last in _FEWEST - 1 + np.flatnonzero(is_long[_FEWEST - 1 :]):
         # The steps of a lattice, and those of a thin tail, are followed by more of their size.
-        beyond = np.unique(ordered[last + 1 :])[: _STRAYS + _FEWEST]
+        # One stray may lie in between, unless the cluster is only the end that defines the line.
+        n_strays = int(last >= _FEWEST)
+        beyond = np.unique(ordered[last + 1 :])[: n_strays + _FEWEST]
         stretches = beyond[_FEWEST - 1 :] - beyond[: 1 - _FEWEST]
         if jumps[last] > _EMPTY_FACTOR * stretches.min(initial=np.inf):
             return int(last) + 1

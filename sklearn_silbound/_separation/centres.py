@@ -142,6 +142,9 @@ class CellSample(NamedTuple):
     #: centre.
     cells: Ints
     squares: Floats
+    #: The squared lengths of the points, and of the centres of all cells.
+    norms: Floats
+    centre_norms: Floats
     #: The number of points that each stands for.
     stride: int
 
@@ -161,6 +164,7 @@ class Cells:
         self.counts = counts[:n_clusters].round()
         self.clusters = np.flatnonzero(self.counts >= FEWEST)
         self.n_cells = len(self.clusters)
+        self._members = [self.points_of(cluster) for cluster in self.clusters]
 
         shares = cloud.weights / np.bincount(cloud.codes, cloud.weights)[cloud.codes]
         n_members = self._bounds[-1]
@@ -193,7 +197,7 @@ class Cells:
 
     def members(self, cell: int) -> Ints:
         """Return the points of a cell's cluster."""
-        return self.points_of(self.clusters[cell])
+        return self._members[cell]
 
     def points_of(self, cluster: int) -> Ints:
         """Return the points of a cluster."""
@@ -279,4 +283,7 @@ class Cells:
         for cell in np.unique(cells):
             own = np.flatnonzero(cells == cell)
             squares[own] += squares_to(points[own], dense(self.means[[cell]])[0])
-        return CellSample(rows, points, cells, squares, stride)
+        norms = row_norms(points, squared=True)
+        return CellSample(
+            rows, points, cells, squares, norms, row_norms(self.means, squared=True), stride
+        )

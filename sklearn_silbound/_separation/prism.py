@@ -152,19 +152,21 @@ def _subsample_near_line(
     if subsample is None:
         return np.empty(0, np.intp)
 
-    def seen_from_first(points: Matrix) -> tuple[Floats, Floats]:
+    def seen_from_first(points: Matrix, norms: Floats) -> tuple[Floats, Floats]:
         positions = (points @ axis - first.mean @ axis - first.bias) / length
-        return positions, squares_to(points, first.mean) - first.bias - positions**2 * length
+        squares = norms - 2 * (points @ first.mean) + first.mean @ first.mean - first.bias
+        return positions, squares - positions**2 * length
 
-    centre_positions, centres_off_line = seen_from_first(cells.means)
+    centre_positions, centres_off_line = seen_from_first(cells.means, subsample.centre_norms)
     may_enter = centres_off_line <= 4 * cells.radii**2
     may_enter[visited] = False
     if not may_enter.any():
         return np.empty(0, np.intp)
-    chosen = np.flatnonzero(may_enter[subsample.cells])
-    positions, off_line = seen_from_first(subsample.points[chosen])
-    along = positions - centre_positions[subsample.cells[chosen]]
-    return subsample.rows[chosen[off_line <= subsample.squares[chosen] - along**2 * length]]
+    # Products with all sampled points are faster than a copy of some.
+    positions, off_line = seen_from_first(subsample.points, subsample.norms)
+    along = positions - centre_positions[subsample.cells]
+    is_near = off_line <= subsample.squares - along**2 * length
+    return subsample.rows[is_near & may_enter[subsample.cells]]
 
 
 def _visits_of(

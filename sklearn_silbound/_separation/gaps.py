@@ -20,8 +20,8 @@ from .valley import SHALLOWEST, Valley, broad_valley
 _ANOTHER_LOOK = 5
 
 #: The logarithm of the pile-up is this times the square of the bend. It was fitted to arcs and
-#: gradients: half a circle has a bend of 0.18, and piles up by about 1.6.
-_PILE_UP_RATE = 16
+#: gradients: half a circle has a bend of 0.18, and piles up by about 1.7.
+_PILE_UP_RATE = 18
 _MOST_PILE_UP = 4
 #: Small ends that are so many deviations apart are no pieces of one curve, which have about 4.
 _BEYOND_ANY_BEND = 8
@@ -38,6 +38,8 @@ class Finding(NamedTuple):
 
     valley: Valley
     profile: Profile
+    #: Whether a shorter line has a valley that would count on the first line.
+    has_hint: bool = False
 
     @property
     def p_of_gap(self) -> float:
@@ -134,6 +136,8 @@ def _at_the_contact(
         view = following
         n_more -= 1
         found = finding_in(view.profile, _pile_up_of(view.bend))
+        if found.p_of_gap <= cells.levels.loosest:
+            best = best._replace(has_hint=True)
         if found.valley.ratio <= _DEEP:
             best = best.or_better(found, cells.levels.loosest)
     return best

@@ -202,7 +202,8 @@ def _status(spaces: list[Cells], pair: Ends, finding: Finding, level: float) -> 
         sharp = profile_between(cells, *line, list(pair), blurred=False)
         if finding_in(sharp).p_of_gap <= level:
             return DISCRETE
-    if finding.valley.ratio <= DOUBTFUL or finding.valley.least_p_value > level:
+    valley = finding.valley
+    if valley.ratio <= DOUBTFUL or valley.least_p_value > level or finding.has_hint:
         return TOO_FEW
     # In many columns, the error of a small cluster's centre fills the valley beside it.
     is_far = any(_deviations(space, pair) >= _FAR_APART for space in spaces)

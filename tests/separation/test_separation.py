@@ -130,9 +130,9 @@ def test_rings_and_moons_are_separated():
     assert cluster_separation(*rings).n_groups == cluster_separation(*moons).n_groups == 2
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(12))
 def test_moons_of_few_points_are_not_said_to_touch(seed):
-    found = cluster_separation(*datasets.make_moons(200, noise=0.05, random_state=seed))
+    found = cluster_separation(*datasets.make_moons(200, noise=0.07, random_state=seed))
     assert found._pairs[0].status != "touching"
 
 

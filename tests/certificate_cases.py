@@ -12,7 +12,7 @@ from sklearn_silbound._certify.proof.matrix import Rows
 from sklearn_silbound._certify.tuning.relaxation import Relaxation, prepare_subject
 from sklearn_silbound._certify.tuning.settings import Plan
 from sklearn_silbound._core.clock import Deadline
-from sklearn_silbound._core.distances.precomputed import stored_matrix
+from sklearn_silbound._core.distances import Distances, MatrixReader
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import Weights
 
@@ -34,7 +34,7 @@ class Case:
         self.repeats = self.weights.astype(int) if self.family.whole else np.ones(n, int)
         given = None if (self.weights == 1).all() else self.weights
         distances = replace(
-            stored_matrix(self.D * (1 - np.eye(n))),
+            Distances.of(np.arange(n), MatrixReader(self.D * (1 - np.eye(n)), None)),
             weights=Weights(n, given, relative=not self.family.whole),
             to_copies=self.D.diagonal() * (self.repeats > 1),
         )

@@ -10,5 +10,5 @@ from .blocks import BlockMaker, Distances
 from .distinct import Distinct, distinct
 from .named import plain_maker
 from .points import Scale, centre_of
-from .precomputed import MatrixReader, stored_matrix
+from .precomputed import MatrixReader
 from .preparing import have_equal_rows, join, prepare, stacked

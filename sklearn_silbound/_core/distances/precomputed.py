@@ -80,11 +80,6 @@ def _copy(part: Matrix, out: Floats) -> None:
         out[:, left : left + step] = part[:, left : left + step]
 
 
-def stored_matrix(D: Floats) -> Distances:
-    """Return the distances in a matrix of our own, which needs no check."""
-    return Distances.of(np.arange(len(D)), MatrixReader(D, None))
-
-
 def prepare(data: Data) -> Distances:
     """Prepare a matrix, whose row i holds the dissimilarities from point i."""
     rows = np.arange(data.n) if data.index is None else data.index

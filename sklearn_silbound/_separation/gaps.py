@@ -31,6 +31,8 @@ _BENT = 0.15
 _DIP = 0.85
 #: A gap on a shorter line has at most this ratio.
 _DEEP = 0.25
+#: Such a valley with up to this p-value leaves the question open, if its ends can be tested.
+_HINT = 0.1
 
 
 class Finding(NamedTuple):
@@ -38,7 +40,7 @@ class Finding(NamedTuple):
 
     valley: Valley
     profile: Profile
-    #: Whether a shorter line has a valley that would count on the first line.
+    #: Whether a shorter line has a deep valley, which may be too weak to count as a gap.
     has_hint: bool = False
 
     @property
@@ -62,6 +64,8 @@ class _View(NamedTuple):
 
     profile: Profile
     bend: Bend
+    #: The points at its smaller end.
+    n_fewest: int
 
 
 def finding_in(profile: Profile, pile_up: float = 1.0) -> Finding:
@@ -101,7 +105,7 @@ def _with_bends(
     lines = lines_with_bends(cells.cloud, line)
     _, bend = next(lines)
     closer_views: Iterator[_View] = (
-        _View(profile_between(cells, *shorter, own_cells, narrow=True), its_bend)
+        _View(profile_between(cells, *shorter, own_cells, narrow=True), its_bend, _fewest(shorter))
         for shorter, its_bend in lines
     )
     if best.p_of_gap <= loosest:
@@ -115,7 +119,8 @@ def _with_bends(
             return closer
         closer_views = chain([view], closer_views)
 
-    return _at_the_contact(cells, best, _View(profile, bend), closer_views) if closely else best
+    view = _View(profile, bend, _fewest(line))
+    return _at_the_contact(cells, best, view, closer_views) if closely else best
 
 
 def _at_the_contact(
@@ -136,11 +141,14 @@ def _at_the_contact(
         view = following
         n_more -= 1
         found = finding_in(view.profile, _pile_up_of(view.bend))
-        if found.p_of_gap <= cells.levels.loosest:
-            best = best._replace(has_hint=True)
-        if found.valley.ratio <= _DEEP:
-            best = best.or_better(found, cells.levels.loosest)
+        if found.valley.ratio <= _DEEP and found.p_of_gap <= _HINT:
+            has_hint = best.has_hint or view.n_fewest >= FEWEST
+            best = best.or_better(found, cells.levels.loosest)._replace(has_hint=has_hint)
     return best
+
+
+def _fewest(line: Line) -> int:
+    return min(len(end.members) for end in line)
 
 
 def _pile_up_of(bend: Bend) -> float:

@@ -4,6 +4,7 @@ Weights and copies shape the density, but add no evidence: ten copies of a row o
 one observation. Only in a table of discrete columns are equal rows separate observations.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -92,12 +93,13 @@ class Cloud:
     def without(self, variable: int) -> "Cloud":
         """Return the same points with one variable left out."""
         is_kept = self.variables != variable
-        if self.mixing is None:
-            points = self.points @ sparse.diags_array(is_kept * 1.0)
+        if sparse.issparse(self.points):
+            points = copy(self.points)  # It shares the indices.
+            points.data = points.data * is_kept[points.indices]
+        elif self.mixing is None:
+            points = self.points * is_kept
         else:
             points = self.points @ (np.linalg.pinv(self.mixing) * is_kept @ self.mixing)
-        if not sparse.issparse(points):
-            points = np.ascontiguousarray(points)
         return replace(self, points=points, steps=self.steps * is_kept)
 
     def whitened(self, cluster_means: Matrix) -> "Cloud | None":

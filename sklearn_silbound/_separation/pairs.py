@@ -73,8 +73,7 @@ def decide_pairs(cells: Cells, for_each: ForEach) -> Decision:
     _look_at_larger_sides(cells, findings, for_each)
     spaces = _look_whitened(cells, findings, _still_open(cells, findings), for_each)
     for variable, its_pairs in _by_largest_step(cells, _still_open(cells, findings)):
-        without = cells.in_space(cells.cloud.without(variable))
-        _look_again(without, findings, its_pairs, for_each)
+        _look_again(cells.in_space(cells.cloud.without(variable)), findings, its_pairs, for_each)
 
     clusters = cells.clusters.tolist()
     by_clusters = {(clusters[a], clusters[b]): finding for (a, b), finding in findings.items()}

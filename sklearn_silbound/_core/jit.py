@@ -102,12 +102,17 @@ class WhileCompiling(event.Listener):
         self.results: list[Any] = []
 
     def on_start(self, compiling: event.Event) -> None:
-        if compiling.data["dispatcher"].__module__.startswith(_PACKAGE):
+        if _is_ours(compiling):
             self.results.append(self.begin())
 
     def on_end(self, compiling: event.Event) -> None:
-        if compiling.data["dispatcher"].__module__.startswith(_PACKAGE) and self.results:
+        if _is_ours(compiling) and self.results:
             self.end(self.results.pop())
+
+
+def _is_ours(compiling: event.Event) -> bool:
+    # A function that was made by `exec` may have None as its module.
+    return str(compiling.data["dispatcher"].__module__).partition(".")[0] == _PACKAGE
 
 
 def _pause_collector() -> bool:

@@ -7,6 +7,7 @@ small  Many starts are climbed, and the best is regrouped.
 medium A small sample is searched. Its best result is extended to all points, each of which joins
        its nearest cluster, and is climbed and regrouped there.
 large  A medium sample is searched. Its best result is extended, and climbed on estimated sums.
+       With many clusters, the better of two starts is extended as it is.
 ====== =============================================================================================
 
 FOSil (Batool and Hennig, 2021) searches samples too, but ends with the extension.

@@ -119,3 +119,10 @@ def test_the_garbage_collector_pauses_for_the_compiler_and_is_left_as_it_was(is_
         assert (seen, gc.isenabled()) == ([False], is_enabled)
     finally:
         gc.enable()
+
+
+def test_a_function_without_a_module_still_compiles():
+    names = {}
+    exec("def double(x): return 2 * x", names)
+    names["double"].__module__ = None
+    assert numba.njit(names["double"])(2) == 4

@@ -164,7 +164,8 @@ class Cells:
         self.counts = counts[:n_clusters].round()
         self.clusters = np.flatnonzero(self.counts >= FEWEST)
         self.n_cells = len(self.clusters)
-        self._members = [self.points_of(cluster) for cluster in self.clusters]
+        #: The points of each cell's cluster.
+        self.members = [self.points_of(cluster) for cluster in self.clusters]
 
         shares = cloud.weights / np.bincount(cloud.codes, cloud.weights)[cloud.codes]
         n_members = self._bounds[-1]
@@ -180,7 +181,7 @@ class Cells:
         is_sparse = sparse.issparse(cloud.points)
         means = [self.cluster_means[:0]]
         for cell in range(self.n_cells):
-            centre = centre_of_points(cloud, self.members(cell))
+            centre = centre_of_points(cloud, self.members[cell])
             means.append(sparse.csr_array(centre.mean[None]) if is_sparse else centre.mean)
             self.biases[cell] = centre.bias
             self.radii[cell] = centre.radius
@@ -195,10 +196,6 @@ class Cells:
         """Return the same cells for the same points in another space."""
         return Cells(cloud, len(self.counts), self.levels)
 
-    def members(self, cell: int) -> Ints:
-        """Return the points of a cell's cluster."""
-        return self._members[cell]
-
     def points_of(self, cluster: int) -> Ints:
         """Return the points of a cluster."""
         return np.arange(self._bounds[cluster], self._bounds[cluster + 1])
@@ -212,7 +209,7 @@ class Cells:
 
     def centre(self, cell: int) -> Centre:
         """Return the centre of a cell's cluster."""
-        members = self.members(cell)
+        members = self.members[cell]
         mean = dense(self.means[[cell]])[0]
         return Centre(members, mean, self.biases[cell], self.corrections[members], self.radii[cell])
 
@@ -254,9 +251,9 @@ class Cells:
         That never holds for an edge of the spanning tree.
         """
         first, second = dense(self.means[list(pair)])
-        to_first = squares_to(self.means, first)
-        length = to_first[pair[1]]
-        detours = to_first + squares_to(self.means, second)
+        length = (second - first) @ (second - first)
+        # By the parallelogram law, that sum needs only the distance to their middle.
+        detours = 2 * squares_to(self.means, (first + second) / 2) + length / 2
         return bool((detours[among] < _BETWEEN * length).any())
 
     def _find_hosts(self) -> Ints:

@@ -18,7 +18,7 @@ _MEANS_STEPS = 4
 def hidden_side(cells: Cells, cell: int) -> Ints | None:
     """Return the points on the smaller side of a gap inside a cell, if it has one."""
     cloud = cells.cloud
-    members = cells.members(cell)
+    members = cells.members[cell]
     if cloud.n_observations(members) < 2 * FEWEST:
         return None
     cuts = _across_the_widest_direction, _around_the_farthest_points
@@ -45,7 +45,7 @@ def hidden_side(cells: Cells, cell: int) -> Ints | None:
 
 def _across_the_widest_direction(cells: Cells, cell: int) -> tuple[Floats, float]:
     """Return the cut that 2-means finds from the first principal component."""
-    sample = spread_sample(cells.members(cell), _SAMPLE)
+    sample = spread_sample(cells.members[cell], _SAMPLE)
     points = cells.cloud.points[sample]
     weights = cells.cloud.weights[sample]
     mean = weights @ points / weights.sum()

@@ -105,7 +105,7 @@ def _glance_at_pair(cells: Cells, pair: Ends) -> Finding:
 
 
 def _glance_at_sides(cells: Cells, sides: tuple[Side, Side]) -> Finding:
-    members = (np.concatenate([cells.members(cell) for cell in side]) for side in sides)
+    members = (np.concatenate([cells.members[cell] for cell in side]) for side in sides)
     line = Line(*(centre_of_points(cells.cloud, points) for points in members))
     return examine(cells, line, [*sides[0], *sides[1]], closely=False)
 

@@ -95,7 +95,7 @@ def profile_between(
     others = cells.around(first.mean + axis / 2)
     others = others[(others[:, None] != own_cells).all(axis=1)]
     faces = faces_of(cells, first, second, length, others)
-    from_afar = _subsample_near_line(cells, first, axis, length, [*own_cells, *others])
+    from_afar = _subsample_near_line(cells, first, axis, length, own_cells + others.tolist())
     visits = _visits_of(cells, first, second, own_cells, others, faces, from_afar)
     bins, inside = located(cloud.points, visits, faces.planes)
 
@@ -180,15 +180,15 @@ def _visits_of(
 ) -> Visits:
     """List the members of the two ends, and then the other points that may be inside."""
     ends = np.concatenate([first.members, second.members])
-    unowned = [cells.unassigned[cell] for cell in (*own_cells, *others)]
-    for cell in own_cells:
-        unowned.append(cells.members_outside(cell, ends))
+    unowned = [cells.unassigned[cell] for cell in own_cells + others.tolist()]
+    if len(ends) < sum(len(cells.members[cell]) for cell in own_cells):
+        unowned += [cells.members_outside(cell, ends) for cell in own_cells]
     lists = [first.members, second.members, np.concatenate(unowned)]
     owners = [0, 1, -1]
 
     # A cluster that lies wholly behind its face is not visited.
     may_enter = cells.radii[others] >= faces.clearances
-    lists += [cells.members(cell) for cell in others[may_enter]]
+    lists += [cells.members[cell] for cell in others[may_enter].tolist()]
     owners += np.where(faces.is_face, 1 + faces.is_face.cumsum(), -1)[may_enter].tolist()
 
     lists.append(from_afar)

@@ -140,6 +140,7 @@ def print_ceilings(folder: Path) -> None:
         return
     letters = letter["X"][:5000].astype(float)
     labels = KMeans(26, n_init=1, random_state=0).fit_predict(letters)
+    sb.assess_clustering(letters, labels)  # Compiles.
     print(f"5,000 letters took {seconds(lambda: sb.assess_clustering(letters, labels)):.1f} s")
 
 

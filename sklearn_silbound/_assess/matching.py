@@ -12,6 +12,7 @@ from .._core.validation import Clustering, Weights
 #: A cluster is where this share of its points is. Two that are in the same place are merged, and
 #: one that is not in its own has shrunk, unless that goes for the points as a whole.
 _BULK = 2 / 3
+_NEXT_TO_NONE = 0.01
 
 
 def overlaps(first: Ints, second: Ints, weights: Weights, n_clusters: int) -> Floats:
@@ -58,5 +59,7 @@ def departure_text(clustering: Clustering, codes: Ints, groups: Ints) -> str:
     moved = 1 - shared.trace() / shared.sum()
     if kept.min() < _BULK <= 1 - moved:
         name = clustering.names[kept.argmin()]
+        if kept.min() < _NEXT_TO_NONE:
+            return f"dissolving cluster {name} and cutting a new one elsewhere"
         return f"shrinking cluster {name} to {kept.min():.0%} of its points"
     return f"moving {share_text(moved, clustering.sizes.tolist())}"

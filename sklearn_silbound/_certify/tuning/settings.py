@@ -90,7 +90,7 @@ class Settings:
     spare_vectors: int = 16
     #: If even the last of them has this chance of counting, the tuning would stall on eigenvalues
     #: that it does not see. Their number then doubles, up to the plan's.
-    crowded: float = 0.002
+    crowded: float = 0.02
     most_spare_vectors: int = 128
     #: The products with the matrix in a step. A third one gains no more than its time would.
     krylov_depth: int = 2

@@ -165,7 +165,7 @@ class Cells:
         self.clusters = np.flatnonzero(self.counts >= FEWEST)
         self.n_cells = len(self.clusters)
         #: The points of each cell's cluster.
-        self.members = [self.points_of(cluster) for cluster in self.clusters]
+        self.members = [self.points_of(cluster) for cluster in self.clusters.tolist()]
 
         shares = cloud.weights / np.bincount(cloud.codes, cloud.weights)[cloud.codes]
         n_members = self._bounds[-1]

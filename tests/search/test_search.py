@@ -432,10 +432,14 @@ def test_one_far_outlier_reaches_every_sample():
     assert search(2, min_cluster_size=0.1, max_time=0).fit(X).asw_ >= 0.7797
 
 
-@pytest.mark.parametrize("init", ["auto", np.arange(20_000) % 2000], ids=["fresh", "refined"])
-def test_sums_that_do_not_fit_into_the_working_memory_are_refused(init, rng):
+@pytest.mark.parametrize(
+    ("init", "needed"),
+    [("auto", "824"), (np.arange(20_000) % 2000, "1,221")],
+    ids=["fresh", "refined"],
+)
+def test_sums_that_do_not_fit_into_the_working_memory_are_refused(init, needed, rng):
     model = search(2000, init=init, max_time=1)
-    with config_context(working_memory=128), pytest.raises(ValueError, match=r"needs [\d,]+ MiB"):
+    with config_context(working_memory=128), pytest.raises(ValueError, match=f"needs {needed} MiB"):
         model.fit(rng.normal(size=(20_000, 2)))
 
 

@@ -12,6 +12,7 @@ from .._core.validation import Clustering, Weights
 #: A cluster is where this share of its points is. Two that are in the same place are merged, and
 #: one that is not in its own has shrunk, unless that goes for the points as a whole.
 _BULK = 2 / 3
+#: A cluster that keeps less than this share of its points is dissolved.
 _NEXT_TO_NONE = 0.01
 
 

@@ -109,7 +109,7 @@ class _Undo(NamedTuple):
 
 
 class _Workspace(NamedTuple):
-    """The arrays that a climb writes to. None has a number for each cluster and point."""
+    """The arrays that a climb writes to. Numba compiles faster if Python allocates them."""
 
     slopes: _Slopes
     estimates: _Estimates

@@ -211,6 +211,7 @@ class Partition:
         old_labels = self.labels.copy()
         old_asw = self.asw
         batches, lost_digits, promises = climb(movers, self._state, self._scores, rules)
+        # Even a climb that gained nothing leaves stale scores, from the batches that it undid.
         asw = asw_of(self._state, self._scores)
         if batches:
             self.batches += batches

@@ -10,6 +10,7 @@ from that pivot's nearest points to the bulk beyond them, the cluster comes firs
 stretch without any point.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ _EMPTY_FACTOR = 2
 #: And it must be this share of the largest position. Around a pivot in the midst of a cloud, the
 #: line has next to no length, and all positions are about the same.
 _LEAST_EMPTY = 0.1
+#: The lines that are tried from each pivot.
+_LINES = 2
 
 
 class Strata(NamedTuple):
@@ -110,21 +113,37 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
     """Return each member's separated cluster of up to this weight, or -1 if it is in none."""
     merged = distinct(context.distances)
     space = Space.unstored(merged.distances, context.workers)
-    rare = np.full(space.n, -1)
+    clusters: list[Ints] = []
     for pivot in farthest_first(space).pivots:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
         nearest = np.argsort(to_pivot, kind="stable")
         most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))
-        most = min(most, space.n - _FEWEST - 1)
-        if most >= _FEWEST:
-            near = nearest[: most + 1 + 2 * _FEWEST]
-            positions = rounded(_positions_on_line(space, near))
-            order = np.argsort(positions, kind="stable")
-            rare[near[order[: _size_of_cluster(positions[order], most)]]] = rare.max() + 1
+        clusters += _clusters_among(space, nearest, min(most, space.n - _FEWEST - 1))
 
-    # A pivot that is an outlier is left over once a later one has taken the cluster beside it.
+    # A cluster that lies inside another is taken out of it, which may leave only a few outliers.
+    rare = np.full(space.n, -1)
+    for number, points in enumerate(sorted(clusters, key=len, reverse=True)):
+        rare[points] = number
     rare[np.bincount(rare + 1)[rare + 1] < _FEWEST] = -1
     return rare[merged.inverse]
+
+
+def _clusters_among(space: Space, nearest: Ints, most: int) -> Iterator[Ints]:
+    """Yield the sets of up to `most` points that stand apart among a pivot's `nearest`."""
+    for _ in range(_LINES):
+        if most < _FEWEST:
+            return
+        near = nearest[: most + 1 + 2 * _FEWEST]
+        positions = rounded(_positions_on_line(space, near))
+        order = np.argsort(positions, kind="stable")
+        size = _size_of_cluster(positions[order], most)
+        # This line may run across the gap that matters. So the next one ends sooner: inside the
+        # cluster that was found, or else just beyond the widest stretch.
+        if size:
+            yield near[order[:size]]
+            most = size - 1 - 2 * _FEWEST
+        else:
+            most = _FEWEST + int(np.diff(positions[order])[_FEWEST - 1 : most].argmax())
 
 
 def _positions_on_line(space: Space, points: Ints) -> Floats:

@@ -496,3 +496,9 @@ def test_many_clusters_of_large_data_need_two_tables_and_beat_their_start(rng, m
         model = search(320).fit(X)
     assert model.asw_ == pytest.approx(sb.silhouette_score(X, model.labels_))
     assert model.asw_ > sb.silhouette_score(X, start)
+
+
+def test_a_rare_cluster_is_found_where_its_neighbours_lie_in_several_directions():
+    X, truth = blobs_at([20, 900, 900, 100], [(0, 0), (-20, 0), (20, 0), (0, 12)])
+    labels = search(4, n_init=3).fit_predict(X)
+    assert len(set(zip(labels, truth, strict=True))) == 4

@@ -1,6 +1,5 @@
 """What the speed benchmark times: each of our calls with its peers, its floor and its target."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -231,9 +230,6 @@ def other_metrics(folder: Path | None) -> Iterator[Case]:
 
 
 def sorted_columns(folder: Path | None) -> Iterator[Case]:
-    if sys.version_info < (3, 14):
-        print("manhattan-silhouette imports only on Python 3.14, and is left out.")
-        return
     from manhattan_silhouette import silhouette_score_manhattan
 
     for n, d, k in (

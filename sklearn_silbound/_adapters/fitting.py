@@ -153,7 +153,7 @@ def guarded_fit(
     try:
         with config_context(enable_metadata_routing=routed):
             return protected_call(getattr(estimator, method), X, *no_target, **params)
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A panic in kmedoids is not an Exception.
         message = f"The fit failed with {type(error).__name__}: {error}"
@@ -266,7 +266,7 @@ class _StandIn(BaseEstimator):
     def __repr__(self) -> str:
         return repr(self.candidate)
 
-    def __sklearn_clone__(self) -> "_StandIn":
+    def __sklearn_clone__(self) -> _StandIn:
         return _StandIn(unfitted_copy(self.candidate), self.fit_params)
 
     def __sklearn_tags__(self) -> Tags:

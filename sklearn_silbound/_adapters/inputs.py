@@ -132,7 +132,7 @@ def _named_by(estimator: Any) -> NamedMetric | None:
         params.setdefault("p", getattr(estimator, "p", None))
     try:
         check_metric(metric, None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise _unreadable(estimator, repr(metric)) from None
     return NamedMetric(metric, params)
 
@@ -260,7 +260,8 @@ def with_matrix(
     if distances.symmetric:
         _mirror(matrix)
     # Where the data's own units leave the range of floats, any common scale must do.
-    if _LEAST_DISTANCE < distances.scale.to_data_units(matrix.max()) < np.inf:
+    [largest] = distances.scale.to_data_units(np.array([matrix.max()]))
+    if _LEAST_DISTANCE < largest < np.inf:
         distances.scale.to_data_units(matrix, out=matrix)
     return distances, matrix
 

@@ -365,7 +365,7 @@ def _predicted_by_prototypes(clusterer: Any, X: Any) -> Any:
     categorical = categorical or [j for j, values in columns if not (values % 1).any()]
     try:
         return np.asarray(protected_call(clusterer.predict, X, categorical=categorical))
-    except (AssertionError, IndexError, TypeError, ValueError):
+    except AssertionError, IndexError, TypeError, ValueError:
         raise ValueError(
             f"KPrototypes does not show its categorical columns, and they are not {categorical}. "
             "Give it those columns as text, or pass its labels_ in place of the estimator."

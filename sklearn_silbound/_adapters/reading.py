@@ -193,7 +193,7 @@ def _names_after(transformers: list[Any], names: Any) -> list[Any] | None:
     for step in transformers:
         try:
             names = step.get_feature_names_out(names).tolist()
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             if not passes_through(step):
                 return None
     is_numbered = names == [f"x{column}" for column in range(len(names or ()))]

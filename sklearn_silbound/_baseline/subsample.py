@@ -77,9 +77,11 @@ class Subsample:
             return data.X
         if names is None:
             table = np.array(self.native, object)
-            return np.column_stack(list(map(_decoded, data.X.T, table.T, self.data.X.T)))
+            return np.column_stack(
+                list(map(_decoded, data.X.T, table.T, self.data.X.T, strict=True))
+            )
         frame = nw.from_native(self.native, eager_only=True)
-        columns = list(map(_decoded, data.X.T, frame.iter_columns(), self.data.X.T))
+        columns = list(map(_decoded, data.X.T, frame.iter_columns(), self.data.X.T, strict=True))
         by_name = dict(zip(names, columns, strict=True))
         return nw.from_dict(by_name, backend=frame.implementation).to_native()
 

@@ -67,7 +67,7 @@ class EdgeTable:
         hull = np.empty((2, gains.sizes.shape[1]))
         _add_hulls(gains.sizes, gains.gains, spans, self.unit, weights, *hull, self.edges)
 
-    def merge(self, other: "EdgeTable") -> None:
+    def merge(self, other: EdgeTable) -> None:
         """Add the hulls of other points."""
         self.edges += other.edges
 

@@ -176,7 +176,7 @@ def plain_table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for name, *figures, note in rows:
-        cells = [name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), note]
+        cells = [name.ljust(widths[0]), *map(str.rjust, figures, widths[1:-1], strict=True), note]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
 

@@ -47,17 +47,17 @@ class Context:
         """Before several passes over all pairs: store the results of a user's function."""
         self.distances = kept_if_slow(self.distances, self.workers)
 
-    def on(self, problem: Problem) -> "Context":
+    def on(self, problem: Problem) -> Context:
         """Return the same call's context for another problem, such as a sample of this one."""
         return replace(self, problem=problem)
 
-    def with_max_size(self, max_cluster_size: Any) -> "Context":
+    def with_max_size(self, max_cluster_size: Any) -> Context:
         """Check a caller's upper limit on the clusters of the members, and add it."""
         problem = self.problem
         max_size = check_max_size(max_cluster_size, problem.used.weights.total)
         return self.limited_to(replace(problem.constraints, max_size=max_size))
 
-    def limited_to(self, constraints: Constraints) -> "Context":
+    def limited_to(self, constraints: Constraints) -> Context:
         """Return the context for another family of clusterings of the same points."""
         limited = self.on(replace(self.problem, constraints=constraints))
         limited.distances = self.distances

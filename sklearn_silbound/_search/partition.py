@@ -82,7 +82,7 @@ class Partition:
         """Each point's mean distance to each cluster, as means[cluster, point]."""
         return self.sums / self.sizes[:, None]
 
-    def beats(self, other: "Partition | None") -> bool:
+    def beats(self, other: Partition | None) -> bool:
         """Tell whether this ASW is higher by more than rounding."""
         return other is None or self.asw > other.asw + 10 * LEAST_GAIN
 
@@ -96,7 +96,7 @@ class Partition:
         self.is_exact = True
         self._score_anew()
 
-    def relabelled(self, labels: Ints) -> "Partition":
+    def relabelled(self, labels: Ints) -> Partition:
         """Return the partition with other labels, reusing the sums of clusters that stay whole."""
         space = self.space
         if space.is_small:
@@ -121,7 +121,7 @@ class Partition:
 
     def climb(
         self, least: float, effort: Effort, most_rounds: float = math.inf, is_quick: bool = False
-    ) -> "Partition":
+    ) -> Partition:
         """Move points while that gains, and keep every cluster's weight at `least` or more.
 
         In a large space, `most_rounds` limits the rounds of blocks, and a climb that `is_quick`
@@ -251,7 +251,7 @@ class Found(NamedTuple):
     batches: int
 
     @classmethod
-    def of(cls, partition: Partition, min_size: float) -> "Found":
+    def of(cls, partition: Partition, min_size: float) -> Found:
         """Score a partition as every other silhouette is scored, and not from sums that moved."""
         space = partition.space
         # A matrix is read fastest in whole rows, which is how the sums are made.
@@ -275,11 +275,11 @@ class Found(NamedTuple):
         """The weight that each cluster must reach."""
         return least_weight(self.min_size)
 
-    def beats(self, other: "Found | None") -> bool:
+    def beats(self, other: Found | None) -> bool:
         """Tell whether this ASW is higher by more than rounding."""
         return other is None or self.asw > other.asw + 10**-DECIMALS
 
-    def for_rows(self, points: Ints) -> "Found":
+    def for_rows(self, points: Ints) -> Found:
         """Return the result for rows, each of which is one of the points that were searched."""
         return self._replace(labels=self.labels[points])
 

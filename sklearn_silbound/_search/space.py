@@ -52,12 +52,12 @@ class Space:
         workers: Workers,
         rare: Ints | None = None,
         most: float = math.inf,
-    ) -> "Space":
+    ) -> Space:
         """Return a large space that computes each distance when it is asked for."""
         weights = distances.weights
         return cls(distances, weights.values, weights.own, workers.quiet, rare=rare, most=most)
 
-    def with_matrix(self, is_small: bool, reserved: int = 0) -> "Space":
+    def with_matrix(self, is_small: bool, reserved: int = 0) -> Space:
         """Return the space with its distances stored, if it is small or they fit.
 
         `reserved` is the memory in bytes that other things need.
@@ -116,7 +116,7 @@ class Space:
             return self.n
         return min(max(_BLOCK_ENTRIES // self.n, _FEWEST_COLUMNS), _MOST_COLUMNS)
 
-    def subspace(self, points: Ints, weights: Floats, selves: Floats, is_small: bool) -> "Space":
+    def subspace(self, points: Ints, weights: Floats, selves: Floats, is_small: bool) -> Space:
         """Return the space of some points, with other weights."""
         distances = self.distances.take(points)
         distances = replace(distances, weights=Weights(len(points), weights, relative=True))
@@ -125,7 +125,7 @@ class Space:
         space = Space(distances, weights, selves, self.workers, rare=rare, most=most)
         return space.with_matrix(is_small)
 
-    def of_groups(self, groups: Ints, n_groups: int) -> "Space":
+    def of_groups(self, groups: Ints, n_groups: int) -> Space:
         """Return a small space in which each group of this small space's points is one point."""
         sizes = self.sizes(groups, n_groups)
         shares = self.weights / sizes[groups]

@@ -50,7 +50,7 @@ class Levels(NamedTuple):
     sure: float
 
     @classmethod
-    def of(cls, alpha: float) -> "Levels":
+    def of(cls, alpha: float) -> Levels:
         return cls(alpha, loosest=min(5 * alpha, 0.5), sure=alpha**2)
 
 
@@ -105,7 +105,7 @@ def centre_of_points(cloud: Cloud, members: Ints) -> Centre:
         for part in chunks_of(len(members)):
             mean += shares[part] @ cloud.points[members[part]]
         squares = squares_of(cloud.points, members, mean)
-        spread = shares @ squares
+        spread = float(shares @ squares)
         strays = _strays(squares, shares, spread)
         if not strays.any():
             break
@@ -192,7 +192,7 @@ class Cells:
         self.unassigned = self._unassigned_by_cell(hosts)
         self.subsample = self._draw_subsample(hosts) if self.n_cells > SURROUNDING else None
 
-    def in_space(self, cloud: Cloud) -> "Cells":
+    def in_space(self, cloud: Cloud) -> Cells:
         """Return the same cells for the same points in another space."""
         return Cells(cloud, len(self.counts), self.levels)
 

@@ -90,7 +90,7 @@ class Cloud:
         variable = int((highest - lowest).argmax())
         return Step(float((highest - lowest)[variable] / (axis @ axis)), variable)
 
-    def without(self, variable: int) -> "Cloud":
+    def without(self, variable: int) -> Cloud:
         """Return the same points with one variable left out."""
         is_kept = self.variables != variable
         if sparse.issparse(self.points):
@@ -102,7 +102,7 @@ class Cloud:
             points = self.points @ (np.linalg.pinv(self.mixing) * is_kept @ self.mixing)
         return replace(self, points=points, steps=self.steps * is_kept)
 
-    def whitened(self, cluster_means: Matrix) -> "Cloud | None":
+    def whitened(self, cluster_means: Matrix) -> Cloud | None:
         """Return the points in the space where clusters are round, unless they nearly are."""
         members = np.flatnonzero(self.codes < cluster_means.shape[0])
         members = members[:: len(members) // _COVARIANCE_ROWS + 1]

@@ -167,7 +167,7 @@ def _to_noise(data: Data, landmarks: Ints, noise: Ints) -> Floats:
     for column, target in enumerate(_objects(data, noise)):
         try:
             block[:, column] = np.ravel([data.metric(x, target, **data.params) for x in sources])
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        except ArithmeticError, AttributeError, LookupError, TypeError, ValueError:
             block[:, column] = np.nan  # No score shows the function this row, which may be None.
     return block
 

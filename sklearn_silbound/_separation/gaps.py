@@ -48,12 +48,12 @@ class Finding(NamedTuple):
         """The p-value, or 1 if the valley is too shallow to be a gap."""
         return self.valley.p_value if self.valley.ratio <= SHALLOWEST else 1.0
 
-    def as_another_look(self) -> "Finding":
+    def as_another_look(self) -> Finding:
         """Apply the Bonferroni factor, for a valley that had several chances to appear."""
         p_value = min(_ANOTHER_LOOK * self.valley.p_value, 1.0)
         return self._replace(valley=self.valley._replace(p_value=p_value))
 
-    def or_better(self, other: "Finding", loosest: float) -> "Finding":
+    def or_better(self, other: Finding, loosest: float) -> Finding:
         """Return the finding of another look if it may be a gap, and is the more significant."""
         other = other.as_another_look()
         return other if other.p_of_gap < min(self.p_of_gap, loosest) else self

@@ -2,13 +2,9 @@
 
 import warnings
 
-import hdbscan
 import numpy as np
 import pandas as pd
 import pytest
-from genieclust import Genie
-from imblearn import FunctionSampler
-from imblearn.pipeline import make_pipeline as make_resampling_pipeline
 from kmedoids import KMedoids
 from kmodes.kmodes import KModes
 from kmodes.kprototypes import KPrototypes
@@ -162,23 +158,29 @@ def test_kernels_and_whole_matrix_metrics(wine):
 V = np.diag([1.0, 2, 3, 4]) + 0.2
 
 
-@pytest.mark.filterwarnings("ignore:.*force_all_finite")
 @pytest.mark.parametrize(
-    ("estimator", "settings"),
+    ("package", "name", "params", "settings"),
     [
         (
-            DBSCAN(0.5, metric="mahalanobis", metric_params={"V": V}, algorithm="ball_tree"),
+            "sklearn.cluster",
+            "DBSCAN",
+            {"metric": "mahalanobis", "metric_params": {"V": V}, "algorithm": "ball_tree"},
             {"metric": "mahalanobis", "VI": np.linalg.inv(V)},
         ),
-        (hdbscan.HDBSCAN(metric="minkowski", p=3), {"metric": "minkowski", "p": 3}),
-        (hdbscan.HDBSCAN(metric="arccos", algorithm="generic"), {"metric": "cosine"}),
-        (Genie(3), {}),
-        (Genie(3, metric="cosinesimil"), {"metric": "cosine"}),
-        (KMedoids(3, metric="minkowski", metric_params={"p": 1}), {}),
+        ("hdbscan", "HDBSCAN", {"metric": "minkowski", "p": 3}, {"metric": "minkowski", "p": 3}),
+        ("hdbscan", "HDBSCAN", {"metric": "arccos", "algorithm": "generic"}, {"metric": "cosine"}),
+        ("genieclust", "Genie", {"n_clusters": 3}, {}),
+        ("genieclust", "Genie", {"n_clusters": 3, "metric": "cosinesimil"}, {"metric": "cosine"}),
+        (
+            "kmedoids",
+            "KMedoids",
+            {"n_clusters": 3, "metric": "minkowski", "metric_params": {"p": 1}},
+            {},
+        ),
     ],
-    ids=lambda value: type(value).__name__,
 )
-def test_other_packages_metrics(iris, estimator, settings):
+def test_other_packages_metrics(iris, package, name, params, settings):
+    estimator = getattr(pytest.importorskip(package), name)(**params)
     labels = estimator.fit(iris).labels_.astype(int)
     expected = asw_with_noise(iris, labels, **settings)
     assert sb.asw_scorer(estimator, iris) == pytest.approx(expected)
@@ -196,16 +198,6 @@ def test_empty_components_of_a_bayesian_mixture(blobs):
     ).fit_predict(X)
     assert np.delete(mixture.weights_, labels).sum() > 0.25
     assert sb.asw_scorer(mixture, X) == pytest.approx(silhouette_score(X, labels))
-
-
-@pytest.mark.parametrize("rows", [slice(None, None, 2), slice(None, None, -1)])
-def test_a_pipeline_that_resamples(wine, rows):
-    sampler = FunctionSampler(func=lambda X, y: (X[rows], y), validate=False)
-    pipeline = make_resampling_pipeline(StandardScaler(), sampler, clone(KMEANS))
-    pipeline.fit(WINE, load_wine().target)
-    expected = pytest.approx(silhouette_score(wine, pipeline.predict(WINE)))
-    assert sb.asw_scorer(pipeline, WINE) == expected
-    assert sb.compare_clusterings(WINE, {"run": FrozenEstimator(pipeline)}).best.n_clusters == 3
 
 
 def test_a_pipeline_through_a_sparse_graph(iris):
@@ -240,8 +232,6 @@ def test_a_clusterer_that_writes_to_its_matrix_gets_a_copy(iris):
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("scoring", [sb.asw_and_ratio_scorer, {"asw": sb.asw_scorer}])
 def test_a_search_passes_its_weights_to_the_scorer(rng, iris, scoring, routing):
-    if not routing and not hasattr(GridSearchCV, "_check_scorers_accept_sample_weight"):
-        pytest.skip("Before 1.7, scikit-learn passes weights to scorers only by routing.")
     weights, kmeans = rng.integers(1, 9, 150), clone(KMEANS)
     with config_context(enable_metadata_routing=routing):
         if routing:
@@ -268,6 +258,7 @@ def test_a_request_for_weights_needs_routing():
 
 
 def test_the_keywords_of_hdbscan_must_be_named_again(iris):
+    hdbscan = pytest.importorskip("hdbscan")
     variances = {"V": np.arange(1.0, 5)}
     model = hdbscan.HDBSCAN(metric="seuclidean", **variances).fit(iris)
     with pytest.raises(ValueError, match="metric and metric_params"):

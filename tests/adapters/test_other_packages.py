@@ -1,9 +1,12 @@
-"""Clusterers of series, and searches of other packages. Each test needs its package."""
+"""Clusterers of series, searches and samplers of other packages. Each test needs its package."""
 
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
+from sklearn.datasets import load_wine
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import StandardScaler, scale
 
 import sklearn_silbound as sb
 
@@ -64,3 +67,15 @@ def test_a_clusterer_of_series_that_names_no_distance_is_refused(package):
     kind = type("Shapes", (KMeans,), {"__module__": f"{package}.clustering"})
     with pytest.raises(ValueError, match="a function of two series"):
         sb.asw_scorer(kind(2).fit(SERIES), SERIES)
+
+
+@pytest.mark.parametrize("rows", [slice(None, None, 2), slice(None, None, -1)])
+def test_a_pipeline_that_resamples(rows):
+    imblearn = pytest.importorskip("imblearn")
+    X, y = load_wine(return_X_y=True)
+    sampler = imblearn.FunctionSampler(func=lambda X, y: (X[rows], y), validate=False)
+    kmeans = KMeans(3, n_init=3, random_state=0)
+    pipeline = imblearn.pipeline.make_pipeline(StandardScaler(), sampler, kmeans).fit(X, y)
+    expected = pytest.approx(silhouette_score(scale(X), pipeline.predict(X)))
+    assert sb.asw_scorer(pipeline, X) == expected
+    assert sb.compare_clusterings(X, {"run": FrozenEstimator(pipeline)}).best.n_clusters == 3

@@ -2,10 +2,8 @@
 
 import tracemalloc
 
-import hdbscan
 import numpy as np
 import pytest
-from genieclust import Genie
 from kmedoids import KMedoids
 from scipy.spatial.distance import cdist
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering
@@ -17,18 +15,17 @@ from sklearn_silbound._adapters.labels import fit_labels
 AVERAGE = AgglomerativeClustering(metric="precomputed", linkage="average")
 
 
-@pytest.mark.filterwarnings("ignore:.*force_all_finite")
 @pytest.mark.parametrize(
-    "clusterer",
+    ("package", "name", "params"),
     [
-        AVERAGE,
-        HDBSCAN(metric="precomputed"),
-        hdbscan.HDBSCAN(metric="precomputed"),
-        Genie(metric="precomputed"),
+        ("sklearn.cluster", "AgglomerativeClustering", {"linkage": "average"}),
+        ("sklearn.cluster", "HDBSCAN", {}),
+        ("hdbscan", "HDBSCAN", {}),
+        ("genieclust", "Genie", {}),
     ],
-    ids=lambda clusterer: type(clusterer).__module__,
 )
-def test_no_fit_is_charged_more_than_it_takes(clusterer, rng):
+def test_no_fit_is_charged_more_than_it_takes(package, name, params, rng):
+    clusterer = getattr(pytest.importorskip(package), name)(metric="precomputed", **params)
     X = rng.normal(size=(400, 2))
     matrix = cdist(X, X)
     tracemalloc.start()

@@ -258,9 +258,8 @@ def test_searches(blobs, with_y, routing, n_jobs):
             HalvingGridSearchCV(KMEANS, KS, random_state=0, **shared),
         ):
             assert result.fit(X, y).best_params_ == {"n_clusters": 3}
-        # scikit-learn 1.6.0 fails on params=None when routing is on.
         curve = validation_curve(
-            KMEANS, X, y, param_name="n_clusters", param_range=[2, 3], params={}, **shared
+            KMEANS, X, y, param_name="n_clusters", param_range=[2, 3], **shared
         )
         assert curve[1][1, 0] == pytest.approx(result.score(X, y))
         shared["scoring"] = asw_and_ratio_scorer

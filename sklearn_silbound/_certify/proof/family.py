@@ -21,7 +21,7 @@ class Intervals(NamedTuple):
     lows: Floats
     highs: Floats
 
-    def take(self, which: Any) -> "Intervals":
+    def take(self, which: Any) -> Intervals:
         return Intervals(self.lows[which], self.highs[which])
 
 

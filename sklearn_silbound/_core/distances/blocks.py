@@ -85,7 +85,7 @@ class Screen(NamedTuple):
     exponent: int = 0
 
     @classmethod
-    def for_typical(cls, typical: float, tolerance: float) -> "Screen":
+    def for_typical(cls, typical: float, tolerance: float) -> Screen:
         """Return the screen for distances of this typical size."""
         if 0 < typical < _TINY:
             return cls(tolerance, _EXPONENT_IF_TINY)
@@ -178,7 +178,7 @@ class Distances:
     _layout: Any = field(default=None, init=False, repr=False)
 
     @classmethod
-    def of(cls, points: Matrix, maker: BlockMaker, scale: Scale = _DATA_UNITS) -> "Distances":
+    def of(cls, points: Matrix, maker: BlockMaker, scale: Scale = _DATA_UNITS) -> Distances:
         """Return the distances between points that count once each."""
         n = points.shape[0]
         return cls(points, maker, scale, Weights(n), to_copies=np.zeros(n))
@@ -196,7 +196,7 @@ class Distances:
         """Each point's total distance to its copies, which are its mates in any clustering."""
         return self.weights.copies * self.to_copies
 
-    def with_weights(self, weights: Weights) -> "Distances":
+    def with_weights(self, weights: Weights) -> Distances:
         """Give the points these weights, and measure the distances to their copies."""
         to_copies = np.zeros(self.n)
         if not self.maker.zero_diagonal and weights.copies.any():
@@ -209,7 +209,7 @@ class Distances:
             to_copies[repeated] = column[:, 0]
         return replace(self, weights=weights, to_copies=to_copies)
 
-    def take(self, rows: Ints) -> "Distances":
+    def take(self, rows: Ints) -> Distances:
         """Select or reorder the points."""
         return replace(
             self,
@@ -223,13 +223,13 @@ class Distances:
         """Return where these rows of X are among the points, which must be in the order of X."""
         return rows if self.index is None else np.searchsorted(self.index, rows)
 
-    def among(self, rows: Ints | None) -> "Distances":
+    def among(self, rows: Ints | None) -> Distances:
         """Return the distances among these rows of X. None stands for all."""
         if rows is None or len(rows) == self.n:
             return self
         return self.take(self.positions_of(rows))
 
-    def against(self, targets: Matrix) -> "Distances":
+    def against(self, targets: Matrix) -> Distances:
         """Return the distances from these points to other prepared points."""
         return replace(self, targets=targets, symmetric=False)
 

@@ -30,7 +30,7 @@ class Distinct(NamedTuple):
     inverse: Any
 
     @classmethod
-    def unmerged(cls, distances: Distances) -> "Distinct":
+    def unmerged(cls, distances: Distances) -> Distinct:
         """Return all points as they are."""
         return cls(distances, slice(None), slice(None))
 

@@ -91,7 +91,7 @@ class Scale(NamedTuple):
         with np.errstate(over="ignore"):
             return np.ldexp(values, np.array(self.exponents, np.intc)[level], out=out)
 
-    def times(self, exponent: int) -> "Scale":
+    def times(self, exponent: int) -> Scale:
         """Return the scale of blocks that were divided by another 2 ** exponent."""
         return self._replace(exponents=tuple(own + exponent for own in self.exponents))
 

@@ -97,7 +97,7 @@ def have_equal_rows(A: Matrix, B: Matrix) -> bool:
 def _contents(X: Matrix) -> Iterable[Any]:
     """Yield a key for each row, which equal rows share."""
     if sparse.issparse(X):
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        spans = map(slice, X.indptr[:-1], X.indptr[1:], strict=True)
         return (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
     if X.dtype.kind != "O":
         return (row.tobytes() for row in X + X.dtype.type(0))  # The sum turns -0.0 into 0.0.

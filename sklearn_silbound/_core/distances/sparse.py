@@ -49,7 +49,7 @@ class Compressed(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, matrix: Matrix) -> "Compressed":
+    def of(cls, matrix: Matrix) -> Compressed:
         """Return views of a matrix's arrays."""
         return cls(matrix.indptr, matrix.indices, matrix.data)
 

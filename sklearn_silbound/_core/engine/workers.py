@@ -58,21 +58,21 @@ class Workers:
         return int(min(self.memory, _MOST_MEMORY) / self.n_jobs)
 
     @property
-    def quiet(self) -> "Workers":
+    def quiet(self) -> Workers:
         """The same workers without a progress bar."""
         return replace(self, verbose=False)
 
     @property
-    def serial(self) -> "Workers":
+    def serial(self) -> Workers:
         """The calling thread alone, for the work inside a task."""
         return Workers(n_jobs=1, local=True, memory=self.memory)
 
     @property
-    def here(self) -> "Workers":
+    def here(self) -> Workers:
         """The workers for tasks that must share this process's memory."""
         return self if self.local else replace(self.serial, verbose=self.verbose)
 
-    def for_job(self, seconds: float, least_bytes: int, threaded: bool = False) -> "Workers":
+    def for_job(self, seconds: float, least_bytes: int, threaded: bool = False) -> Workers:
         """Settle the number of threads for a job this long, of which each needs this memory.
 
         A `threaded` job gets several threads even in a default call.

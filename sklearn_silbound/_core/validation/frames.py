@@ -175,7 +175,7 @@ class Column(NamedTuple):
         filled[~self.missing] = numbers
         return filled
 
-    def take(self, rows: Ints | None) -> "Column":
+    def take(self, rows: Ints | None) -> Column:
         """Select rows. None selects all."""
         if rows is None:
             return self

@@ -81,11 +81,11 @@ class Clustering:
         light_sizes = np.bincount(self.codes, weights * ~is_heavy)[self.codes]
         return np.where(is_heavy, light_sizes, sizes - weights)
 
-    def merged(self, rows: Ints, weights: Weights) -> "Clustering":
+    def merged(self, rows: Ints, weights: Weights) -> Clustering:
         """Return the clustering of some members, which stand for all with these weights."""
         return replace(self, codes=self.codes[rows], weights=weights)
 
-    def check_scorable(self) -> "Clustering":
+    def check_scorable(self) -> Clustering:
         """Return the clustering, unless it is one cluster or has every point alone."""
         n = self.weights.n_points
         if not 2 <= self.n_clusters < n:

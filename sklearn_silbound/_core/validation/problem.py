@@ -58,7 +58,7 @@ class Data:
         """The weights of the rows in use."""
         return self.row_weights.take(self.index)
 
-    def take(self, rows: Ints | None) -> "Data":
+    def take(self, rows: Ints | None) -> Data:
         """Select or reorder points without touching X. None selects all."""
         if rows is None:
             return self
@@ -146,13 +146,13 @@ class Problem:
         """The data of the members."""
         return self.data.take(self.members)
 
-    def labelled(self, labels: Any, noise: bool = True) -> "Problem":
+    def labelled(self, labels: Any, noise: bool = True) -> Problem:
         """Return the problem with this clustering of its rows."""
         order = declared_order(labels)
         clustering = check_labels(respelled(labels), self.data.weights, noise=noise, order=order)
         return replace(self, labelling=clustering)
 
-    def admitted(self) -> "Problem":
+    def admitted(self) -> Problem:
         """Return the problem, unless its clustering has no score or is outside the family."""
         self.constraints.admit(self.clustering)
         return self

@@ -89,7 +89,7 @@ def encode_table(columns: list[Column], params: dict[str, Any], counted: Ints | 
             readings.append(ColumnReading(column.name, ASYMMETRIC))
         else:
             readings.append(_choose_reading(column.take(counted), position in categorical))
-    values = np.column_stack(list(map(_encode, columns, readings)))
+    values = np.column_stack(list(map(_encode, columns, readings, strict=True)))
     return Table(values, dict(enumerate(map(tuple, readings))), {"weights": weights})
 
 
@@ -109,7 +109,7 @@ def encode_later_rows(columns: list[Column], encoding: Encoding) -> Floats:
             column.refuse_nested()
         if reading.kind == TEXT:
             refuse_lookalikes(column.name, _levels_of(column, known=reading.detail))
-    return np.column_stack(list(map(_encode, columns, readings)))
+    return np.column_stack(list(map(_encode, columns, readings, strict=True)))
 
 
 def _choose_reading(column: Column, named_categorical: bool) -> ColumnReading:

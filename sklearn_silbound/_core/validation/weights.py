@@ -70,7 +70,7 @@ class Weights:
             return None
         return np.flatnonzero(self.given)
 
-    def take(self, rows: Ints | None) -> "Weights":
+    def take(self, rows: Ints | None) -> Weights:
         """Select or reorder rows. None selects all."""
         if rows is None:
             return self
@@ -78,7 +78,7 @@ class Weights:
             return Weights(len(rows))
         return Weights(len(rows), self.given[rows], self.relative)
 
-    def with_new_rows(self, count: int) -> "Weights":
+    def with_new_rows(self, count: int) -> Weights:
         """Return the weights of these rows, followed by `count` rows of one typical point each."""
         if self.given is None:
             return Weights(self.n + count)

@@ -26,7 +26,7 @@ class Widths(NamedTuple):
     neighbor: Ints
     width: Floats
 
-    def take(self, rows: Ints) -> "Widths":
+    def take(self, rows: Ints) -> Widths:
         """Select or reorder the points."""
         return Widths(self.a[rows], self.b[rows], self.neighbor[rows], self.width[rows])
 
@@ -116,7 +116,7 @@ class ClusterSums:
         size = self.sizes[cluster]
         _fold_cluster(totals, points, cluster, size, self.codes, self.own, self.b, self.neighbor)
 
-    def merge(self, other: "ClusterSums", start: int = 0) -> None:
+    def merge(self, other: ClusterSums, start: int = 0) -> None:
         """Fold in what was gathered elsewhere for the points from `start` on."""
         part = slice(start, start + len(other.codes))
         self.own[part] += other.own

@@ -1,10 +1,12 @@
 """The limits on the sizes of clusters, and the small separated ones that may be under the minimum.
 
-Such a cluster moves only as a whole, since each of its parts would otherwise draw a cluster of
-padding around it.
+A rare cluster is exempt while it is whole, and its cluster is near the minimum. Its points then
+stay where they are, since each of its parts would otherwise draw a cluster of padding around it.
 
 Throughout, means[c, i] is point i's mean distance to cluster c.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,48 +14,29 @@ from .._core.types import Floats, Ints
 from .space import Space
 from .starts import DECIMALS, lowest_rows
 
+#: In a cluster of over so many times the minimum, the points of a rare one are like any others.
+_NEAR_MINIMUM = 2
 
-class Minimum:
-    """What it takes for the clusters of a `space` to reach the weight `least`."""
 
-    def __init__(self, space: Space, least: float) -> None:
-        self.space = space
-        self.least = max(least, space.least_cluster)
-        #: The points of each exempt cluster.
-        self.exempt = [
-            points for points in space.rare_clusters if space.weights[points].sum() < least
-        ]
+class Minimum(NamedTuple):
+    """What a minimum size asks of one partition."""
 
-    def by_cluster(self, labels: Ints, n_clusters: int) -> Floats:
-        """Return the weight that each cluster must keep."""
-        minima = np.full(n_clusters, self.least)
-        for points in self._whole(labels):
-            minima[labels[points[0]]] = self.space.least_cluster
-        return minima
+    #: The weight that each cluster must keep.
+    by_cluster: Floats
+    #: The points that may move.
+    free: Ints
 
-    def free_points(self, labels: Ints) -> Ints:
-        """Return the points that may move by themselves."""
-        is_free = np.ones(len(labels), bool)
-        for points in self._whole(labels):
+
+def minimum_of(space: Space, labels: Ints, sizes: Floats, least: float) -> Minimum:
+    """Apply the least weight to the clusters of these labels and sizes."""
+    by_cluster = np.full(len(sizes), max(least, space.least_cluster))
+    is_free = np.ones(len(labels), bool)
+    for points in space.rare_under(least):
+        cluster = labels[points[0]]
+        if (labels[points] == cluster).all() and sizes[cluster] < _NEAR_MINIMUM * least:
+            by_cluster[cluster] = space.least_cluster
             is_free[points] = False
-        return np.flatnonzero(is_free)
-
-    def united(self, labels: Ints) -> Ints:
-        """Return new labels, in which each exempt cluster is where most of it was."""
-        labels = labels.copy()
-        for points in self.exempt:
-            labels[points] = np.bincount(labels[points], self.space.weights[points]).argmax()
-        return labels
-
-    def is_met(self, labels: Ints, sizes: Floats) -> bool:
-        """Tell whether all exempt clusters are whole, and all others within the limits."""
-        if len(self._whole(labels)) < len(self.exempt) or sizes.max() > self.space.most:
-            return False
-        return bool((sizes >= self.by_cluster(labels, len(sizes))).all())
-
-    def _whole(self, labels: Ints) -> list[Ints]:
-        """Return the exempt clusters that are whole. Only a caller's own start can part one."""
-        return [points for points in self.exempt if (labels[points] == labels[points[0]]).all()]
+    return Minimum(by_cluster, np.flatnonzero(is_free))
 
 
 def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | None:
@@ -63,11 +46,11 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
     """
     weights = space.weights
     n_clusters = len(means)
-    minimum = Minimum(space, least)
-    labels = minimum.united(labels)
-    minima = minimum.by_cluster(labels, n_clusters)
-    free = minimum.free_points(labels)
+    labels = labels.copy()
+    for points in space.rare_under(least):  # It goes whole to where most of it is.
+        labels[points] = np.bincount(labels[points], weights[points]).argmax()
     sizes = space.sizes(labels, n_clusters)
+    minima, free = minimum_of(space, labels, sizes, least)
 
     def move(point: int, target: int) -> None:
         source = labels[point]
@@ -92,7 +75,7 @@ def repaired(space: Space, labels: Ints, means: Floats, least: float) -> Ints | 
             if sizes[cluster] >= minima[cluster]:
                 break
     if (sizes < minima).any() or sizes.max() > space.most:
-        return _dealt(space, n_clusters, minimum.least)
+        return _dealt(space, n_clusters, minima.max())
     return labels
 
 

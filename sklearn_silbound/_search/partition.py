@@ -15,7 +15,7 @@ from .._core.types import Floats, Ints
 from .._core.validation import check_labels
 from .._scores.widths import ClusterSums, Widths, mean_width
 from .limits import SIZES, least_weight
-from .minimum import Minimum, repaired
+from .minimum import minimum_of, repaired
 from .moves import LEAST_GAIN, Movers, Rules, climb
 from .space import Space
 from .starts import DECIMALS
@@ -127,9 +127,7 @@ class Partition:
         In a large space, `most_rounds` limits the rounds of blocks, and a climb that `is_quick`
         makes no round over all points.
         """
-        minimum = Minimum(self.space, least)
-        minima = minimum.by_cluster(self.labels, self.n_clusters)
-        free = minimum.free_points(self.labels)
+        minima, free = minimum_of(self.space, self.labels, self.sizes, least)
         if self.space.is_small:
             self._climb_at_once(free, minima, effort)
         else:
@@ -233,7 +231,9 @@ class Partition:
 
 def within_limits(partition: Partition, least: float) -> Partition | None:
     """Return the partition, repaired if its sizes break a limit, or None if that fails."""
-    if Minimum(partition.space, least).is_met(partition.labels, partition.sizes):
+    sizes = partition.sizes
+    minima, _ = minimum_of(partition.space, partition.labels, sizes, least)
+    if (minima <= sizes).all() and sizes.max() <= partition.space.most:
         return partition
     labels = repaired(partition.space, partition.labels, partition.means, least)
     if labels is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core.context import Context
 from .._core.distances import join
-from .._core.engine.sweep import Block, EachRow, sweep_rows
+from .._core.engine.sweep import Block, Reducer, sweep_rows
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Clustering, check_labels
 from .._scores.widths import compute_widths, sum_by_group
@@ -33,7 +33,7 @@ class FittedClusters:
         labels = self.labels[twins]
         new = np.flatnonzero(twins < 0)
         if len(new):
-            reducer = EachRow(partial(_nearest_clusters, self.clustering))
+            reducer = Reducer(partial(_nearest_clusters, self.clustering))
             codes = sweep_rows(distances, reducer, self.context.workers, new)
             labels[new] = self.clustering.names[codes]
         return labels
@@ -46,7 +46,7 @@ class FittedClusters:
         widths = np.zeros(len(twins))
         new = np.flatnonzero(twins < 0)
         if len(new):
-            reducer = EachRow(partial(_new_widths, self.clustering))
+            reducer = Reducer(partial(_new_widths, self.clustering))
             widths[new] = sweep_rows(distances, reducer, self.context.workers, new)
         known = np.flatnonzero((twins >= 0) & (self.labels[twins] >= 0))
         if len(known):

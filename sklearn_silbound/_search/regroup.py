@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Floats, Ints
-from .minimum import Minimum
 from .partition import Effort, Partition, within_limits
 from .starts import DECIMALS, add_columns, is_below, means_like, rounded
 from .state import State, asw_of, stale_scores
@@ -127,7 +126,7 @@ def _splits(
     if len(members) < 2:
         return []
     groups = [_outskirt(best, members, least)]
-    for points in Minimum(space, least).exempt:
+    for points in space.rare_under(least):
         if (best.labels[points] == cluster).all():
             groups.append(points)
     # Halving one of two clusters after merging them is what every fresh start has done.

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._core.distances import Distances, MatrixReader
 from .._core.engine.shortcuts import full_matrix, stored
-from .._core.engine.sweep import Block, EachRow, sweep_rows
+from .._core.engine.sweep import Block, Reducer, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.types import Floats, Ints
 from .._core.validation import Clustering, Weights, check_labels
@@ -40,7 +40,7 @@ class Space:
     workers: Workers
     #: For a small space: row p holds the distances to p.
     all_columns: Floats | None = None
-    #: Each point's small separated cluster, as `rare` finds them, or -1. None stands for none.
+    #: Each point's rare cluster from `find_rare_clusters`, or -1. None stands for none.
     rare: Ints | None = None
     #: The weight that no cluster may pass.
     most: float = math.inf
@@ -109,6 +109,10 @@ class Space:
         names = np.unique(self.rare[self.rare >= 0])
         return [np.flatnonzero(self.rare == name) for name in names]
 
+    def rare_under(self, least: float) -> list[Ints]:
+        """Return those that are lighter than this."""
+        return [points for points in self.rare_clusters if self.weights[points].sum() < least]
+
     @property
     def block_size(self) -> int:
         """The number of columns to hold at once."""
@@ -174,7 +178,7 @@ class Space:
             add_columns(self.matrix, labels, self.weights, sums)
             return sums
         sum_rows = partial(_sum_rows, labels, n_clusters, self.distances.weights.given)
-        by_point = sweep_rows(self.distances, EachRow(sum_rows, cost=_SUM_COST), self.workers)
+        by_point = sweep_rows(self.distances, Reducer(sum_rows, cost=_SUM_COST), self.workers)
         return by_point.T.copy()
 
     def sums_to(self, points: Ints, labels: Ints, n_clusters: int, weights: Floats) -> Floats:

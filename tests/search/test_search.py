@@ -22,7 +22,9 @@ from sklearn_silbound._core.clock import Deadline
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
 from sklearn_silbound._search.limits import SIZES
+from sklearn_silbound._search.minimum import minimum_of
 from sklearn_silbound._search.sample import find_rare_clusters
+from sklearn_silbound._search.space import Space
 
 pytestmark = pytest.mark.filterwarnings("ignore:A cluster ended at the automatic minimum")
 
@@ -502,3 +504,15 @@ def test_a_rare_cluster_is_found_where_its_neighbours_lie_in_several_directions(
     X, truth = blobs_at([20, 900, 900, 100], [(0, 0), (-20, 0), (20, 0), (0, 12)])
     labels = search(4, n_init=3).fit_predict(X)
     assert len(set(zip(labels, truth, strict=True))) == 4
+
+
+def test_a_rare_cluster_frees_no_large_cluster_from_the_minimum():
+    X, truth = blobs_at([12, 300, 288], [(0, 20), (0, 0), (20, 0)])
+    context = make_context(X, metric="euclidean")
+    space = Space.unstored(context.distances, context.workers, rare=np.where(truth == 0, 0, -1))
+    inside = minimum_of(space, truth // 2, np.array([312.0, 288]), least=50)
+    assert inside.by_cluster.tolist() == [50, 50]
+    assert len(inside.free) == 600
+    alone = minimum_of(space, truth, np.array([12.0, 300, 288]), least=50)
+    assert alone.by_cluster[0] < 12
+    assert len(alone.free) == 588

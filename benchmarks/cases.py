@@ -17,7 +17,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sklearn_silbound as sb
 from sklearn_silbound._core.distances import prepare
-from sklearn_silbound._core.engine.sweep import EachRow, sweep_rows
+from sklearn_silbound._core.engine.sweep import Reducer, sweep_rows
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.validation import check_problem
 
@@ -50,7 +50,7 @@ def tfidf(n: int = 10_000) -> tuple[Any, Any]:
 def _floor(X: Any, metric: str, n_jobs: int | None, params: dict[str, Any]) -> None:
     """Only produce the blocks of all distances."""
     distances = prepare(check_problem(X, metric, params).data)
-    sweep_rows(distances, EachRow(lambda block: block.rows), get_workers(n_jobs))
+    sweep_rows(distances, Reducer(lambda block: block.rows), get_workers(n_jobs))
 
 
 def _papers_bound(X: Any, metric: str = "euclidean", m: int = 1, **params: Any) -> float:

@@ -8,7 +8,6 @@ from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_silbound._bounds import ceilings as _cache
-from sklearn_silbound._bounds.ceilings import CeilingReducer
 from sklearn_silbound._core.thresholds import THRESHOLDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -65,13 +64,13 @@ def sort_free():
 @pytest.fixture(scope="module")
 def triangle():
     """Score even a few rows from each pair once. Other modules leave them to whole rows."""
-    with patch.object(THRESHOLDS, "triangle", 0):
+    with patch.multiple(THRESHOLDS, triangle=0, triangle_per_cluster=0):
         yield
 
 
 @pytest.fixture
 def ceiling_sweeps(monkeypatch):
     """A list that grows by one for each sweep that computes ceilings."""
-    calls, finish = [], CeilingReducer.finish
-    monkeypatch.setattr(CeilingReducer, "finish", lambda *a: calls.append(1) or finish(*a))
+    calls, sweep = [], _cache.sweep_chunks
+    monkeypatch.setattr(_cache, "sweep_chunks", lambda *a: calls.append(1) or sweep(*a))
     return calls

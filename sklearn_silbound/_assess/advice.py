@@ -22,7 +22,7 @@ import numpy as np
 
 from .._core.context import Context
 from .._core.distances import Distances, Distinct, distinct
-from .._core.engine.sweep import Block, EachRow, sweep_rows
+from .._core.engine.sweep import Block, Reducer, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample, sample_rows
 from .._core.types import Floats, Ints
@@ -253,7 +253,7 @@ def proposed_moves(
     criteria = _Criteria(codes, own_columns, codes[reference.rows], reference.weights)
     if len(reference.rows) < distances.n:
         distances = distances.against(distances.points[reference.rows])
-    targets, ratios = sweep_rows(distances, EachRow(criteria, copies=3), workers, rows).T
+    targets, ratios = sweep_rows(distances, Reducer(criteria, copies=3), workers, rows).T
     moving = np.flatnonzero(targets >= 0)
     moving = moving[np.argsort(ratios[moving], kind="stable")]
     return Moves(rows[moving], targets[moving].astype(np.intp))

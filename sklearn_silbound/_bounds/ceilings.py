@@ -5,22 +5,22 @@ process and is keyed on a digest of the content. It holds results, never the dat
 for an entry, since the wait could take the very worker that is to compute it.
 """
 
-from dataclasses import dataclass, field, fields, replace
-from enum import Enum, auto
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 
 from .._core.context import Context
-from .._core.distances import Distances, Distinct
-from .._core.engine.shortcuts import merged_if_repeated, sweep_once
-from .._core.engine.sweep import Block, EachRow, Reducer, sweep_rows
+from .._core.distances import Distinct
+from .._core.engine.shortcuts import merged_if_repeated, with_stored_triangle
+from .._core.engine.sweep import Block, Reducer, sweep_chunks
 from .._core.engine.workers import Workers
 from .._core.sampling import Sample
 from .._core.thresholds import THRESHOLDS
-from .._core.types import Floats, Ints
+from .._core.types import Floats
 from .._core.validation import Constraints, Data, Weights, as_min_size
 from .buckets import N_BUCKETS
 from .multipliers import Choices, EdgeTable
@@ -56,7 +56,7 @@ class Ceilings:
     #: What gives the ceiling for any number of clusters, if the sweep kept a table.
     choices: Choices | None = field(repr=False)
     #: The position among the swept points of each row.
-    inverse: Any = field(default_factory=lambda: slice(None))
+    inverse: Any
 
     @property
     def points(self) -> Floats:
@@ -86,138 +86,64 @@ class Ceilings:
         return float((cluster_sums / sizes).mean())
 
 
-class Method(Enum):
-    """How a block's rows become ceilings."""
-
-    #: The sort-free search, once for each minimum size.
-    SEARCH = auto()
-    #: The same, and buckets for the table of multipliers.
-    SEARCH_AND_BUCKETS = auto()
-    #: One sort, which serves everything.
-    SORT = auto()
-
-
-@dataclass
-class _Found:
-    """What the rows so far have given."""
+class _Found(NamedTuple):
+    """What the rows of a chunk have given."""
 
     #: For each block, an array with a row of point ceilings for each family of clusterings.
     blocks: list[Floats]
-    table: EdgeTable | None
     #: For each block, the result of the function that shares the sweep.
     beside: list[Floats]
+    table: EdgeTable | None
 
 
-class CeilingReducer(Reducer):
-    """Gives the `Ceilings` of all points, or of the rows of a `sample`.
+@dataclass(frozen=True)
+class _ChunkCeilings:
+    """Turns the blocks of a chunk into what they give."""
 
-    `with_table` keeps the table of multipliers, which gives the ceiling for any number of clusters.
-    Each of `more_min_sizes` adds a family of clusterings that has no other limit. A
-    function `beside` sees each block first, so that silhouettes need no sweep of their own.
-    """
+    points: PointCeilings
+    #: The allowed sizes in each family. The table is for the first.
+    spans: list[Floats]
+    #: Whether one sort serves everything. If not, each family gets a sort-free search, and the
+    #: table gets buckets.
+    sorts: bool
+    #: The weight of each row in the table, or None if there is no table.
+    table_weights: Floats | None
+    beside: Reducer | None
 
-    def __init__(
-        self,
-        distances: Distances,
-        constraints: Constraints,
-        with_table: bool = False,
-        more_min_sizes: tuple[float, ...] = (),
-        sample: Sample | None = None,
-        beside: EachRow | None = None,
-    ) -> None:
-        self.beside = beside
-        weights = distances.weights
-        self.points = PointCeilings(weights, distances.to_copies)
-        self.constraints = constraints
-        self.with_table = with_table or constraints.max_clusters is not None
-        self.more_min_sizes = more_min_sizes
+    def __call__(self, blocks: Iterable[Block]) -> _Found:
+        points = self.points
+        table = None if self.table_weights is None else EdgeTable(points.weights)
+        found = _Found([], [], table)
+        for block in blocks:
+            rows, values = block
+            if self.beside:
+                found.beside.append(self.beside.function(block))
+            gains = None
+            if self.sorts or points.has_copies_apart(rows):
+                gains = points.sorted_gains(values, rows, *self.spans)
+                ceilings = [gains.best(spans) for spans in self.spans]
+            else:
+                ceilings = [points.searched_ceilings(values, rows, spans) for spans in self.spans]
+            found.blocks.append(np.array(ceilings))
+            if table is not None and self.table_weights is not None:
+                gains = gains or points.bucket_gains(values, rows, self.spans[0])
+                table.add(gains, self.spans[0], self.table_weights[rows])
+        return found
 
-        families = [constraints]
-        for size in more_min_sizes:
-            families.append(Constraints(as_min_size(size, weights.relative)))
-        #: The allowed sizes in each family. The table is for the first.
-        self.spans = [self.points.spans(family) for family in families]
-        #: The mean weight of a point, which is 1 unless the weights are relative.
-        self.table_unit = weights.total / weights.n_points
-
-        #: The weights of the swept rows in the means, and the same by row number.
-        self.swept_weights = weights
-        self.weight_of_row = weights.values
-        if sample is not None:
-            self.swept_weights = sample.weights
-            self.weight_of_row = np.zeros(weights.n)
-            self.weight_of_row[sample.rows] = sample.weights.values
-
-        self.method = self._fastest_method()
-        self._declare_costs()
-        if beside:
-            self.cost += beside.cost
-            self.copies = max(self.copies, beside.copies)
-
-    def _fastest_method(self) -> Method:
-        if not self.points.can_skip_sort(self.constraints):
-            return Method.SORT
-        if len(self.spans) >= THRESHOLDS.sorted_min_sizes:
-            return Method.SORT
-        if not self.with_table:
-            is_short = self.points.weights.is_plain and self.points.total < THRESHOLDS.sort_free
-            return Method.SORT if is_short else Method.SEARCH
-        if self.points.total >= THRESHOLDS.buckets:
-            return Method.SEARCH_AND_BUCKETS
-        return Method.SORT
-
-    def _declare_costs(self) -> None:
+    def reducer(self) -> Reducer:
         """Tell the engine the time and the memory that a block takes."""
         weights = self.points.weights
-        if not weights.is_plain:  # Under any method, some rows may have to be sorted.
-            self.copies += _WEIGHTED_SORT_COPIES
-        if self.method is Method.SORT:
-            self.cost = _SORT_COST if weights.is_plain else _WEIGHTED_SORT_COST
-        else:
-            self.cost = _SEARCH_COST * len(self.spans)
-        if self.method is Method.SEARCH_AND_BUCKETS:
-            self.cost += _BUCKET_COST
-            self.copies += _BUCKET_NUMBERS / weights.n
-
-    def start(self, rows: Ints) -> _Found:
-        table = EdgeTable(self.points.total, self.table_unit) if self.with_table else None
-        return _Found([], table, [])
-
-    def reduce(self, state: _Found, block: Block) -> None:
+        cost = _SEARCH_COST * len(self.spans)
+        # Under any method, some rows with weights may have to be sorted.
+        copies = 1.5 if weights.is_plain else 1.5 + _WEIGHTED_SORT_COPIES
+        if self.sorts:
+            cost = _SORT_COST if weights.is_plain else _WEIGHTED_SORT_COST
+        elif self.table_weights is not None:
+            cost += _BUCKET_COST
+            copies += _BUCKET_NUMBERS / weights.n
         if self.beside:
-            state.beside.append(self.beside.function(block))
-        rows = block.rows
-        gains = None
-        if self.method is Method.SORT or self.points.has_copies_apart(rows):
-            gains = self.points.sorted_gains(block.values, rows, *self.spans)
-            ceilings = [gains.best(spans) for spans in self.spans]
-        else:
-            ceilings = [
-                self.points.searched_ceilings(block.values, rows, spans) for spans in self.spans
-            ]
-        state.blocks.append(np.array(ceilings))
-
-        if state.table is not None:
-            if gains is None:
-                gains = self.points.bucket_gains(block.values, rows, self.spans[0])
-            state.table.add(gains, self.spans[0], self.weight_of_row[rows])
-
-    def merge(self, total: _Found, state: _Found) -> None:
-        total.blocks += state.blocks
-        total.beside += state.beside
-        if total.table is not None and state.table is not None:
-            total.table.merge(state.table)
-
-    def finish(self, total: _Found) -> tuple[Ceilings, list[Floats]]:
-        weights = self.swept_weights
-        points, *more_families = np.concatenate(total.blocks, axis=1)
-        by_min_size = {
-            size: weights.mean(ceilings)
-            for size, ceilings in zip(self.more_min_sizes, more_families, strict=True)
-        }
-        choices = None if total.table is None else total.table.choices(weights.total)
-        max_clusters = self.constraints.max_clusters
-        return Ceilings(points, weights, max_clusters, by_min_size, choices), total.beside
+            return Reducer(self, cost + self.beside.cost, max(copies, self.beside.copies))
+        return Reducer(self, cost, copies)
 
 
 def sweep_ceilings(
@@ -225,14 +151,54 @@ def sweep_ceilings(
     constraints: Constraints,
     workers: Workers,
     sample: Sample | None = None,
-    **settings: Any,
+    with_table: bool = False,
+    more_min_sizes: tuple[float, ...] = (),
+    beside: Reducer | None = None,
 ) -> tuple[Ceilings, list[Floats]]:
-    """Run a `CeilingReducer` with these settings. A `sample` is one of points that are unmerged."""
-    reducer = CeilingReducer(merged.distances, constraints, sample=sample, **settings)
-    if sample is not None:
-        return sweep_rows(merged.distances, reducer, workers, sample.rows)
-    ceilings, beside = sweep_once(merged.distances, reducer, workers)
-    return replace(ceilings, inverse=merged.inverse), beside
+    """Return the ceilings of all points, or of a `sample` of points that are unmerged.
+
+    `with_table` keeps the table of multipliers, which gives the ceiling for any number of clusters.
+    Each of `more_min_sizes` adds a family of clusterings that has no other limit. A function
+    `beside` sees each block first, so that silhouettes need no sweep of their own. Its results are
+    returned too.
+    """
+    distances = merged.distances
+    weights = distances.weights
+    points = PointCeilings(weights, distances.to_copies)
+    more = [Constraints(as_min_size(size, weights.relative)) for size in more_min_sizes]
+    spans = [points.spans(family) for family in (constraints, *more)]
+
+    # Short rows are faster to sort, and so are rows that serve many families.
+    with_table = with_table or constraints.max_clusters is not None
+    is_short = weights.is_plain and points.total < THRESHOLDS.sort_free
+    if with_table:
+        is_short = points.total < THRESHOLDS.buckets
+    serves_many = len(spans) >= THRESHOLDS.sorted_min_sizes
+    sorts = is_short or serves_many or not points.can_skip_sort(constraints)
+
+    if sample is None:
+        rows = None
+        weight_of_row = weights.values
+        distances, workers = with_stored_triangle(distances, workers)
+    else:
+        rows = sample.rows
+        weights = sample.weights
+        weight_of_row = np.bincount(rows, weights.values, distances.n).astype(np.float64)
+    of_chunk = _ChunkCeilings(points, spans, sorts, weight_of_row if with_table else None, beside)
+    total = of_chunk([])
+
+    def collect(found: _Found) -> None:
+        total.blocks.extend(found.blocks)
+        total.beside.extend(found.beside)
+        if total.table is not None and found.table is not None:
+            total.table.edges += found.table.edges
+
+    sweep_chunks(distances, of_chunk.reducer(), workers, rows, collect)
+    swept, *of_more = np.concatenate(total.blocks, axis=1)
+    by_min_size = dict(zip(more_min_sizes, map(weights.mean, of_more), strict=True))
+    choices = None if total.table is None else total.table.choices(weights.total)
+    most = constraints.max_clusters
+    return Ceilings(swept, weights, most, by_min_size, choices, merged.inverse), total.beside
 
 
 def compute_ceilings(context: Context, sample: Sample | None = None) -> Ceilings:

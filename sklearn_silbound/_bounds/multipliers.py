@@ -15,6 +15,7 @@ import numpy as np
 
 from .._core.jit import helper, kernel
 from .._core.types import Floats
+from .._core.validation import Weights
 from .gains import Gains, positions_within
 
 #: The grid is the floats with 8 bits of mantissa, so a slope's place in it is the head of its bits.
@@ -51,12 +52,12 @@ class Choices(NamedTuple):
 class EdgeTable:
     """The edges of the points' hulls, added up by their slopes.
 
-    The grid suits points that weigh 1, so sizes are measured in a `unit` of weight.
+    The grid suits points that weigh 1, so sizes are measured in the mean weight of a point.
     """
 
-    def __init__(self, total: float, unit: float) -> None:
-        self.unit = unit
-        self.total = total / unit
+    def __init__(self, weights: Weights) -> None:
+        self.unit = weights.total / weights.n_points
+        self.total = weights.total / self.unit
         # No edge between whole sizes is steeper than this. A steeper one goes into the last row.
         steepest = np.float64(self.total * self.total)
         last_head = (int(steepest.view(np.int64)) >> _DROPPED_BITS) + 1
@@ -66,10 +67,6 @@ class EdgeTable:
         """Add the hulls of some points over the allowed sizes, each times its weight."""
         hull = np.empty((2, gains.sizes.shape[1]))
         _add_hulls(gains.sizes, gains.gains, spans, self.unit, weights, *hull, self.edges)
-
-    def merge(self, other: EdgeTable) -> None:
-        """Add the hulls of other points."""
-        self.edges += other.edges
 
     def choices(self, added_weight: float) -> Choices:
         """Return the choices of all points, of which those that were added may be a sample."""

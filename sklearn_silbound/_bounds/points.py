@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from .._core.distances import join
-from .._core.engine.sweep import Block, EachRow, sweep_rows
+from .._core.engine.sweep import Block, Reducer, sweep_rows
 from .._core.engine.workers import Workers
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Constraints, Data, Weights
@@ -111,7 +111,7 @@ def joining_ceilings(
     ceilings = known[twins]
     without_twin = np.flatnonzero(twins < 0)
     if len(without_twin):
-        reducer = EachRow(_JoiningCeilings(fitted, constraints), cost=3, copies=3)
+        reducer = Reducer(_JoiningCeilings(fitted, constraints), cost=3, copies=3)
         ceilings[without_twin] = sweep_rows(distances, reducer, workers, without_twin)
     return ceilings
 

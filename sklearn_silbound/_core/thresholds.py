@@ -36,6 +36,8 @@ class Thresholds:
 
     #: Silhouettes come from each pair once. On fewer rows, ordering them takes what that saves.
     triangle: int = 256
+    #: And so many more for each cluster, or the table of sums would take it.
+    triangle_per_cluster: int = 12
     #: Squared Euclidean and cosine silhouettes come from centroids: from so many rows, and so many
     #: more for each cluster.
     centroids: int = 250

@@ -69,7 +69,7 @@ def widths_and_ceilings(
     sample: Sample | None = None,
     **settings: Any,
 ) -> tuple[list[Widths], Ceilings]:
-    """Sweep once for both. The settings are those of `CeilingReducer`."""
+    """Sweep once for both. The settings are those of `sweep_ceilings`."""
     merged = Distinct.unmerged(distances)
     if sample is None:
         merged = merged_if_repeated(distances, find_cells(clusterings), WEIGHT_COST)

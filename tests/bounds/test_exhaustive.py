@@ -149,7 +149,7 @@ def minimum_sizes(case):
 
 SEARCHED = {"sort_free": 0}
 MERGED = {"merge_copies": 0, "cost_of_weights": 0}
-TRIANGLE = {"triangle": 0}
+TRIANGLE = {"triangle": 0, "triangle_per_cluster": 0}
 STORED = {"store_triangle": 0, "slow_distance": 0, "triangle_band": 4}
 #: For each path: its thresholds, the function that marks it, and the weights that can take it.
 PATHS = {

@@ -7,7 +7,6 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 import joblib
 import numpy as np
@@ -23,7 +22,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import sklearn_silbound as sb
 from sklearn_silbound._core.distances import Distances, prepare
 from sklearn_silbound._core.distances.direct import Direct
-from sklearn_silbound._core.engine.sweep import _band_edges, tile_shape
+from sklearn_silbound._core.engine.sweep import tile_shape
 from sklearn_silbound._core.engine.workers import get_workers
 from sklearn_silbound._core.threads import single_blas
 from sklearn_silbound._core.validation import Data, Weights
@@ -82,21 +81,6 @@ def test_a_parallel_search_leaves_each_worker_its_share(monkeypatch):
     for outer, most in ((1, cores), (2, max(1, cores // 2))):
         [inner] = joblib.Parallel(outer, backend="loky")([joblib.delayed(get_workers)(-1)])
         assert inner.n_jobs == most
-
-
-def test_a_band_holds_whole_groups_or_a_part_of_one(rng):
-    for _ in range(300):
-        sizes = np.ceil(10 ** rng.uniform(0, rng.uniform(0, 6), rng.integers(1, 12))).astype(int)
-        bounds = np.append(0, sizes.cumsum())
-        n = bounds[-1]
-        n_bands = int(rng.integers(1, 50))
-        edges = np.array(_band_edges(bounds, n_bands))
-        assert edges[[0, -1]].tolist() == [0, n]
-        for top, bottom in pairwise(edges):
-            spans_groups = ((top < bounds) & (bounds < bottom)).any()
-            assert not spans_groups or {top, bottom} <= set(bounds)
-        areas = -np.diff((1 - edges / n) ** 2)
-        assert areas.max() <= 2 / n_bands + 2 / n
 
 
 def test_a_tile_of_very_wide_rows_is_narrow_enough_for_ctrl_c():

@@ -6,6 +6,7 @@ A block is in the cache just then, so checking it costs little, and no pass over
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -247,6 +248,16 @@ class Distances:
             inside = np.flatnonzero((columns >= 0) & (columns < out.shape[1]))
             out[inside, columns[inside]] = 0.0
         self._screen(rows, range(start, start + out.shape[1]), out)
+
+    def tiles(
+        self, rows: Ints, targets: range, width: int, buffer: Floats
+    ) -> Iterator[tuple[int, Floats]]:
+        """Yield these rows' distances to some targets in the buffer, each tile with its start."""
+        for left in targets[::width]:
+            n_columns = min(width, targets.stop - left)
+            tile = buffer[: len(rows) * n_columns].reshape(len(rows), n_columns)
+            self.fill(rows, left, tile)
+            yield left, tile
 
     def between(self, rows: Ints, targets: Ints) -> Floats:
         """Return the distances from these points to the listed targets, which must be distinct."""

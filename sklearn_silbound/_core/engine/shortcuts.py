@@ -16,7 +16,7 @@ from scipy import sparse
 from ..distances import BlockMaker, Distances, Distinct, MatrixReader, distinct
 from ..thresholds import THRESHOLDS
 from ..types import Floats, Ints
-from .sweep import Block, EachRow, Reducer, sweep_rows
+from .sweep import Block, Reducer, sweep_rows
 from .workers import Workers
 
 #: Merging takes time of its own, so it must leave at most this share of the rows that break even.
@@ -33,7 +33,7 @@ def available_memory() -> int:
 def full_matrix(distances: Distances, workers: Workers) -> Floats:
     """Return all distances, on the scale of their blocks."""
     if not workers.local:
-        return sweep_rows(distances, EachRow(_copy_of), workers)
+        return sweep_rows(distances, Reducer(_copy_of), workers)
     # Threads write into the one matrix, so that it is never held twice.
     matrix = np.empty((distances.n, distances.n_targets))
 
@@ -41,7 +41,7 @@ def full_matrix(distances: Distances, workers: Workers) -> Floats:
         matrix[block.rows[0] : block.rows[-1] + 1] = block.values
         return np.empty(0)
 
-    sweep_rows(distances, EachRow(store, cost=2), workers)
+    sweep_rows(distances, Reducer(store, cost=2), workers)
     return matrix
 
 
@@ -76,35 +76,23 @@ def merged_if_repeated(distances: Distances, groups: Ints | None, cost: float) -
     return distinct(distances, groups, _MARGIN * break_even)
 
 
-def sweep_once(distances: Distances, reducer: Reducer, workers: Workers) -> Any:
-    """Do as `sweep_rows` for all rows, with slow symmetric distances stored."""
-    if not _is_worth_storing(distances, workers):
-        return sweep_rows(distances, reducer, workers)
+def with_stored_triangle(distances: Distances, workers: Workers) -> tuple[Distances, Workers]:
+    """Before a sweep of all rows: store slow symmetric distances. Also return who reads them."""
     n = distances.n
     maker = distances.maker
-    distances.arranged()  # Once, before the threads would each do so.
-    seconds = maker.seconds_for(n * n / 2)
-    band_workers = workers.for_job(seconds, 1, maker.threaded)
     width = THRESHOLDS.triangle_band
+    is_slow = n >= THRESHOLDS.store_triangle and maker.cost >= THRESHOLDS.slow_distance
+    fits = workers.local and 8 * n * (n + width) <= workers.memory
+    # Sparse distances are only fast against all targets.
+    if not (is_slow and fits and distances.symmetric) or sparse.issparse(distances.points):
+        return distances, workers
+    distances.arranged()  # Once, before the threads would each do so.
+    band_workers = workers.for_job(maker.seconds_for(n * n / 2), 1, maker.threaded)
     columns = [range(left, min(left + width, n)) for left in range(0, n, width)]
     bands = band_workers.map(_make_band, distances, columns, maker.uses_blas)
-
     stored = replace(distances, points=np.arange(n), maker=_StoredTriangle(bands))
     # Reading uses no BLAS, but keeps the threads that a default call took in its place.
-    return sweep_rows(stored, reducer, replace(workers, n_jobs=band_workers.n_jobs))
-
-
-def _is_worth_storing(distances: Distances, workers: Workers) -> bool:
-    n = distances.n
-    triangle_bytes = 8 * n * (n + THRESHOLDS.triangle_band) / 2
-    return (
-        n >= THRESHOLDS.store_triangle
-        and distances.symmetric
-        and distances.maker.cost >= THRESHOLDS.slow_distance
-        and workers.local
-        and triangle_bytes <= workers.memory / 2
-        and not sparse.issparse(distances.points)  # Those are only fast against all targets.
-    )
+    return stored, replace(workers, n_jobs=band_workers.n_jobs)
 
 
 class _Band(NamedTuple):

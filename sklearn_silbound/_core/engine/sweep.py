@@ -1,18 +1,13 @@
 """Sweeps: passes over many distances that never hold them all.
 
 A sweep cuts its rows into *chunks*, each of which is one task for a worker. Within a chunk the
-distances are made one *block* at a time, and a `Reducer` takes what it needs from each. Chunks are
+distances are made one *block* at a time, and a function takes what it needs from each. Chunks are
 sized by time, so that the workers finish together. Blocks are sized by the cache and the memory.
-
-A reducer is shared by all threads and sent to other processes, so it changes nothing but the states
-that it hands out.
 """
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,68 +33,27 @@ _BLOCK_SECONDS = 0.1
 CACHED_DISTANCES = 2**17
 #: Short rows get no faster in higher blocks.
 _MOST_BLOCK_ROWS = 2048
-#: A task on the triangle holds this many bytes for each point, and this many for a tile's entry.
-_BAND_BYTES = 64
+#: A task on tiles holds this many bytes for each entry of one.
 _TILE_BYTES = 32
 #: Narrower tiles would save next to no memory, at a great cost in time.
 _NARROWEST_TILE = 16
 
-Chunk = Ints | range
-
 
 class Block(NamedTuple):
-    """The distances from some points to the targets from `start` on. It may be overwritten."""
+    """The distances from some points to all targets. It may be overwritten."""
 
     rows: Ints
-    start: int
-    #: values[r, j] is the distance from point rows[r] to target start + j.
     values: Floats
 
 
-class Reducer(ABC):
-    """Each task reduces its blocks into a state. The states are merged in order, then finished."""
+class Reducer(NamedTuple):
+    """A function of blocks. All threads share it, and it may be sent to other processes."""
 
+    function: Callable[[Any], Any]
     #: A rough time for a pair in nanoseconds.
-    cost = 1.0
-    #: The memory that making and reducing a block takes, in blocks.
-    copies = 1.5
-
-    @abstractmethod
-    def start(self, rows: Ints) -> Any:
-        """Return the empty state of a task over these rows, or of the whole sweep."""
-
-    @abstractmethod
-    def reduce(self, state: Any, block: Block) -> None:
-        """Add a block to a task's state."""
-
-    @abstractmethod
-    def merge(self, total: Any, state: Any) -> None:
-        """Add the state of the next task to that of the sweep."""
-
-    @abstractmethod
-    def finish(self, total: Any) -> Any:
-        """Return the result of the sweep."""
-
-
-@dataclass
-class EachRow(Reducer):
-    """Gives a result for each row, from a function of a block."""
-
-    function: Callable[[Block], Any]
     cost: float = 1.0
+    #: The memory that making and reducing a block takes, in blocks.
     copies: float = 1.5
-
-    def start(self, rows: Ints) -> list:
-        return []
-
-    def reduce(self, state: list, block: Block) -> None:
-        state.append(self.function(block))
-
-    def merge(self, total: list, state: list) -> None:
-        total += state
-
-    def finish(self, total: list) -> Any:
-        return np.concatenate(total)
 
 
 def check_sweepable(n: int) -> None:
@@ -114,7 +68,25 @@ def check_sweepable(n: int) -> None:
 def sweep_rows(
     distances: Distances, reducer: Reducer, workers: Workers, rows: Ints | None = None
 ) -> Any:
-    """Reduce the distances from all points, or from `rows`, to all targets, in whole rows."""
+    """Return a result for all points, or for `rows`, from a function of one block."""
+    results: list[Any] = []
+    each_block = reducer._replace(function=partial(_reduce_each, reducer.function))
+    sweep_chunks(distances, each_block, workers, rows, results.extend)
+    return np.concatenate(results)
+
+
+def _reduce_each(function: Callable[[Block], Any], blocks: Iterator[Block]) -> list[Any]:
+    return list(map(function, blocks))
+
+
+def sweep_chunks(
+    distances: Distances,
+    reducer: Reducer,
+    workers: Workers,
+    rows: Ints | None,
+    collect: Callable[[Any], None],
+) -> None:
+    """Apply a function to the blocks of each chunk, and `collect` its results in order."""
     maker = distances.maker
     width = distances.n_targets
     if rows is None:
@@ -134,26 +106,23 @@ def sweep_rows(
     if chunk_size > height:  # A chunk of whole blocks ends in no low, slow one.
         chunk_size -= chunk_size % height
     chunks = [rows[top : top + chunk_size] for top in range(0, len(rows), chunk_size)]
-    sweep = _Sweep(distances, reducer, height, width, triangle=False)
-    return _run(sweep, rows, chunks, workers)
+    if workers.local:
+        distances.arranged()  # Once, before the threads would each do so.
+    task = partial(_reduce_chunk, reducer.function, height)
+    workers.run(task, distances, chunks, lambda _, result: collect(result), maker.uses_blas)
 
 
-def sweep_triangle(distances: Distances, reducer: Reducer, workers: Workers, bounds: Ints) -> Any:
-    """Reduce symmetric distances in tiles, from each few rows' own square to the right.
+def _reduce_chunk(function: Callable, height: int, distances: Distances, chunk: Ints) -> Any:
+    rows = np.array(chunk)  # Other processes get their arrays read-only.
+    buffer = np.empty((min(height, len(rows)), distances.n_targets))
 
-    Group g holds the points from bounds[g] to bounds[g + 1]. A task, or *band* of rows, holds
-    whole groups, or else a part of one.
-    """
-    n = distances.n
-    maker = distances.maker
-    check_sweepable(n)
-    seconds = (maker.cost + reducer.cost) * n * n / 2 * NANOSECOND
-    workers = workers.for_job(seconds, _BAND_BYTES * n, maker.threaded)
-    height, width = tile_shape(distances, workers)
-    n_bands = count_tasks(seconds, workers)
-    bands = [range(top, bottom) for top, bottom in pairwise(_band_edges(bounds, n_bands))]
-    sweep = _Sweep(distances, reducer, height, width, triangle=True)
-    return _run(sweep, range(n), bands, workers)
+    def blocks() -> Iterator[Block]:
+        for top in range(0, len(rows), height):
+            points = rows[top : top + height]
+            distances.fill(points, 0, buffer[: len(points)])
+            yield Block(points, buffer[: len(points)])
+
+    return function(blocks())
 
 
 def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
@@ -164,7 +133,6 @@ def tile_shape(distances: Distances, workers: Workers) -> tuple[int, int]:
     # Time narrows a tile down to a square at most, since a lower one would make slow products.
     width_in_time = max(int(_BLOCK_SECONDS / distances.maker.seconds_for(height)), height)
     width = min(width, distances.n, width_in_memory, width_in_time)
-    # The first tile of some rows must hold their whole square, so it is no higher than wide.
     return min(height, width, max(1, most_entries // width)), width
 
 
@@ -178,83 +146,3 @@ def count_tasks(seconds: float, workers: Workers) -> int:
     worthwhile = 1 + math.ceil(seconds / workers.n_jobs / _SHORTEST_TASK_SECONDS)
     for_balance = min(worthwhile, _TASKS_PER_THREAD) * workers.n_jobs
     return max(for_progress, for_balance)
-
-
-def _band_edges(bounds: Ints, n_bands: int) -> list[int]:
-    """Cut the triangle's rows into about this many bands of like area."""
-    n = int(bounds[-1])
-    if n_bands == 1:
-        return [0, n]
-    cuts = _first_row_of(np.arange(1, n_bands) / n_bands, n).clip(max=n - 1)
-
-    # A cut moves up to the start of its group. A group with the area of some bands is cut into
-    # that many equal parts, since a sliver would read all targets for a few rows.
-    edges = {0, n}
-    for group in np.unique(np.searchsorted(bounds, cuts, side="right") - 1):
-        start, stop = bounds[group : group + 2].tolist()
-        from_start = (1 - start / n) ** 2
-        from_stop = (1 - stop / n) ** 2
-        n_parts = round((from_start - from_stop) * n_bands)
-        edges.add(start)
-        if n_parts:
-            edges.update(_first_row_of(np.linspace(from_start, from_stop, n_parts + 1), n).tolist())
-    return sorted(edges)
-
-
-def _first_row_of(areas: Floats, n: int) -> Ints:
-    """Return the rows from which on the triangle has these shares of its area."""
-    return np.rint(n * (1 - np.sqrt(areas))).astype(np.intp)
-
-
-@dataclass(frozen=True)
-class _Sweep:
-    """What every task of a sweep needs."""
-
-    distances: Distances
-    reducer: Reducer
-    #: The shape of a full block.
-    height: int
-    width: int
-    #: Whether the blocks of some rows begin at their own square, and not at the first target.
-    triangle: bool
-
-    def blocks(self, rows: Ints) -> Iterator[Block]:
-        """Yield the blocks of these rows, from left to right and then down, all in one buffer."""
-        n_targets = self.distances.n_targets
-        buffer = np.empty(min(self.height, len(rows)) * self.width)
-        for top in range(0, len(rows), self.height):
-            points = rows[top : top + self.height]
-            first_target = points[0] if self.triangle else 0
-            for left in range(first_target, n_targets, self.width):
-                width = min(self.width, n_targets - left)
-                values = buffer[: len(points) * width].reshape(len(points), width)
-                self.distances.fill(points, left, values)
-                yield Block(points, left, values)
-
-
-def _as_rows(chunk: Chunk) -> Ints:
-    """Return a private array, since other processes get theirs read-only."""
-    if isinstance(chunk, range):
-        return np.arange(chunk.start, chunk.stop)
-    return np.array(chunk)
-
-
-def _reduce_chunk(sweep: _Sweep, chunk: Chunk) -> Any:
-    rows = _as_rows(chunk)
-    state = sweep.reducer.start(rows)
-    for block in sweep.blocks(rows):
-        sweep.reducer.reduce(state, block)
-    return state
-
-
-def _run(sweep: _Sweep, rows: Chunk, chunks: Sequence[Chunk], workers: Workers) -> Any:
-    reducer = sweep.reducer
-    total = reducer.start(_as_rows(rows))
-
-    def collect(_: Chunk, state: Any) -> None:
-        reducer.merge(total, state)
-
-    if workers.local:
-        sweep.distances.arranged()  # Once, before the threads would each do so.
-    workers.run(_reduce_chunk, sweep, chunks, collect, sweep.distances.maker.uses_blas)
-    return reducer.finish(total)

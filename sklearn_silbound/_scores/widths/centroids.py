@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._core.distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
-from ..._core.engine.sweep import Block, EachRow, sweep_rows
+from ..._core.engine.sweep import Block, Reducer, sweep_rows
 from ..._core.engine.workers import Workers
 from ..._core.types import Floats, Ints
 from ..._core.validation import Clustering
@@ -46,10 +46,10 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
     to_centroids = Distances.of(points, plain_maker(points, "sqeuclidean")).against(centroids)
 
     # A first sweep finds the variances, which the second needs for every cluster.
-    pick_own = EachRow(partial(_to_own_centroid, codes), cost=0.1)
+    pick_own = Reducer(partial(_to_own_centroid, codes), cost=0.1)
     to_own = sweep_rows(to_centroids, pick_own, workers.quiet)
     variances = averaging @ (to_own + lifts)
-    fold = EachRow(_FoldCentroids(codes, clustering.sizes, variances, lifts), copies=3)
+    fold = Reducer(_FoldCentroids(codes, clustering.sizes, variances, lifts), copies=3)
     own, b, neighbor = sweep_rows(to_centroids, fold, workers).T
     own -= 2 * lifts * weights  # A row's own entry is 0, also for a row of zeros.
     mates = clustering.mates()

@@ -27,8 +27,6 @@ _WALK_COST = 1.0
 _OTHER_NUMBERS = 3
 #: A walk jumps between the rows of its table, so wider rows would not stay in the cache.
 _MOST_CLUSTERS = 64
-#: So many rows of a table are transposed at a time, within the cache.
-_TRANSPOSED_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -44,18 +42,18 @@ def column_widths(distances: Distances, clustering: Clustering, workers: Workers
     """Return the widths of all points."""
     columns = _sort_columns(distances.points, clustering, workers)
 
-    # Each task takes as many clusters as its table of sums has room for.
+    # Each task takes as many clusters as its table of sums, and the transpose, have room for.
     n_clusters = clustering.n_clusters
     column_bytes = 8 * distances.n
     seconds = columns.values.size * n_clusters * _WALK_COST * NANOSECOND
-    workers = workers.for_job(seconds, (_OTHER_NUMBERS + 1) * column_bytes)
+    workers = workers.for_job(seconds, (_OTHER_NUMBERS + 2) * column_bytes)
     fair_share = math.ceil(n_clusters / workers.n_jobs)
-    room = workers.share // column_bytes - _OTHER_NUMBERS
+    room = (workers.share // column_bytes - _OTHER_NUMBERS) // 2
     step = max(1, min(fair_share, room, _MOST_CLUSTERS))
     chunks = [range(first, min(first + step, n_clusters)) for first in range(0, n_clusters, step)]
 
     total = ClusterSums(clustering.codes, clustering.sizes)
-    workers.run(_sum_clusters, columns, chunks, lambda _, sums: total.merge(sums))
+    workers.run(_sum_clusters, columns, chunks, lambda part, table: total.add(table, part.start))
     return total.widths(clustering.mates(), distances.copy_sums)
 
 
@@ -77,17 +75,14 @@ def _order_column(values: Floats, feature: int) -> Ints:
     return np.argsort(values[feature])
 
 
-def _sum_clusters(columns: _SortedColumns, clusters: range) -> ClusterSums:
-    """Return the sums from all points to these clusters."""
+def _sum_clusters(columns: _SortedColumns, clusters: range) -> Floats:
+    """Return the sums from all points to these clusters, as sums[cluster, point]."""
     clustering = columns.clustering
     codes = clustering.codes
     table = np.zeros((len(codes), len(clusters)))
     for values, order in zip(columns.values, columns.orders, strict=True):
         _add_column(values, order, codes, clustering.weights.given, clusters.start, table)
-    sums = ClusterSums(codes, clustering.sizes)
-    for top in range(0, len(table), _TRANSPOSED_ROWS):
-        sums.add(table[top : top + _TRANSPOSED_ROWS].T.copy(), clusters.start, top)
-    return sums
+    return table.T.copy()
 
 
 @summing_kernel

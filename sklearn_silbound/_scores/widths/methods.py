@@ -31,6 +31,8 @@ from .triangle import triangle_widths
 
 #: The nanoseconds that weights add to a pair.
 _WEIGHT_COST = 0.2
+#: The triangle holds a table of all clusters and points, and as much again in each direction.
+_TRIANGLE_TABLES = 3
 
 
 def compute_widths(
@@ -79,7 +81,10 @@ def _from_pairs(
     plan = plan_pruning(distances, clustering, workers, rows)
     if plan is not None:
         return pruned_widths(distances, clustering, workers, rows, plan)
-    if rows is None and distances.symmetric and distances.n >= THRESHOLDS.triangle:
+    table_bytes = _TRIANGLE_TABLES * 8 * clustering.n_clusters * distances.n
+    fewest = THRESHOLDS.triangle + THRESHOLDS.triangle_per_cluster * clustering.n_clusters
+    suits_triangle = distances.n >= fewest and table_bytes <= workers.memory
+    if rows is None and distances.symmetric and suits_triangle:
         return triangle_widths(distances, clustering, workers)
     [widths] = row_widths(distances, [clustering], workers, rows)
     return widths

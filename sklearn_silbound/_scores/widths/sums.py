@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.distances import Distances
-from ..._core.engine.sweep import Block, EachRow, sweep_rows
+from ..._core.engine.sweep import Block, Reducer, sweep_rows
 from ..._core.engine.workers import Workers
 from ..._core.jit import kernel
 from ..._core.sampling import Sample
@@ -102,34 +102,23 @@ class ClusterSums:
         self.b = np.full(len(codes), np.inf)
         self.neighbor = np.zeros(len(codes), np.intp)
 
-    def add(self, table: Floats, first: int = 0, start: int = 0) -> None:
-        """Fold in table[c, i], the weighted sum from point start + i to cluster first + c.
-
-        Only the sum to a point's own cluster may come in parts.
-        """
-        part = slice(start, None)
-        codes = self.codes[part]
-        _fold(table, first, self.sizes, codes, self.own[part], self.b[part], self.neighbor[part])
+    def add(self, table: Floats, first: int = 0) -> None:
+        """Fold in table[c, i], the weighted sum from point i to cluster first + c."""
+        _fold(table, first, self.sizes, self.codes, self.own, self.b, self.neighbor)
 
     def add_cluster(self, cluster: int, points: Ints, totals: Floats) -> None:
-        """Fold in the weighted sums from these points to one cluster, under the rule of `add`."""
+        """Fold in these points' weighted sums to one cluster. Its members' may come in parts."""
         size = self.sizes[cluster]
         _fold_cluster(totals, points, cluster, size, self.codes, self.own, self.b, self.neighbor)
-
-    def merge(self, other: ClusterSums, start: int = 0) -> None:
-        """Fold in what was gathered elsewhere for the points from `start` on."""
-        part = slice(start, start + len(other.codes))
-        self.own[part] += other.own
-        is_nearer = other.b < self.b[part] * _NEARER
-        np.copyto(self.neighbor[part], other.neighbor, where=is_nearer)
-        np.minimum(self.b[part], other.b, out=self.b[part])
 
     def columns(self) -> Floats:
         """Return a row for each point, with the first three arguments of `widths_from`."""
         return np.column_stack([self.own, self.b, self.neighbor])
 
-    def widths(self, mates: Floats, copy_sums: Floats) -> Widths:
-        return widths_from(self.own, self.b, self.neighbor, mates, copy_sums)
+    def widths(self, mates: Floats, copy_sums: Floats, rows: Ints | None = None) -> Widths:
+        """Return the widths of all these points, or of `rows`. See `widths_from`."""
+        found: Any = self.own, self.b, self.neighbor, mates, copy_sums
+        return widths_from(*(values if rows is None else values[rows] for values in found))
 
 
 def widths_from(own: Floats, b: Floats, neighbor: Any, mates: Floats, copy_sums: Floats) -> Widths:
@@ -226,9 +215,9 @@ class RowWidths:
             codes[self.cells] = clustering.codes
 
     @property
-    def reducer(self) -> EachRow:
+    def reducer(self) -> Reducer:
         # Beside a block lie its sums by cell, their transpose, and one clustering's sums.
-        return EachRow(self._sum_block, cost=0.6, copies=1.5 + 3 * self.n_cells / len(self.cells))
+        return Reducer(self._sum_block, cost=0.6, copies=1.5 + 3 * self.n_cells / len(self.cells))
 
     def _sum_block(self, block: Block) -> Floats:
         """Return the three numbers of `ClusterSums`, by row and clustering."""

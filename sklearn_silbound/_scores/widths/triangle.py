@@ -1,22 +1,17 @@
-"""Silhouettes from each pair once, for symmetric distances, in memory linear in n.
+"""Silhouettes from each pair once, for symmetric distances.
 
 The points are ordered by cluster, and only the upper triangle of their matrix is made, in tiles.
 Each distance then counts twice. *Along* its row, it adds to the sum from the row's point to the
 column's cluster. *Down* its column, it adds to that from the column's point to the row's cluster.
-
-A sum is folded into `ClusterSums` as soon as its cluster ends, so no table of all points and
-clusters is kept. The sum of a cluster that a tile's edge cuts off stays *open* for the next tile.
-
-The first tile of some rows begins with their own square, which holds both of its triangles. So the
-square counts only along the rows.
 """
 
-from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.distances import Distances
-from ..._core.engine.sweep import Block, Reducer, sweep_triangle
+from ..._core.engine.sweep import count_tasks, tile_shape
 from ..._core.engine.workers import Workers
 from ..._core.jit import summing_kernel
 from ..._core.types import Floats, Ints
@@ -24,150 +19,102 @@ from ..._core.validation import Clustering
 from .sums import ClusterSums, Widths
 
 
+class _Triangle(NamedTuple):
+    """What every task needs."""
+
+    distances: Distances
+    #: The rising cluster of each point. Cluster c holds those from bounds[c] up to bounds[c + 1].
+    codes: Ints
+    bounds: Ints
+    #: The greatest shape of a tile.
+    height: int
+    width: int
+
+
 def triangle_widths(distances: Distances, clustering: Clustering, workers: Workers) -> Widths:
     """Return the widths of all points."""
     order = np.argsort(clustering.codes, kind="stable")
     ordered = distances.take(order)
-    reducer = TriangleSums(clustering.codes[order], clustering.sizes, ordered.weights.given)
-    sums = sweep_triangle(ordered, reducer, workers, reducer.bounds)
-    widths = sums.widths(clustering.mates()[order], ordered.copy_sums)
-    positions = np.empty_like(order)
-    positions[order] = np.arange(len(order))
-    return widths.take(positions)
+    sums = ClusterSums(clustering.codes[order], clustering.sizes)
+    sums.add(_table_of_sums(ordered, sums.codes, workers))
+    return sums.widths(clustering.mates()[order], ordered.copy_sums).take(np.argsort(order))
 
 
-@dataclass
-class _Band:
-    """What the rows from `first` to before `stop` add to the sums of the points from `first` on."""
+def _table_of_sums(distances: Distances, codes: Ints, workers: Workers) -> Floats:
+    """Return the weighted sums of distances as sums[cluster, point], for rising `codes`."""
+    n = distances.n
+    maker = distances.maker
+    seconds = maker.seconds_for(n * n / 2)
+    workers = workers.for_job(seconds, 8 * n, maker.threaded)
 
-    first: int
-    stop: int
-    sums: ClusterSums
-    #: The open sum of each row of the current tile.
-    open_along: Floats
-    #: The open sum of each point from `first` on.
-    open_down: Floats
+    # Each task takes a band of rows, with about equally many pairs.
+    n_bands = count_tasks(seconds, workers)
+    edges = np.unique(np.rint(n * (1 - np.sqrt(np.linspace(0, 1, n_bands + 1)))).astype(int))
+    bands = [range(top, bottom) for top, bottom in pairwise(edges.tolist())]
+    bounds = np.searchsorted(codes, np.arange(codes[-1] + 2))
+    table = np.zeros((codes[-1] + 1, n))
+
+    def collect(band: range, found: tuple[Floats, Floats]) -> None:
+        along, down = found
+        from_band_on = table[codes[band.start] :, band.start :]
+        from_band_on[:, : len(band)] += along
+        from_band_on[: len(down)] += down
+
+    triangle = _Triangle(distances, codes, bounds, *tile_shape(distances, workers))
+    distances.arranged()  # Once, before the threads would each do so.
+    workers.run(_sum_band, triangle, bands, collect, maker.uses_blas)
+    return table
 
 
-class TriangleSums(Reducer):
-    """Gives the `ClusterSums` of points that are ordered by cluster."""
-
-    cost = 0.1
-
-    def __init__(self, codes: Ints, sizes: Floats, weights: Floats | None) -> None:
-        self.sizes = sizes
-        self.weights = weights
-        #: With one more, so that the last cluster ends as the others do.
-        self.codes = np.append(codes, len(sizes))
-        #: Cluster c holds the points from bounds[c] to before bounds[c + 1].
-        self.bounds = np.searchsorted(self.codes, np.arange(len(sizes) + 1))
-
-    def start(self, rows: Ints) -> _Band:
-        codes = self.codes[rows[0] : -1]
-        return _Band(
-            first=rows[0],
-            stop=rows[-1] + 1,
-            sums=ClusterSums(codes, self.sizes),
-            open_along=np.empty(len(rows)),
-            open_down=np.zeros(len(codes)),
-        )
-
-    def reduce(self, band: _Band, block: Block) -> None:
-        top = block.rows[0]
-        left = block.start
-        open_down = band.open_down[left - band.first :]
-        bottom = top + len(block.rows)
-        right = left + block.values.shape[1]
-        past_square = min(max(left, bottom), right)
-        along = np.empty((self.codes[right] - self.codes[left], bottom - top))
-        down = np.empty((self.codes[bottom] - self.codes[top], right - past_square))
-        clusters = self.codes, self.bounds, self.weights
-        _sum_tile(block.values, top, left, *clusters, band.open_along, open_down, along, down)
-        if len(along):
-            band.sums.add(along, self.codes[left], top - band.first)
-        if not down.size:
-            return
-        past_square -= band.first
-        cluster = self.codes[top]
-        if self.bounds[cluster] < band.first:
-            # Earlier bands hold a part of this cluster, so `merge` must complete its sums.
-            band.open_down[past_square : past_square + down.shape[1]] = down[0]
-        else:
-            band.sums.add(down, cluster, past_square)
-
-    def merge(self, total: _Band, band: _Band) -> None:
-        total.sums.merge(band.sums, band.first)
-        cluster = self.codes[band.first]
-        cluster_start, cluster_stop = self.bounds[cluster : cluster + 2]
-        if cluster_start == band.first and cluster_stop <= band.stop:
-            return
-        # The band holds a part of one cluster. Its sums to later points wait for the last part.
-        total.open_down[band.stop :] += band.open_down[band.stop - band.first :]
-        if band.stop == cluster_stop:
-            total.sums.add(total.open_down[None, cluster_start:], cluster, cluster_start)
-            total.open_down[:] = 0.0
-
-    def finish(self, total: _Band) -> ClusterSums:
-        return total.sums
+def _sum_band(triangle: _Triangle, band: range) -> tuple[Floats, Floats]:
+    """Return a band's sums along and down. Both begin at its first cluster and its first point."""
+    distances, codes, bounds, height, width = triangle
+    first = band.start
+    along = np.zeros((codes[-1] + 1 - codes[first], len(band)))
+    down = np.zeros((codes[band[-1]] + 1 - codes[first], distances.n - first))
+    weights = distances.weights.given
+    buffer = np.empty(height * width)
+    for top in band[::height]:
+        rows = np.arange(top, min(top + height, band.stop))
+        for left, tile in distances.tiles(rows, range(top, distances.n), width, buffer):
+            _add_tile(tile, top, left, first, codes, bounds, weights, along, down)
+    return along, down
 
 
 @summing_kernel
-def _sum_tile(
+def _add_tile(
     tile: Floats,
     top: int,
     left: int,
+    first: int,
     codes: Ints,
     bounds: Ints,
     weights: Floats | None,
-    open_along: Floats,
-    open_down: Floats,
     along: Floats,
     down: Floats,
 ) -> None:
-    """Find the sums, along and down, of the clusters that end in this tile.
+    """Add the distances right of the diagonal to the sums of both of their points.
 
     tile : the distances from the points from `top` on to those from `left` on
-    codes, bounds : as in `TriangleSums`
+    first : the first point of the band
+    codes, bounds : as in `_Triangle`
     weights : the weight of each point, or None for 1
-    open_along : each row's open sum, updated in place
-    open_down : the same for each point from `left` on
-    along : along[c, r] gets the sum from row r to the c-th cluster among the columns
-    down : down[c, j] gets that from the j-th column past the square to the rows' c-th cluster
+    along, down : as `_sum_band` returns them, updated in place
     """
     right = left + tile.shape[1]
-    past_square = right - down.shape[1]
-    column_sums = open_down[: right - left]
     for r in range(len(tile)):
         point = top + r
         row_weight = 1.0 if weights is None else weights[point]
-        # A point's row goes on with the sum that the rows above left open in its column.
-        row_sum = column_sums[r] if left == top else open_along[r]
-
-        # Take the row in runs of one cluster, each wholly inside or outside the square.
-        start = left
+        start = max(left, point + 1)
+        # Take the row in runs of one cluster.
         while start < right:
-            if start < past_square:
-                stop = min(bounds[codes[start] + 1], past_square)
-                weight_down = 0.0
-            else:
-                stop = min(bounds[codes[start] + 1], right)
-                weight_down = row_weight
+            stop = min(bounds[codes[start] + 1], right)
             run = tile[r, start - left : stop - left]
-            run_sums = column_sums[start - left :]
+            column_sums = down[codes[point] - codes[first], start - first :]
+            total = 0.0
             for j in range(len(run)):
                 column_weight = 1.0 if weights is None else weights[np.uint64(start + j)]
-                row_sum += run[j] * column_weight
-                run_sums[j] += run[j] * weight_down
-            if codes[stop] != codes[start]:
-                along[codes[start] - codes[left], r] = row_sum
-                row_sum = 0.0
+                total += run[j] * column_weight
+                column_sums[j] += run[j] * row_weight
+            along[codes[start] - codes[first], point - first] += total
             start = stop
-        open_along[r] = row_sum
-
-        # The last row of a cluster completes the sums down the columns.
-        if codes[point + 1] != codes[point]:
-            completed = down[codes[point] - codes[top]]
-            open_sums = column_sums[past_square - left :]
-            for j in range(len(completed)):
-                completed[j] = open_sums[j]
-                open_sums[j] = 0.0

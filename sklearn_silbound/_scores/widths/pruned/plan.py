@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._core.distances import Distances, plain_maker
-from ...._core.engine.sweep import Block, EachRow, sweep_rows
+from ...._core.engine.sweep import Block, Reducer, sweep_rows
 from ...._core.engine.workers import Workers
 from ...._core.jit import summing_helper, summing_kernel
 from ...._core.thresholds import THRESHOLDS
@@ -57,7 +57,7 @@ def find_candidates(moments: Moments, codes: Ints, rows: Ints, workers: Workers)
     """List the other clusters that may be nearest to each of these points."""
     maker = plain_maker(moments.points, "sqeuclidean")
     to_centres = Distances.of(moments.points, maker).against(moments.centres)
-    reducer = EachRow(_Screen(moments, codes), cost=BOUND_COST, copies=3)
+    reducer = Reducer(_Screen(moments, codes), cost=BOUND_COST, copies=3)
     return sweep_rows(to_centres, reducer, workers.quiet, rows)
 
 

@@ -76,8 +76,6 @@ uncached_kernel = partial(_jit, nogil=True)
 #: through which Python would call it.
 helper = partial(_jit, no_cpython_wrapper=True)
 summing_helper = partial(helper, fastmath=_REORDER)
-#: Pasted into its caller, where constant arguments select one branch.
-inlined = partial(helper, inline="always")
 
 
 @helper

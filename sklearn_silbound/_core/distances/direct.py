@@ -5,12 +5,13 @@ targets at once, one target in each lane, and their totals stay in registers whi
 pass. Each pair sums its features in their order, so its place in a block does not change it.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import lanes
-from ..jit import Kernel, helper, inlined, kernel
+from ..jit import Kernel, helper, kernel
 from ..lanes import N_LANES, Lanes
 from ..types import Floats, Ints, Singles
 from ..validation import Data
@@ -68,40 +69,46 @@ def _fold(kind: int, totals: Lanes, targets: Lanes, value: float) -> Lanes:
     return lanes.multiply_add(differences, differences, totals)
 
 
-@inlined
-def _fill(kind: int, points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    """Set out[r, j] to the folded differences between points[r] and target start + j.
+@cache
+def _kernel_for(kind: int) -> Kernel:
+    """Return the kernel for one way to fold. As a constant, that costs its loop no branch."""
 
-    `kind` is the way to fold them, and `root` asks for the square root of the total.
-    """
-    n_features = points.shape[1]
-    width = out.shape[1]
-    first_panel = start // N_LANES
-    end_panel = -(-(start + width) // N_LANES)
-    n_cached = 1 + _CACHED_COORDINATES // panels.shape[1]
-    for first_cached in range(first_panel, end_panel, n_cached):
-        for top in range(0, len(points), _POINTS_AT_ONCE):
-            rows = _rows_from(top, len(points))
-            for panel in range(first_cached, min(first_cached + n_cached, end_panel)):
-                a = b = c = d = e = f = lanes.spread(0.0)
-                for feature in range(n_features):
-                    targets = lanes.load(panels, panel, feature * N_LANES)
-                    a = _fold(kind, a, targets, points[rows[0], feature])
-                    b = _fold(kind, b, targets, points[rows[1], feature])
-                    c = _fold(kind, c, targets, points[rows[2], feature])
-                    d = _fold(kind, d, targets, points[rows[3], feature])
-                    e = _fold(kind, e, targets, points[rows[4], feature])
-                    f = _fold(kind, f, targets, points[rows[5], feature])
+    def fill(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
+        """Set out[r, j] to the folded differences between points[r] and target start + j.
 
-                left = panel * N_LANES - start
-                for position, totals in enumerate((a, b, c, d, e, f)):
-                    results = lanes.sqrt(totals) if root else totals
-                    if 0 <= left <= width - N_LANES:
-                        lanes.store(out, rows[position], left, results)
-                        continue
-                    # This panel juts out of the block.
-                    for j in range(max(left, 0), min(left + N_LANES, width)):
-                        out[rows[position], j] = lanes.pick(results, j - left)
+        `root` asks for the square root of the total.
+        """
+        n_features = points.shape[1]
+        width = out.shape[1]
+        first_panel = start // N_LANES
+        end_panel = -(-(start + width) // N_LANES)
+        n_cached = 1 + _CACHED_COORDINATES // panels.shape[1]
+        for first_cached in range(first_panel, end_panel, n_cached):
+            for top in range(0, len(points), _POINTS_AT_ONCE):
+                rows = _rows_from(top, len(points))
+                for panel in range(first_cached, min(first_cached + n_cached, end_panel)):
+                    a = b = c = d = e = f = lanes.spread(0.0)
+                    for feature in range(n_features):
+                        targets = lanes.load(panels, panel, feature * N_LANES)
+                        a = _fold(kind, a, targets, points[rows[0], feature])
+                        b = _fold(kind, b, targets, points[rows[1], feature])
+                        c = _fold(kind, c, targets, points[rows[2], feature])
+                        d = _fold(kind, d, targets, points[rows[3], feature])
+                        e = _fold(kind, e, targets, points[rows[4], feature])
+                        f = _fold(kind, f, targets, points[rows[5], feature])
+
+                    left = panel * N_LANES - start
+                    for position, totals in enumerate((a, b, c, d, e, f)):
+                        results = lanes.sqrt(totals) if root and kind == _SQUARE else totals
+                        if 0 <= left <= width - N_LANES:
+                            lanes.store(out, rows[position], left, results)
+                            continue
+                        # This panel juts out of the block.
+                        for j in range(max(left, 0), min(left + N_LANES, width)):
+                            out[rows[position], j] = lanes.pick(results, j - left)
+
+    fill.__qualname__ += str(kind)  # Each gets its own files in the cache.
+    return kernel(fill)
 
 
 @helper
@@ -118,54 +125,20 @@ def _rows_from(top: int, n_rows: int) -> tuple[np.uint64, ...]:
     )
 
 
-# Each way to fold has its own kernel, with the arguments of `_fill`, so that the loop has no branch
-# and a call compiles only the one that it needs.
-
-
-@kernel
-def _squares(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE, points, panels, start, root, out)
-
-
-@kernel
-def _absolutes(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_ABSOLUTE, points, panels, start, False, out)
-
-
-@kernel
-def _largest(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_LARGEST, points, panels, start, False, out)
-
-
-@kernel
-def _present_squares(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_SQUARE_PRESENT, points, panels, start, False, out)
-
-
-@kernel
-def _relatives(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_RELATIVE, points, panels, start, False, out)
-
-
-@kernel
-def _unequals(points: Floats, panels: Floats, start: int, root: bool, out: Floats) -> None:
-    _fill(_UNEQUAL, points, panels, start, False, out)
-
-
 class _Method(NamedTuple):
-    fill: Kernel
+    kind: int
     #: The nanoseconds for one feature of a pair.
     feature_cost: float
 
 
 _METHODS = {
-    "euclidean": _Method(_squares, 0.02),
-    "sqeuclidean": _Method(_squares, 0.02),
-    "cityblock": _Method(_absolutes, 0.03),
-    "chebyshev": _Method(_largest, 0.03),
-    "nan_euclidean": _Method(_present_squares, 1 / 15),
-    "canberra": _Method(_relatives, 0.14),
-    "hamming": _Method(_unequals, 0.03),
+    "euclidean": _Method(_SQUARE, 0.02),
+    "sqeuclidean": _Method(_SQUARE, 0.02),
+    "cityblock": _Method(_ABSOLUTE, 0.03),
+    "chebyshev": _Method(_LARGEST, 0.03),
+    "nan_euclidean": _Method(_SQUARE_PRESENT, 1 / 15),
+    "canberra": _Method(_RELATIVE, 0.14),
+    "hamming": _Method(_UNEQUAL, 0.03),
 }
 
 
@@ -186,7 +159,8 @@ class Direct(BlockMaker):
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         root = self.metric == "euclidean"
-        _METHODS[self.metric].fill(points.take(rows, axis=0), targets, start, root, out)
+        fill = _kernel_for(_METHODS[self.metric].kind)
+        fill(points.take(rows, axis=0), targets, start, root, out)
         if self.metric == "hamming":  # It is the share of the features that differ.
             out /= points.shape[1]
 

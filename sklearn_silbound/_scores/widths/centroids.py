@@ -9,18 +9,15 @@ prepared as the origin, which is 1 from a point of length 1 and 0 from another r
 row of zeros in a pair adds a *lift* of 1.
 """
 
-from dataclasses import dataclass
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
 from ..._core.distances import Distances, WithZeroRows, centre_of, plain_maker, zero_rows
 from ..._core.engine.sweep import Block, Reducer, sweep_rows
 from ..._core.engine.workers import Workers
-from ..._core.types import Floats, Ints
+from ..._core.types import Floats
 from ..._core.validation import Clustering
-from .sums import ClusterSums, Widths, widths_from
+from .sums import Widths, own_b_and_neighbor, widths_from
 
 #: A centroid's rounding shows in mean distances under this share of the point's squared norm.
 _BLURRED = 1e-6
@@ -45,12 +42,19 @@ def centroid_widths(distances: Distances, clustering: Clustering, workers: Worke
         centroids = averaging @ points
     to_centroids = Distances.of(points, plain_maker(points, "sqeuclidean")).against(centroids)
 
-    # A first sweep finds the variances, which the second needs for every cluster.
-    pick_own = Reducer(partial(_to_own_centroid, codes), cost=0.1)
-    to_own = sweep_rows(to_centroids, pick_own, workers.quiet)
+    def to_own_centroid(block: Block) -> Floats:
+        return block.values[np.arange(len(block.rows)), codes[block.rows]]
+
+    def fold(block: Block) -> Floats:
+        table = np.add(block.values.T, variances[:, None], order="C")
+        table += lifts[block.rows]
+        table *= clustering.sizes[:, None]
+        return own_b_and_neighbor(table, codes[block.rows], clustering.sizes)
+
+    # A first sweep finds the variances, with the mean lifts. The second needs them all.
+    to_own = sweep_rows(to_centroids, Reducer(to_own_centroid, cost=0.1), workers.quiet)
     variances = averaging @ (to_own + lifts)
-    fold = Reducer(_FoldCentroids(codes, clustering.sizes, variances, lifts), copies=3)
-    own, b, neighbor = sweep_rows(to_centroids, fold, workers).T
+    own, b, neighbor = sweep_rows(to_centroids, Reducer(fold, copies=3), workers).T
     own -= 2 * lifts * weights  # A row's own entry is 0, also for a row of zeros.
     mates = clustering.mates()
     widths = widths_from(own, b, neighbor, mates, distances.copy_sums)
@@ -69,26 +73,3 @@ def _averaging_matrix(clustering: Clustering) -> sparse.csc_array:
     column_starts = np.arange(len(codes) + 1)
     shape = (clustering.n_clusters, len(codes))
     return sparse.csc_array((shares, codes, column_starts), shape=shape)
-
-
-def _to_own_centroid(codes: Ints, block: Block) -> Floats:
-    return block.values[np.arange(len(block.rows)), codes[block.rows]]
-
-
-@dataclass(frozen=True)
-class _FoldCentroids:
-    """Turns squared distances to the centroids into three columns: own sum, b and neighbour."""
-
-    codes: Ints
-    sizes: Floats
-    #: Each cluster's variance, with the mean lift of its members.
-    variances: Floats
-    lifts: Floats
-
-    def __call__(self, block: Block) -> Floats:
-        table = np.add(block.values.T, self.variances[:, None], order="C")
-        table += self.lifts[block.rows]
-        table *= self.sizes[:, None]
-        sums = ClusterSums(self.codes[block.rows], self.sizes)
-        sums.add(table)
-        return sums.columns()

@@ -111,14 +111,17 @@ class ClusterSums:
         size = self.sizes[cluster]
         _fold_cluster(totals, points, cluster, size, self.codes, self.own, self.b, self.neighbor)
 
-    def columns(self) -> Floats:
-        """Return a row for each point, with the first three arguments of `widths_from`."""
-        return np.column_stack([self.own, self.b, self.neighbor])
-
     def widths(self, mates: Floats, copy_sums: Floats, rows: Ints | None = None) -> Widths:
         """Return the widths of all these points, or of `rows`. See `widths_from`."""
         found: Any = self.own, self.b, self.neighbor, mates, copy_sums
         return widths_from(*(values if rows is None else values[rows] for values in found))
+
+
+def own_b_and_neighbor(table: Floats, codes: Ints, sizes: Floats) -> Floats:
+    """Fold table[cluster, point] into a row for each point, with what `ClusterSums` keeps."""
+    sums = ClusterSums(codes, sizes)
+    sums.add(table)
+    return np.column_stack([sums.own, sums.b, sums.neighbor])
 
 
 def widths_from(own: Floats, b: Floats, neighbor: Any, mates: Floats, copy_sums: Floats) -> Widths:
@@ -225,9 +228,9 @@ class RowWidths:
         by_cell = sum_by_group(block.values, self.cells, self.n_cells, weights).T.copy()
         found = np.empty((len(block.rows), len(self.clusterings), 3))
         for position, clustering in enumerate(self.clusterings):
-            sums = ClusterSums(clustering.codes[block.rows], clustering.sizes)
-            sums.add(sum_by_group(by_cell, self.cell_codes[position], len(sums.sizes), None))
-            found[:, position] = sums.columns()
+            table = sum_by_group(by_cell, self.cell_codes[position], clustering.n_clusters, None)
+            codes = clustering.codes[block.rows]
+            found[:, position] = own_b_and_neighbor(table, codes, clustering.sizes)
         return found
 
     def widths(self, found: Floats, rows: Any) -> list[Widths]:

@@ -10,7 +10,7 @@ the line of sight. That is the cluster's *transverse radius*.
 """
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,7 @@ _MEMBERS_PER_FEATURE = 8
 _SQUARINGS = 2
 
 
-@dataclass(frozen=True)
-class Moments:
+class Moments(NamedTuple):
     """The moments of all clusters. Until `with_shapes`, their transverse radii count as 0."""
 
     #: The coordinates of the points, in which their distance is plain Euclidean.
@@ -72,23 +71,22 @@ def cluster_moments(distances: Distances, clustering: Clustering) -> Moments:
         points, errors = _whiten(points, maker.factor)
         np.maximum.at(allowances, codes, errors)
 
-    shares = clustering.weights.values / clustering.sizes[codes]
-    centres, drifts = np.zeros((2, n_clusters, points.shape[1]))
-    radii, variances = np.zeros((2, n_clusters))
-    _sum_moments(points, codes, shares, centres, drifts, radii, variances)
-    # The bounds take the centre for the mean, which it misses by its drift.
-    allowances += np.linalg.norm(drifts, axis=1) + TOLERANCE * radii + _UNDERFLOW
-    return Moments(
+    moments = Moments(
         points,
-        shares,
-        centres,
-        radii,
-        variances,
-        allowances,
+        shares=clustering.weights.values / clustering.sizes[codes],
+        centres=np.zeros((n_clusters, points.shape[1])),
+        radii=np.zeros(n_clusters),
+        variances=np.zeros(n_clusters),
+        allowances=allowances,
         transverse_radii=np.zeros(n_clusters),
         shapes=np.empty((0, 0, 0)),
         shape_places=np.full(n_clusters, -1),
     )
+    drifts = np.zeros_like(moments.centres)
+    _sum_moments(moments, codes, drifts)
+    # The bounds take the centre for the mean, which it misses by its drift.
+    allowances += np.linalg.norm(drifts, axis=1) + TOLERANCE * moments.radii + _UNDERFLOW
+    return moments
 
 
 def _whiten(points: Floats, factor: Floats) -> tuple[Floats, Floats]:
@@ -106,22 +104,13 @@ def _whiten(points: Floats, factor: Floats) -> tuple[Floats, Floats]:
 
 
 @summing_kernel
-def _sum_moments(
-    points: Floats,
-    codes: Ints,
-    shares: Floats,
-    centres: Floats,
-    drifts: Floats,
-    radii: Floats,
-    variances: Floats,
-) -> None:
-    """Add up the moments of the clusters, in arrays that begin at 0.
+def _sum_moments(moments: Moments, codes: Ints, drifts: Floats) -> None:
+    """Add up the centres, radii and variances of `moments`, which begin at 0.
 
-    points, shares : as in `Moments`
     codes : the cluster of each point
-    centres, radii, variances : get the moments of `Moments`
     drifts : gets each cluster's mean offset from its centre, which is 0 but for rounding
     """
+    points, shares, centres, radii, variances = moments[:5]
     for i in range(len(points)):
         point = points[i]
         share = shares[i]
@@ -157,34 +146,24 @@ def with_shapes(moments: Moments, members: list[Ints]) -> Moments:
     shapes = np.empty((is_large.sum(), n_features, n_features))
     transverse_radii = np.empty(n_clusters)
     for cluster in range(n_clusters):
-        shape = _shape_or_gram(moments, cluster, members[cluster])
+        # S is A'A. AA' may be smaller, and has the same eigenvalues apart from 0.
+        A = _factor_of(moments, cluster, members[cluster])
+        shape = A.T @ A if len(A) >= n_features else A @ A.T
         largest_share = min(_bound_largest_eigenvalue(shape), 1.0)
         transverse_radii[cluster] = moments.radii[cluster] * (1 - largest_share)
         if is_large[cluster]:
             shapes[places[cluster]] = shape
-    return replace(moments, transverse_radii=transverse_radii, shapes=shapes, shape_places=places)
-
-
-def _shape_or_gram(moments: Moments, cluster: int, rows: Ints) -> Floats:
-    """Return S = A'A, or AA' if that is smaller. Both have the same eigenvalues, apart from 0."""
-    factor = np.empty((len(rows), moments.points.shape[1]))
-    centre = moments.centres[cluster]
-    _fill_factor(moments.points, rows, moments.shares, centre, moments.radii[cluster], factor)
-    if factor.shape[0] >= factor.shape[1]:
-        factor = factor.T
-    return factor @ factor.T
+    return moments._replace(transverse_radii=transverse_radii, shapes=shapes, shape_places=places)
 
 
 @summing_kernel
-def _fill_factor(
-    points: Floats, rows: Ints, shares: Floats, centre: Floats, radius: float, factor: Floats
-) -> None:
-    """Scale each member's offset so that their outer products sum to the shape.
-
-    points, shares : as in `Moments`
-    rows, centre, radius : one cluster's members and moments
-    factor : gets a row for each member
-    """
+def _factor_of(moments: Moments, cluster: int, rows: Ints) -> Floats:
+    """Return the offsets of a cluster's `rows`, scaled so that their outer products sum to S."""
+    points = moments.points
+    shares = moments.shares
+    centre = moments.centres[cluster]
+    radius = moments.radii[cluster]
+    factor = np.empty((len(rows), len(centre)))
     for r in range(len(rows)):
         point = points[rows[r]]
         offset = factor[r]
@@ -198,6 +177,7 @@ def _fill_factor(
             scale = math.sqrt(shares[rows[r]] * length / radius) / length
         for f in range(len(point)):
             offset[f] *= scale
+    return factor
 
 
 def _bound_largest_eigenvalue(matrix: Floats) -> float:

@@ -9,7 +9,7 @@ for each of which even that many would fit the memory.
 """
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,9 @@ def pruned_widths(
     for points in batches:
         visitors, clusters = find_candidates(plan.moments, codes, points, workers).T
         to_own = points, codes[points], firsts[points]
-        visits = np.hstack([to_own, (visitors, clusters, np.zeros_like(clusters))], dtype=np.int32)
+        visits: Any = np.hstack(
+            [to_own, (visitors, clusters, np.zeros_like(clusters))], dtype=np.int32
+        )
         by_cluster = np.concatenate(members_by_cluster(visits[1], clustering.n_clusters))
         _run_visits(distances, plan.members, visits.take(by_cluster, axis=1), workers, sums)
     return sums.widths(clustering.mates(), distances.copy_sums, rows)

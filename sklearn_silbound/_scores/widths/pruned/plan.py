@@ -13,7 +13,7 @@ unless its lower bound is beyond that. Its least transverse radius is tried firs
 """
 
 import math
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,35 +57,14 @@ def find_candidates(moments: Moments, codes: Ints, rows: Ints, workers: Workers)
     """List the other clusters that may be nearest to each of these points."""
     maker = plain_maker(moments.points, "sqeuclidean")
     to_centres = Distances.of(moments.points, maker).against(moments.centres)
-    reducer = Reducer(_Screen(moments, codes), cost=BOUND_COST, copies=3)
+    reducer = Reducer(partial(_candidates_in, moments, codes), cost=BOUND_COST, copies=3)
     return sweep_rows(to_centres, reducer, workers.quiet, rows)
 
 
-@dataclass(frozen=True)
-class _Screen:
-    """Turns a block of squared distances to the centres into candidates."""
-
-    moments: Moments
-    codes: Ints
-
-    def __call__(self, block: Block) -> Candidates:
-        moments = self.moments
-        found = np.empty((block.values.size, 2), np.int32)
-        count = _screen(
-            block.values,
-            block.rows,
-            self.codes,
-            moments.points,
-            moments.centres,
-            moments.radii,
-            moments.variances,
-            moments.allowances,
-            moments.transverse_radii,
-            moments.shapes,
-            moments.shape_places,
-            found,
-        )
-        return found[:count].copy()
+def _candidates_in(moments: Moments, codes: Ints, block: Block) -> Candidates:
+    """Turn a block of squared distances to the centres into candidates."""
+    found = np.empty((block.values.size, 2), np.int32)
+    return found[: _screen(block.values, block.rows, codes, moments, found)].copy()
 
 
 @summing_helper
@@ -103,28 +82,16 @@ def _share_along(shapes: Floats, place: int, offset: Floats, square: float) -> f
 
 
 @summing_kernel
-def _screen(
-    squares: Floats,
-    rows: Ints,
-    codes: Ints,
-    points: Floats,
-    centres: Floats,
-    radii: Floats,
-    variances: Floats,
-    allowances: Floats,
-    transverse_radii: Floats,
-    shapes: Floats,
-    shape_places: Ints,
-    found: Candidates,
-) -> int:
+def _screen(squares: Floats, rows: Ints, codes: Ints, moments: Moments, found: Candidates) -> int:
     """List the candidates of some points, and count them.
 
     squares : the squared distance from each of these points to each centre. It is overwritten.
     rows : the numbers of these points
     codes : the cluster of every point
-    points, ..., shape_places : as in `Moments`
+    moments : those of the clusters
     found : gets the candidates
     """
+    points, _, centres, radii, variances, allowances, transverse_radii, shapes, places = moments
     offset = np.empty(points.shape[1])
     is_near = np.empty(len(centres), np.int64)
     near = np.empty(len(centres), np.uint64)
@@ -156,7 +123,7 @@ def _screen(
             cluster = near[position]
             square = squares[r, cluster]
             limit = (reach + allowances[cluster]) ** 2
-            place = shape_places[cluster]
+            place = places[cluster]
             # The radius is the most that the shape could give.
             if place >= 0 and square + radii[cluster] ** 2 > limit:
                 for f in range(len(offset)):
@@ -208,7 +175,7 @@ def plan_pruning(
 
     # Round clusters are the best case. In those, every direction has an equal share of the radius.
     moments = cluster_moments(distances, clustering)
-    if not pays(replace(moments, transverse_radii=moments.radii * (1 - 1 / n_features))):
+    if not pays(moments._replace(transverse_radii=moments.radii * (1 - 1 / n_features))):
         return None
 
     # Without shapes, the centres alone still rule out the clusters that lie well apart.

@@ -12,13 +12,12 @@ from sklearn.impute import KNNImputer
 from sklearn.preprocessing import normalize
 
 from .._core.distances.points import centre_of, compacted, to_safe_scale
+from .._core.distances.products import whitening_of
 from .._core.types import Floats, Ints, Matrix
 from .._core.validation import Data, readings_of
 
 #: Sparse rows with more than this share of their entries stored are faster as an array.
 _DENSE_SHARE = 1 / 8
-#: Directions with less than this share of the largest variance hold only rounding.
-_ROUNDING = 1e-13
 
 
 class Vectors(NamedTuple):
@@ -56,6 +55,8 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
         X = np.sqrt(normalize(X, "l1"))
     elif data.metric == "haversine":
         return Vectors(_on_the_sphere(X), sources=None)
+    elif data.spec.family == "whitening":
+        return _whitened(X, data)
 
     to_safe_scale(X, 1)
     if data.metric == "correlation" and not sparse.issparse(X):
@@ -65,10 +66,6 @@ def vectors_of(data: Data, rows: Ints, sample: Ints) -> Vectors:
         X = _times(X, factors[sources] / (factors.max() or 1))
     if data.metric in ("cosine", "correlation"):
         X = normalize(X, copy=False)
-    elif data.metric == "seuclidean":
-        X = _standardized(X, data, data.weights.values[rows])
-    elif data.metric == "mahalanobis":
-        return _whitened(X, data, data.weights.values[rows])
     if data.metric == "nan_euclidean":
         X = _filled_in(X - np.nan_to_num(centre_of(X)), sample)
 
@@ -149,34 +146,18 @@ def _on_the_sphere(X: Floats) -> Floats:
     return np.c_[radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)]
 
 
-def _standardized(X: Floats, data: Data, weights: Floats) -> Floats:
-    """Centre each column, and divide it by its own standard deviation or by the given one."""
-    X -= centre_of(X)
-    if data.params:
-        deviations = np.sqrt(np.asarray(data.params["V"], np.float64))
-        return X * (deviations.min() / deviations)
-    shares = weights / weights.sum()
-    X -= shares @ X
-    deviations = np.sqrt(shares @ (X * X))
-    return X / np.where(deviations > 0, deviations, 1)
-
-
-def _whitened(X: Floats, data: Data, weights: Floats) -> Vectors:
-    """Whiten with a symmetric root, under which each column stays closest to what it was."""
-    if data.params:
-        name, power = ("VI", 0.5) if "VI" in data.params else ("V", -0.5)
-        given = np.array(data.params[name], np.float64, ndmin=2)
-        mixing = _matrix_power(given / (np.abs(given).max() or 1), power)
-    else:
-        X = _standardized(X, data, weights)
-        mixing = _matrix_power((X.T * (weights / weights.sum())) @ X, -0.5)
-    return Vectors(X, np.arange(X.shape[1]), mixing=mixing)
-
-
-def _matrix_power(matrix: Floats, power: float) -> Floats:
-    values, vectors = np.linalg.eigh((matrix + matrix.T) / 2)
-    kept = values > _ROUNDING * values.max()
-    return (vectors[:, kept] * values[kept] ** power) @ vectors[:, kept].T
+def _whitened(X: Floats, data: Data) -> Vectors:
+    """Apply the factor of seuclidean, or keep that of mahalanobis for later."""
+    exponents, factor = whitening_of(data)
+    X = np.ldexp(X, -exponents)
+    to_safe_scale(X, 1)
+    factor /= np.abs(factor).max() or 1
+    sources = np.arange(X.shape[1])
+    if factor.ndim == 1:
+        return Vectors((X - centre_of(X)) * factor, sources)
+    # Under the symmetric factor, each column stays closest to what it was.
+    axes, lengths, _ = np.linalg.svd(factor)
+    return Vectors(X, sources, mixing=(axes * lengths) @ axes.T)
 
 
 def _filled_in(X: Floats, donors: Ints) -> Floats:

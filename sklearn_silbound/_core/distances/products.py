@@ -198,23 +198,28 @@ class DenseProducts(BlockMaker):
 
 
 @single_blas()
-def prepare_whitened(data: Data) -> Distances:
-    """Prepare either metric. What is not given comes from X's reference rows, in use or not."""
-    metric = str(data.metric)
-    points = as_floats(selected(data))
-    if data.params:
-        factor = _given_factor(data.params, points.shape[1], metric)
-        exponent = 0
-    else:
-        # A fitted factor undoes any scaling of a column, so each may get its own safe scale.
-        reference, weights = data.reference()
-        reference = as_floats(reference)
-        _, column_exponents = np.frexp(np.abs(reference).max(axis=0))
-        np.ldexp(reference, -column_exponents, out=reference)
-        factor = _fitted_factor(reference, weights, metric)
-        np.ldexp(points, _HIGH - column_exponents, out=points)
-        exponent = -_HIGH
+def whitening_of(data: Data) -> tuple[Any, Floats]:
+    """Return the exponent of 2 by which to divide each column, and the factor F after that.
 
+    What is not given comes from X's reference rows, in use or not.
+    """
+    metric = str(data.metric)
+    if data.params:
+        return 0, _given_factor(data.params, data.X.shape[1], metric)
+    # A fitted factor undoes any scaling of a column, so each may get its own safe scale.
+    reference, weights = data.reference()
+    reference = as_floats(reference)
+    _, exponents = np.frexp(np.abs(reference).max(axis=0))
+    np.ldexp(reference, -exponents, out=reference)
+    return exponents, _fitted_factor(reference, weights, metric)
+
+
+def prepare_whitened(data: Data) -> Distances:
+    """Prepare either metric."""
+    points = as_floats(selected(data))
+    column_exponents, factor = whitening_of(data)
+    exponent = 0 if data.params else -_HIGH
+    np.ldexp(points, -exponent - column_exponents, out=points)
     # A factor under 1 keeps the points at their safe scale.
     _, factor_exponent = math.frexp(np.abs(factor).max())
     factor = np.ldexp(factor, -factor_exponent)

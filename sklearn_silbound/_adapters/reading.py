@@ -87,6 +87,15 @@ class ScoredSpace(NamedTuple):
         return context.on(problem)
 
 
+class Reading(NamedTuple):
+    """A clustering in the space in which it is judged."""
+
+    context: Context
+    space: ScoredSpace
+    #: The fitted estimator that gave the labels, if one did.
+    estimator: Any = None
+
+
 @dataclass(frozen=True)
 class Reader:
     """How to read estimators. The fields are those of `SilhouetteScorer`.
@@ -105,18 +114,8 @@ class Reader:
         check_choice("labels", self.labels, ("auto", "fitted"))
         check_choice("space", self.space, ("clusterer", "input", "rescaled"))
 
-    def read(self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any) -> Context:
-        """Return the context of all rows in the space to score, with the estimator's clustering.
-
-        The estimator is fitted. The settings are those of `make_context`.
-        """
-        context, _ = self.read_with_space(estimator, X, sample_weight, **settings)
-        return context
-
-    def read_with_space(
-        self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any
-    ) -> tuple[Context, ScoredSpace]:
-        """Also return the space."""
+    def read(self, estimator: Any, X: Any, sample_weight: Any = None, **settings: Any) -> Reading:
+        """Read a fitted estimator's clustering of all rows. The settings are `make_context`'s."""
         refuse_container(X)
         clusterer = steps_of(estimator)[-1]
         check_clusters(clusterer)
@@ -128,7 +127,7 @@ class Reader:
             seen = transformed(space.remaining, space.output)
             _check_matrices(space, clusterer, seen)
         labels = labels_for(clusterer, seen, self.labels == "fitted", sample_weight)
-        return space.context(X, labels, sample_weight, **settings), space
+        return Reading(space.context(X, labels, sample_weight, **settings), space, estimator)
 
     def input_of(self, estimator: Any, X: Any, sample_weight: Any, n_jobs: Any) -> Any:
         """Return X, or for a clusterer of distances that is given features, their matrix."""
@@ -141,8 +140,7 @@ class Reader:
         *transformers, clusterer = steps
         metric, params = self._asked_metric(estimator)
         if self._lacks_matrix(estimator, X):
-            metric = "euclidean" if metric == "auto" else metric
-            return ScoredSpace(X, metric, params, applied=[], remaining=transformers, output=X)
+            return _space_of_input(X, metric, params)._replace(remaining=transformers)
 
         n_applied = self._count_applied(estimator)
         applied = transformers[:n_applied]
@@ -188,6 +186,11 @@ class Reader:
         return n_steps - 1
 
 
+def _space_of_input(X: Any, metric: Metric, params: dict[str, Any] | None) -> ScoredSpace:
+    metric = "euclidean" if metric == "auto" else metric
+    return ScoredSpace(X, metric, params, applied=[], remaining=[], output=X)
+
+
 def _names_after(transformers: list[Any], names: Any) -> list[Any] | None:
     """Return the names of the columns that these fitted steps put out, if they tell them."""
     for step in transformers:
@@ -230,18 +233,6 @@ def _check_matrices(space: ScoredSpace, clusterer: Any, seen: Any) -> None:
         raise
 
 
-class Reading(NamedTuple):
-    """A clustering in the space in which it is judged."""
-
-    context: Context
-    #: The rows of that space, in the form in which the caller or a pipeline's steps left them.
-    rows: Any
-    #: The fitted estimator that gave the labels, if one did.
-    estimator: Any = None
-    #: Whether those rows still go through transformers of the estimator before its clusterer.
-    is_input: bool = False
-
-
 def read_clustering(
     X: Any,
     labels: Any,
@@ -249,63 +240,32 @@ def read_clustering(
     metric: Metric,
     metric_params: dict[str, Any] | None,
     sample_weight: Any,
+    only_space: bool = False,
     **settings: Any,
 ) -> Reading:
     """Read labels, or an estimator, of which a clone is fitted if it is unfitted.
 
-    The settings are those of `make_context`.
+    With `only_space` the context has no labels, so that a bare clusterer needs no fit. The settings
+    are those of `make_context`.
     """
     if not hasattr(labels, "fit"):
-        context = make_context(
-            X,
-            labels,
-            metric="euclidean" if metric == "auto" else metric,
-            metric_params=metric_params,
-            sample_weight=sample_weight,
-            **settings,
-        )
-        return Reading(context, X)
-
+        space = _space_of_input(X, metric, metric_params)
+        return Reading(space.context(X, labels, sample_weight, **settings), space)
     refuse_container(X)
     estimator = labels
     reader = Reader(metric, metric_params)
-    if is_fitted(estimator):
-        context, space = reader.read_with_space(estimator, X, sample_weight, **settings)
-    else:
-        estimator, labels = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
-        space = reader.find_space(estimator, X)
-        context = space.context(X, labels, sample_weight, **settings)
-        note = note_on_weights(estimator, context.problem.data.weights)
-        context = context.on(replace(context.problem, note=note))
-    return _reading(context, space, estimator)
+    if is_fitted(estimator) and not only_space:
+        return reader.read(estimator, X, sample_weight, **settings)
 
-
-def read_space(
-    X: Any,
-    estimator: Any,
-    *,
-    metric: Metric,
-    metric_params: dict[str, Any] | None,
-    sample_weight: Any,
-    **settings: Any,
-) -> Reading:
-    """Do as `read_clustering` does, but without labels, so that a bare clusterer needs no fit."""
-    refuse_container(X)
-    reader = Reader(metric, metric_params)
-    if _fit_settles_space(estimator) and not is_fitted(estimator):
-        estimator, _ = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
-    space = reader.find_space(estimator, X)
-    return _reading(space.context(X, None, sample_weight, **settings), space, estimator)
-
-
-def _fit_settles_space(estimator: Any) -> bool:
     *transformers, clusterer = steps_of(estimator)
     refines_estimator = hasattr(getattr(clusterer, "init", None), "fit")
-    return bool(transformers) or is_search(clusterer) or refines_estimator
-
-
-def _reading(context: Context, space: ScoredSpace, estimator: Any) -> Reading:
-    return Reading(context, space.rows, estimator, is_input=bool(space.remaining))
+    fit_settles_space = transformers or is_search(clusterer) or refines_estimator
+    if not is_fitted(estimator) and (fit_settles_space or not only_space):
+        estimator, labels = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
+    space = reader.find_space(estimator, X)
+    context = space.context(X, None if only_space else labels, sample_weight, **settings)
+    note = None if only_space else note_on_weights(estimator, context.problem.data.weights)
+    return Reading(context.on(replace(context.problem, note=note)), space, estimator)
 
 
 def _fit_copy(

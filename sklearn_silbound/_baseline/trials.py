@@ -65,7 +65,7 @@ def _is_euclidean(data: Data) -> bool:
 
 def procedure_of(reading: Reading) -> Procedure:
     """Return what the reading's estimator does to the rows of the space in which it is scored."""
-    if reading.is_input:
+    if reading.space.remaining:  # Those rows still go through its transformers.
         return Procedure(candidates_of(search_in(reading.estimator) or reading.estimator))
     # Settings that differ only in the steps before the clusterer are one candidate here.
     clusterers = {}

@@ -190,7 +190,7 @@ class SilhouetteDisplay(Stored):
             The display.
         """
         reader = Reader(metric, metric_params, labels, space)
-        context = reader.read(
+        reading = reader.read(
             estimator,
             X,
             sample_weight,
@@ -199,7 +199,7 @@ class SilhouetteDisplay(Stored):
             n_jobs=n_jobs,
             verbose=verbose,
         )
-        return cls._from_context(context, point_names).plot(ax)
+        return cls._from_context(reading.context, point_names).plot(ax)
 
     @classmethod
     def _from_context(cls, context: Context, point_names: Any) -> Self:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._adapters.fitting import transformed
 from .._adapters.labels import is_fitted
-from .._adapters.reading import Reader, Reading, ScoredSpace, read_clustering
+from .._adapters.reading import Reading, read_clustering
 from .._adapters.steps import is_kind, steps_of
 from .._core.engine.workers import progress_bar
 from .._core.fitted import KeepsRows
@@ -227,7 +227,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
             raise no_way(min_size, problem.constraints.max_size)
 
         self.timed_out_ = context.deadline.was_hit
-        self._keep_space(X, reading)
+        self._keep_space(reading)
         self._keep_best(problem, results)
         self._label_rows_without_weight(problem)
         if has_automatic_minimum:
@@ -289,13 +289,9 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         context = self._context(Problem(self._data(), Constraints()))
         return FittedClusters(context, self.labels_)
 
-    def _keep_space(self, X: Any, reading: Reading) -> None:
+    def _keep_space(self, reading: Reading) -> None:
         """Keep the rows, and what it takes to measure later ones against them."""
-        if reading.estimator is None:
-            metric = "euclidean" if self.metric == "auto" else self.metric
-            space = ScoredSpace(X, metric, self.metric_params, applied=[], remaining=[], output=X)
-        else:
-            space = Reader(self.metric, self.metric_params).find_space(reading.estimator, X)
+        space = reading.space
         self.effective_metric_ = space.metric
         self.effective_metric_params_ = dict(space.params or {})
         # A copy, since the caller may fit their pipeline again.
@@ -308,7 +304,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
                 encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
                 data = replace(data, X=encoder.fit_transform(space.output))
                 self.init_steps_.append(encoder)
-        self._keep(reading.rows, data)
+        self._keep(space.rows, data)
 
     def _keep_best(self, problem: Problem, results: Results) -> None:
         found = results.found

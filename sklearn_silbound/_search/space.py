@@ -200,7 +200,7 @@ class Space:
         return means
 
     def score(self, labels: Ints) -> tuple[Clustering, Widths]:
-        """Return the exact silhouettes of a large space, by the fastest way for its metric."""
+        """Return the exact silhouettes, by the fastest way for its metric."""
         clustering = check_labels(labels, self.distances.weights)
         return clustering, compute_widths(self.distances, clustering, self.workers)
 

@@ -193,7 +193,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
 
     def _compute(self, estimator: Any, X: Any, sample_weight: Any) -> dict[str, float]:
         """Return at least the scores that are asked for, and compute no more than they need."""
-        context = self._reader().read(
+        reading = self._reader().read(
             estimator,
             X,
             sample_weight,
@@ -203,6 +203,7 @@ class SilhouetteScorer(Stored, BaseEstimator):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        context = reading.context
         problem = context.problem.admitted()
         sample = sample_if_fewer(problem, self.sample_size, self.random_state)
         clustering = problem.clustering

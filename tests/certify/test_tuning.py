@@ -17,7 +17,6 @@ from sklearn_silbound._certify.tuning.variables import ANY_SIZE, first_variables
 @pytest.mark.parametrize(("n_cells", "rank", "heaviest"), [(15, None, 1), (4, 6, 3)])
 def test_gradients_match_finite_differences(most, share, n_cells, rank, heaviest, rng, monkeypatch):
     monkeypatch.setattr(SETTINGS, "precision", 1e-4)
-    monkeypatch.setattr(SETTINGS, "longest_wait", 0)
     weights = rng.integers(1, heaviest + 1, 15).astype(float)
     family = Family(weights.sum(), 2, most, 1.0)
     case = Case(oracle.awkward_distances(rng, 15, 2), weights, family, n_cells, rank)

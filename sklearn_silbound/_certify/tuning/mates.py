@@ -55,10 +55,8 @@ class Smoothing(NamedTuple):
     temperature: float
     #: The smoothing of the choice of mates.
     width: float
-    #: An option sits out one step for each `drift` by which it is more than `margin` behind.
+    #: An option that is this far behind has no chance to speak of.
     margin: float
-    drift: float
-    longest_wait: int
     #: The relative error in the weight of the mates at which Newton's method stops.
     precision: float
 

@@ -19,9 +19,6 @@ from .settings import SETTINGS, cooling_so_far
 from .spectrum import soft_largest
 from .variables import ANY_SIZE, Packing, Variables, slope_follows_gamma
 
-#: A side that is so many temperatures behind has no chance to speak of.
-_OUT_OF_THE_RUNNING = 10
-
 #: Sizes are evenly spaced in this power, so that they are denser where terms in 1 / size bend most.
 _SIZE_POWER = 0.4
 #: The same for knots, near the delta of 0 at which the silhouette bends most.
@@ -53,8 +50,6 @@ class Objective:
         self.memory = Memory(
             values=np.zeros((n_rows, n_sizes, n_options), np.float32),
             thresholds=np.zeros((n_rows, n_sizes, n_options + 1), np.float32),
-            waits=np.zeros((n_rows, n_sizes, n_options), np.int8),
-            bests=np.zeros((n_rows, 2), np.float32),
         )
         self.vectors = job.start.vectors
         self.rounds = THOROUGH
@@ -93,12 +88,11 @@ class Objective:
         if self.job.largest == ANY_SIZE:
             value = float(shares @ tops[:, 1])
             inside = np.zeros(n)
-            lags = np.zeros((n, 2))
         else:
-            value, inside, lags = self._choose_sides(prices, tops)
+            value, inside = self._choose_sides(prices, tops)
         chances = np.column_stack([inside, 1 - inside])
         gradient.curves[:] = 0
-        self.by_rows(points.differentiate, *arguments, tops, chances, lags, gradient)
+        self.by_rows(points.differentiate, *arguments, tops, chances, gradient)
         if self.job.largest != ANY_SIZE:
             self._differentiate_columns(1 - inside, gradient)
 
@@ -107,8 +101,8 @@ class Objective:
                 part.T[:] *= (n * shares).astype(np.float32)
         return value
 
-    def _choose_sides(self, prices: Prices, tops: Floats) -> tuple[float, Floats, Floats]:
-        """Return the mean term, each point's chance of being inside, and each side's lag."""
+    def _choose_sides(self, prices: Prices, tops: Floats) -> tuple[float, Floats]:
+        """Return the mean term, and each point's chance of being inside."""
         summary = self.summary
         roots = self.relaxation.roots[:, 0]
         # A point inside pays for its row of N, and one outside is paid for its column.
@@ -123,9 +117,8 @@ class Objective:
         # The fewer are outside, the more hangs on each of them.
         share = self.job.largest / self.family.total
         temperature = self.job.temperature * max(1 / (3 * (1 - share)), 1)
-        gain, inside, level = soft_largest(gains, summary.rows.shares, share, temperature)
-        lags = np.column_stack([level - gains, gains - level]) - _OUT_OF_THE_RUNNING * temperature
-        return summary.rows.shares @ without + gain, inside, np.maximum(lags, 0)
+        gain, inside = soft_largest(gains, summary.rows.shares, share, temperature)
+        return summary.rows.shares @ without + gain, inside
 
     def _differentiate_columns(self, outside: Floats, gradient: Prices) -> None:
         """Add the gradient of the columns of N, for these chances of being outside."""
@@ -180,7 +173,7 @@ class Objective:
         # The eigenvalues share the temperature. That of a small cluster moves the mean little.
         outside = 1 - self.job.largest / self.family.total
         temperature = self.job.temperature * min(1 / most, 4 * outside) / 2
-        total, chances, _ = soft_largest(candidates, repeats, most - 1, temperature)
+        total, chances = soft_largest(candidates, repeats, most - 1, temperature)
 
         of_copies = np.zeros(self.summary.n)
         of_copies[repeated] = copies[repeated] * chances[len(values) : -1]

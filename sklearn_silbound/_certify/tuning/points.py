@@ -1,8 +1,7 @@
 """The points' terms with every maximum smoothed, and their gradient.
 
 An option of a point is a size of its cluster and a knot of delta. It has two corners, at the least
-and the greatest u. Its mates start from the threshold of the last step. An option that is far
-under the point's best sits out some steps.
+and the greatest u. Its mates start from the threshold of the last step.
 """
 
 from typing import NamedTuple
@@ -39,7 +38,7 @@ _UNLIKELY = 5e-5
 N_CURVES = 4
 #: Two options under delta = 0 come before the knots.
 BELOW = 2
-#: The value of an option that sits out.
+#: The value of a side that has no option.
 _NEVER = -1e9
 
 
@@ -65,10 +64,6 @@ class Memory(NamedTuple):
     values: Singles
     #: With one more option, for the other points outside.
     thresholds: Singles
-    #: The steps that the option still sits out.
-    waits: Ints
-    #: By row and side, the highest value.
-    bests: Singles
 
 
 class _Corners(NamedTuple):
@@ -162,10 +157,10 @@ def choose(
     """Value the options of the rows from `first` up to `last`.
 
     work : a `workspace`. cells, prices, options, smoothing : as their classes say.
-    memory : gets the new values and thresholds of the options that do not sit out.
+    memory : gets the new values and thresholds of the options.
     out : gets the smooth maximum of the values, by row and side.
     """
-    values, thresholds, waits, bests = memory
+    values, thresholds = memory
     knots = options.knots
     n_options = values.shape[2]
     temperature = smoothing.temperature
@@ -184,12 +179,6 @@ def choose(
             low = np.float64(options.lows[i, s])
             high = np.float64(options.highs[i, s])
             least_b = np.float64(options.least_b[i])
-            is_needed = False
-            for e in range(n_options):
-                values[i, s, e] = _NEVER
-                is_needed |= waits[i, s, e] == 0
-            if not is_needed:
-                continue
 
             # What all options of this size share.
             shared = diagonal / x
@@ -205,8 +194,6 @@ def choose(
 
             width = width_at(smoothing, x, x - own)
             for e in range(n_options):
-                if waits[i, s, e] > 0:
-                    continue
                 corners = _corners(knots, e, x, own, low, high, least_b, rise)
                 slope = slope_at(prices.curves, i, side, corners.part, corners.chord)
                 value = shared + _soft_corner(corners, rise - slope, penalty, temperature)[0]
@@ -221,8 +208,6 @@ def choose(
                 out[i, side] = max(out[i, side], values[i, s, e])
 
         # From the maxima to their smooth forms.
-        bests[i, 0] = out[i, 0]
-        bests[i, 1] = out[i, 1]
         inside_odds = outside_odds = 0.0
         for s in range(len(options.shares)):
             top = out[i, options.sides[s]]
@@ -258,18 +243,16 @@ def differentiate(
     memory: Memory,
     tops: Floats,
     side_chances: Floats,
-    side_lags: Floats,
     gradient: Prices,
 ) -> None:
     """Set the gradient of the terms of the rows from `first` up to `last`, after `choose`.
 
-    work, cells, prices, options, smoothing : as for `choose`.
-    memory : gets the steps that each option sits out from now on.
+    work, cells, prices, options, smoothing, memory : as `choose` left them.
     tops : the result of `choose`.
-    side_chances, side_lags : by row and side, its chance and how far it is out of the running.
+    side_chances : by row and side, its chance.
     gradient : gets the result for each row's own term.
     """
-    values, thresholds, waits, bests = memory
+    values, thresholds = memory
     knots = options.knots
     n_options = values.shape[2]
     temperature = smoothing.temperature
@@ -289,15 +272,7 @@ def differentiate(
             least_b = np.float64(options.least_b[i])
             size_chance = 0.0
             for e in range(n_options):
-                if waits[i, s, e] > 0:
-                    waits[i, s, e] -= 1
-                    continue
-                lag = bests[i, side] - values[i, s, e]
-                beyond = lag + side_lags[i, side] - smoothing.margin
-                if beyond > 0:
-                    # The best option of each side always takes part.
-                    if lag > 0:
-                        waits[i, s, e] = min(beyond / smoothing.drift, smoothing.longest_wait)
+                if values[i, s, e] < tops[i, side] - smoothing.margin:
                     continue
                 odds = np.exp((values[i, s, e] - tops[i, side]) / temperature)
                 chance = side_chances[i, side] * odds

@@ -29,8 +29,6 @@ from .variables import Variables, slope_follows_gamma
 THOROUGH = 5
 #: The most sizes of a good clustering that get an option of their own.
 _MOST_NATURAL = 8
-#: An option is expected to catch up by no more than two temperatures and this in a step.
-_LEAST_DRIFT = 0.002
 
 #: The cells come from so many rounds of k-means.
 _LLOYD_ROUNDS = 12
@@ -156,8 +154,6 @@ def smoothing_at(temperature: float) -> Smoothing:
         temperature=temperature / 2,
         width=SETTINGS.mate_smoothing * temperature,
         margin=SETTINGS.margin * temperature,
-        drift=2 * temperature + _LEAST_DRIFT,
-        longest_wait=SETTINGS.longest_wait,
         precision=SETTINGS.precision,
     )
 

@@ -78,10 +78,8 @@ class Settings:
     knots: int = 7
     #: Their numbers grow as this power of the cooling so far.
     refinement: float = 0.25
-    #: An option that is more than so many temperatures behind sits out up to so many steps. That
-    #: saves about a third of the time at low temperatures.
+    #: An option that is more than so many temperatures behind is left out of the sums.
     margin: float = 6.0
-    longest_wait: int = 8
 
     # The eigenvalues.
 

@@ -20,10 +20,10 @@ _SURE = 20
 
 def soft_largest(
     values: Any, weights: Floats, amount: float, temperature: float
-) -> tuple[float, Floats, float]:
+) -> tuple[float, Floats]:
     """Bound the weighted sum of the largest values, of this total weight, smoothly from above.
 
-    Return it with each value's chance of being chosen, and the level at which that is a half.
+    Return it with each value's chance of being chosen.
     """
     values = values.astype(np.float64)
     low = values.min() - _SURE * temperature
@@ -44,7 +44,7 @@ def soft_largest(
         if not low < level < high:
             level = (low + high) / 2
     excess = temperature * np.logaddexp(0, (values - level) / temperature)
-    return level * amount + weights @ excess, chances, level
+    return level * amount + weights @ excess, chances
 
 
 def improve_eigenpairs(

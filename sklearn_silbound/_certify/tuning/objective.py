@@ -17,7 +17,7 @@ from .points import Memory, Options
 from .relaxation import THOROUGH, Job, Relaxation, Start, by_rows, smoothing_at
 from .settings import SETTINGS, cooling_so_far
 from .spectrum import soft_largest
-from .variables import ANY_SIZE, Packing, Variables, slope_follows_gamma
+from .variables import ANY_SIZE, Packing, Variables
 
 #: Sizes are evenly spaced in this power, so that they are denser where terms in 1 / size bend most.
 _SIZE_POWER = 0.4
@@ -71,8 +71,6 @@ class Objective:
         value += self._spectrum(prices, gradient)
 
         # The chain rule, from the prices back to the variables.
-        if slope_follows_gamma(self.relaxation.subject):
-            gradient.gamma[:] += gradient.curves[..., 0].sum(axis=1)
         if self.family.most > 2:
             gradient.U[:] *= 2 * variables.root_U
         return self.summary.n * value, self.packing.gradient(Variables(*gradient))

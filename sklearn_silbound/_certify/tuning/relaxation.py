@@ -23,7 +23,7 @@ from ..proof.summary import random_for_proof, summarise
 from .mates import CellMoments, Prices, Smoothing, workspace
 from .settings import SETTINGS, Plan, cooling_so_far
 from .spectrum import improve_eigenpairs, orthonormal
-from .variables import Variables, slope_follows_gamma
+from .variables import Variables
 
 #: The rounds that the eigenvectors get when they are new, or when the proof needs them.
 THOROUGH = 5
@@ -99,10 +99,7 @@ class Relaxation:
 
     def prices(self, variables: Variables) -> Prices:
         """Return the variables as the kernels take them."""
-        curves = np.array(variables.curves)
-        if slope_follows_gamma(self.subject):
-            curves[..., 0] += variables.gamma[:, None]
-        parts = variables._replace(curves=curves, root_U=variables.root_U**2)
+        parts = variables._replace(root_U=variables.root_U**2)
         return Prices(*(np.require(part, requirements=["C", "W"]) for part in parts))
 
     def times_M(self, prices: Prices) -> Callable[[Singles], Singles]:

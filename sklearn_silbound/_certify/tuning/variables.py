@@ -43,14 +43,6 @@ class Variables(NamedTuple):
         return Multipliers(self.gamma, self.sigma, self.omega, self.P, self.root_U**2, F)
 
 
-def slope_follows_gamma(subject: Subject) -> bool:
-    """Tell whether the slope starts as gamma less the chord, which makes both corners equal.
-
-    Otherwise it starts at 0, since cells of several points pay for a slope by their spread.
-    """
-    return subject.family.most > 2 and subject.summary.n_cells == subject.summary.n
-
-
 def first_variables(subject: Subject, largest: float) -> Variables:
     """Guess from the tangent of the silhouette at a typical point."""
     family, summary, _ = subject
@@ -60,9 +52,6 @@ def first_variables(subject: Subject, largest: float) -> Variables:
         slope /= share  # b falls as u rises.
     # The more points are inside the largest cluster, the more N takes care of their b.
     tilt = _TYPICAL_SLOPE * (2 - 1 / share) if share > 0.5 else 0.0
-    curves = np.zeros(N_CURVES)
-    if slope_follows_gamma(subject):
-        curves[-1] = -1
 
     def filled(value: Singles, *shape: int) -> Singles:
         return np.broadcast_to(np.float32(value), (summary.n, *shape))
@@ -71,7 +60,7 @@ def first_variables(subject: Subject, largest: float) -> Variables:
         gamma=filled(slope + tilt),
         sigma=filled(0),
         omega=filled(tilt / (1 - share)),
-        curves=filled(curves, 2, N_CURVES),
+        curves=filled(0, 2, N_CURVES),
         P=filled(0, summary.n_cells),
         root_U=filled(_FIRST_U**0.5 if family.most > 2 else 0, summary.n_cells),
         F=filled(0, summary.n_cells),

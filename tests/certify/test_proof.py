@@ -34,7 +34,7 @@ def guessed(case, rng, spread, largest):
     """Return multipliers near the first guess, and the hints that suit them."""
     size = case.family.largest_range()[0]
     variables = shaken(rng, first_variables(case.subject, size), spread)
-    job = Job(size, Start(variables, size), temperature=1e-3, steps=0)
+    job = Job(size, Start(variables), temperature=1e-3, steps=0)
     hints = HintMaker(case.relaxation, job, WORKERS).hints_for(largest)
     return Multipliers(*(part.astype(float) for part in variables.multipliers())), hints
 
@@ -119,7 +119,7 @@ def test_an_interval_bounds_every_choice_of_mates_inside_it(number, monkeypatch)
     family, summary, _ = case.subject
     sizes = family.cut(family.min_size, family.total - family.min_size, rng.choice([2, 3, 40]))
     variables = shaken(rng, first_variables(case.subject, 0), rng.choice([0.03, 0.5]))
-    maker = HintMaker(case.relaxation, Job(0, Start(variables, 0), 1e-3, 0), WORKERS)
+    maker = HintMaker(case.relaxation, Job(0, Start(variables), 1e-3, 0), WORKERS)
     multipliers = Multipliers(*(part.astype(float) for part in variables.multipliers()))
     points = case.points(multipliers)
     for side, sign in enumerate([INSIDE, OUTSIDE]):

@@ -27,7 +27,7 @@ def test_gradients_match_finite_differences(most, share, n_cells, rank, heaviest
         variables = variables._replace(root_U=guess.root_U, curves=guess.curves)
     if largest == ANY_SIZE:
         variables = variables._replace(omega=guess.omega, F=guess.F)
-    objective = Objective(case.relaxation, Job(largest, Start(variables, largest), 0.1, 0), WORKERS)
+    objective = Objective(case.relaxation, Job(largest, Start(variables), 0.1, 0), WORKERS)
     gradient = objective(objective.x)[1]
 
     length = 1 / 200

@@ -68,7 +68,7 @@ class Branching:
         #: For some leaves that were tuned, the job that would follow.
         self.following: dict[int, Job] = {}
 
-        start = Start(first_variables(relaxation.subject, ANY_SIZE), ANY_SIZE)
+        start = Start(first_variables(relaxation.subject, ANY_SIZE))
         self.root = Job(ANY_SIZE, start, SETTINGS.first_temperature, SETTINGS.first_steps)
         # With two clusters, the root is only a stopgap: knowing the size gains far more.
         self.root_rounds = 1 if family.most == 2 else SETTINGS.root_rounds
@@ -186,8 +186,6 @@ class Branching:
         largest = float(np.ceil(middle) if self.family.whole else middle)
         if source is None:
             return self._first_job(largest)
-        if abs(self.family.log_odds(source.start.origin) - self.places[leaf]) > SETTINGS.warm:
-            return self._first_job(largest)
 
         # Start at a higher temperature when the borrowed multipliers fit this size badly.
         misfit = self.ceilings[leaf] - max(self.ceilings[near], enough)
@@ -200,13 +198,13 @@ class Branching:
         return Job(largest, source.start, temperature, steps)
 
     def _first_job(self, largest: float) -> Job:
-        """Start from the root, or from a guess where the largest cluster changes too much."""
+        """Start from the root. Of two clusters, the size tells so much that a guess is better."""
         temperature = SETTINGS.first_temperature
-        if self.family.most > 2 and largest < SETTINGS.root_reach * self.family.total:
-            start = self.root.start._replace(origin=largest)
+        if self.family.most > 2:
+            start = self.root.start
             temperature /= SETTINGS.cooling
         else:
-            start = Start(first_variables(self.relaxation.subject, largest), largest)
+            start = Start(first_variables(self.relaxation.subject, largest))
         return Job(largest, start, temperature, SETTINGS.first_steps)
 
 

@@ -15,7 +15,6 @@ from .mates import (
     Prices,
     Smoothing,
     best_mates,
-    chord_at,
     load_row,
     slope_at,
     width_at,
@@ -177,9 +176,7 @@ def _fit_grid(
             for e in range(knots.shape[1]):
                 delta = np.float64(knots[i, e])
                 part = min(delta / reach, _OVERSHOOT)
-                right = max(1 - (1 - x) * delta, low)
-                chord = chord_at(low, right, part * reach, x / weight)
-                slope = slope_at(prices.curves, i, side, part, chord)
+                slope = slope_at(prices.curves, i, side, part)
 
                 # The guess adds the last knot's change to its own threshold, or the last size's.
                 guess = threshold + step

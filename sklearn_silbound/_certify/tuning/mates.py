@@ -189,12 +189,6 @@ def chances_of_mates(
 
 
 @summing_helper
-def chord_at(low: float, right: float, delta: float, factor: float) -> float:
-    """Return the slope in u at which both corners at this delta are worth the same."""
-    return factor * delta / ((low + delta) * (right + delta) + 1e-6)
-
-
-@summing_helper
-def slope_at(curves: Singles, i: int, side: int, part: float, chord: float) -> float:
-    polynomial = curves[i, side, 0] + part * (curves[i, side, 1] + part**3 * curves[i, side, 2])
-    return polynomial + chord * curves[i, side, 3]
+def slope_at(curves: Singles, i: int, side: int, part: float) -> float:
+    """Return the slope of row i's mates at this part of its greatest delta."""
+    return curves[i, side, 0] + part * curves[i, side, 1]

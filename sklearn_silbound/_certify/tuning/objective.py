@@ -60,7 +60,7 @@ class Objective:
         vectors = self.vectors
         if vectors is not None and self.is_crowded:
             vectors = self.relaxation.widened(vectors)
-        return Start(self.packing.variables(self.x), self.job.start.origin, vectors)
+        return Start(self.packing.variables(self.x), vectors)
 
     def __call__(self, x: Singles) -> tuple[float, Singles]:
         """Return the value and its gradient."""

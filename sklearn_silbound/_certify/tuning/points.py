@@ -24,7 +24,6 @@ from .mates import (
     Smoothing,
     best_mates,
     chances_of_mates,
-    chord_at,
     load_row,
     mean_of,
     slope_at,
@@ -33,9 +32,8 @@ from .mates import (
 
 #: An option that is less likely than this is left out of the gradient.
 _UNLIKELY = 5e-5
-#: The curves of which the slope is made: 1, the part of the greatest delta, its fourth power, and
-#: the chord.
-N_CURVES = 4
+#: The curves of which the slope is made: 1, and the part of the greatest delta.
+N_CURVES = 2
 #: Two options under delta = 0 come before the knots.
 BELOW = 2
 #: The value of a side that has no option.
@@ -67,11 +65,10 @@ class Memory(NamedTuple):
 
 
 class _Corners(NamedTuple):
-    """An option: the delta at which its mates are chosen, the curves there, and its corners."""
+    """An option: the delta of its mates, also as a part of the greatest, and its corners."""
 
     delta: float
     part: float
-    chord: float
     u0: float
     delta0: float
     silhouette0: float
@@ -98,11 +95,11 @@ def _corners(
 ) -> _Corners:
     """Return option e at the share x. `rise` is the term's slope in u, for a single knot."""
     if x <= own:  # The point is alone.
-        return _Corners(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        return _Corners(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     factor = x / (x - own)
     least_b = min(least_b, low)
     reach = max(1 - low, 0.0) / (1 - x)
-    part = delta = chord = lift = 0.0
+    part = delta = lift = 0.0
     if e == 0:  # The bottom edge of the polygon.
         u0, b0 = low, least_b
         u1, b1 = high, least_b
@@ -122,12 +119,11 @@ def _corners(
         u0, b0 = low, low + delta
         u1 = max(1 - (1 - x) * delta, low)
         b1 = u1 + delta
-        chord = chord_at(u0, u1, delta, factor)
         if e == BELOW:  # Very near mates make the silhouette shoot up after the first knot.
             lift = knots[1] * reach / 8
     s0 = _silhouette(factor * u0, b0 + lift)
     s1 = _silhouette(factor * u1, b1)
-    return _Corners(delta, part, chord, u0, b0 - u0, s0, u1, b1 - u1, s1)
+    return _Corners(delta, part, u0, b0 - u0, s0, u1, b1 - u1, s1)
 
 
 @summing_helper
@@ -195,7 +191,7 @@ def choose(
             width = width_at(smoothing, x, x - own)
             for e in range(n_options):
                 corners = _corners(knots, e, x, own, low, high, least_b, rise)
-                slope = slope_at(prices.curves, i, side, corners.part, corners.chord)
+                slope = slope_at(prices.curves, i, side, corners.part)
                 value = shared + _soft_corner(corners, rise - slope, penalty, temperature)[0]
                 if x > own:
                     guess = np.float64(thresholds[i, s, e])
@@ -281,7 +277,7 @@ def differentiate(
 
                 # The option's corners, and then its mates.
                 corners = _corners(knots, e, x, own, low, high, least_b, rise)
-                slope = slope_at(prices.curves, i, side, corners.part, corners.chord)
+                slope = slope_at(prices.curves, i, side, corners.part)
                 second = _soft_corner(corners, rise - slope, penalty, temperature)[1]
                 u = corners.u0 + second * (corners.u1 - corners.u0)
                 size_chance += chance
@@ -300,8 +296,6 @@ def differentiate(
                     by_slope = chance * (distances / x - u)
                     gradient.curves[i, side, 0] += by_slope
                     gradient.curves[i, side, 1] += by_slope * corners.part
-                    gradient.curves[i, side, 2] += by_slope * corners.part**4
-                    gradient.curves[i, side, 3] += by_slope * corners.chord
 
             by_sigma += size_chance / x
             if size_chance > 0 and options.others[s] > 0:

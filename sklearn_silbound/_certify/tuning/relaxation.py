@@ -38,8 +38,6 @@ class Start(NamedTuple):
     """Variables to go on from, with their top eigenvectors if those are known."""
 
     variables: Variables
-    #: The size of the largest cluster that they were first guessed for.
-    origin: float
     vectors: Singles | None = None
 
 

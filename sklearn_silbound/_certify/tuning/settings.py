@@ -107,12 +107,8 @@ class Settings:
     #: most.
     root_gain: float = 0.04
     root_rounds: int = 4
-    #: Up to this share of the largest cluster, the root's multipliers are a size's first start.
-    root_reach: float = 0.75
     #: How far from the tuned size its multipliers are proved. Farther off they are of no use.
     window: float = 0.45
-    #: How far from the size of their first guess they serve as a start.
-    warm: float = 0.5
     #: How far apart two sizes that are tuned in one round must be.
     apart: float = 0.12
     #: A size has stalled after so many cool rounds without a gain.

@@ -175,7 +175,7 @@ def test_a_point_outside_gets_the_best_of_the_other_points(rng):
     largest = case.family.largest_sizes(9)
     assert largest.lows.tolist() == [3]
     guess = first_variables(case.subject, 3.0)
-    start = Start(guess._replace(omega=guess.omega + 20), 3.0)
+    start = Start(guess._replace(omega=guess.omega + 20))
     hints = HintMaker(case.relaxation, Job(3.0, start, 1e-3, 0), WORKERS).hints_for(largest)
     multipliers = Multipliers(*(part.astype(float) for part in start.variables.multipliers()))
     pairs = _pairs_of(case.family, hints)

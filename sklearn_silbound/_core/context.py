@@ -72,37 +72,21 @@ def make_context(
     metric: Metric,
     metric_params: dict[str, Any] | None = None,
     keywords: dict[str, Any] | None = None,
-    sample_weight: Any = None,
-    noise: bool = True,
-    min_cluster_size: Any = 1,
-    max_clusters: Any = None,
-    cluster_sizes: Any = None,
-    labels_follow: bool = False,
     max_time: Any = None,
     random_state: Any = None,
     n_jobs: Any = None,
     verbose: Any = False,
+    **settings: Any,
 ) -> Context:
     """Check an entry point's arguments, and start its clock.
 
     `keywords` are its ``**kwds``: more parameters of the metric, and perhaps `working_memory`.
-    With `noise`, negative labels stand for no cluster.
+    The other settings are those of `check_problem`.
     """
     deadline = Deadline(check_amount("max_time", max_time))
     keywords = dict(keywords or {})
     workers = get_workers(n_jobs, verbose, keywords.pop("working_memory", None))
-    problem = check_problem(
-        X,
-        metric,
-        _joined(metric_params, keywords),
-        labels=labels,
-        noise=noise,
-        sample_weight=sample_weight,
-        min_cluster_size=min_cluster_size,
-        max_clusters=max_clusters,
-        cluster_sizes=cluster_sizes,
-        labels_follow=labels_follow,
-    )
+    problem = check_problem(X, metric, _joined(metric_params, keywords), labels=labels, **settings)
     if problem.row_names is None and row_names(labels) is not None:
         problem = replace(problem, row_names=row_names(labels))
     return Context(problem, workers, deadline, random_state)

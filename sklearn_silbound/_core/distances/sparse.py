@@ -234,22 +234,6 @@ class _Norms(_SparseMaker):
             merge_pairs(self.formula, by_row, rows[r:], targets.by_row, start, pairs, out[r:])
 
 
-class _Hamming(SparseSums):
-    """The features in which two rows differ, as a share of the `total` weight of all features."""
-
-    zero_diagonal = False
-    screen = Screen()
-
-    def __init__(self, points: Matrix, weights: Floats, total: float) -> None:
-        super().__init__(points, Formula(UNEQUAL, weights))
-        self.total = total
-
-    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
-        super().fill(points, rows, targets, start, out)
-        with np.errstate(invalid="ignore"):
-            out /= self.total
-
-
 class _Boolean(_SparseMaker):
     """A `BooleanMetric`, between rows of ones. Their overlap is the weight that they share."""
 
@@ -288,6 +272,6 @@ def sparse_named_maker(points: Matrix, metric: str, weights: Floats, total: floa
         return BrayCurtis(SparseSums(points, Formula(ABSOLUTE, weights / (weights.max() or 1))))
     if metric == "canberra":
         return SparseSums(points, Formula(RELATIVE, weights))
-    if metric == "hamming":
-        return _Hamming(points, weights, total)
+    if metric == "hamming":  # It is the share of the weight of the features that differ.
+        return SparseSums(points, Formula(UNEQUAL, weights / total))
     return _Boolean(points, metric, weights, total)

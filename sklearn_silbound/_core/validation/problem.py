@@ -288,10 +288,10 @@ def _refuse_rows(bad: BadRows, used: Ints | None) -> None:
 
 def _check_feature_weights(given: Any, n_features: int) -> None:
     w = np.asarray(given, np.float64)
-    if w.shape != (n_features,) or not (np.isfinite(w).all() and w.min() >= 0):
+    if w.shape != (n_features,) or not (np.isfinite(w).all() and w.min() >= 0 and w.any()):
         raise ValueError(
             f"w must hold a finite weight of 0 or more for each of the {n_features} features, "
-            f"got {w}."
+            f"and not all 0. Got {w}."
         )
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from .._core.clock import Deadline
 from .._core.types import Floats, Ints
-from .._scores.widths import Widths, mean_width
+from .._core.validation import check_labels
+from .._scores.widths import ClusterSums, Widths, mean_width
 from .limits import SIZES, least_weight
 from .minimum import minimum_of, repaired
 from .moves import LEAST_GAIN, Movers, Rules, climb
@@ -252,7 +253,16 @@ class Found(NamedTuple):
     @classmethod
     def of(cls, partition: Partition, min_size: float) -> Found:
         """Score a partition as every other silhouette is scored, and not from sums that moved."""
-        clustering, widths = partition.space.score(partition.labels)
+        space = partition.space
+        # A matrix is read fastest in whole rows, which is how the sums are made.
+        if space.is_looked_up or partition.is_exact:
+            partition.refresh()
+            clustering = check_labels(partition.labels, space.distances.weights)
+            sums = ClusterSums(clustering.codes, clustering.sizes)
+            sums.add(partition.sums)
+            widths = sums.widths(clustering.mates(), space.distances.copy_sums)
+        else:
+            clustering, widths = space.score(partition.labels)
         asw = mean_width(widths.width, clustering)
         return cls(clustering.labels, asw, min_size, partition.batches)
 

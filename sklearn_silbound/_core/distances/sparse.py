@@ -33,8 +33,6 @@ UNEQUAL = 3
 #: No sum, but the p-norm of the differences.
 NORM = 4
 
-#: A block spans all targets, so that no feature's list of them is searched twice for one row.
-_TILE_ROWS = 32
 #: Small data gets higher blocks, of this many distances, which spend less time in calls.
 _LEAST_TILE_ENTRIES = 2**14
 
@@ -105,7 +103,8 @@ def sum_overlaps(
 ) -> None:
     """Set out[r, j] to the weighted overlap of point rows[r] with target start + j.
 
-    `index` is the inverted index of all targets.
+    `index` is the inverted index of all targets. For `NORM`, the overlap is the largest difference
+    in a shared feature.
     """
     weights = formula.weights
     term = formula.term
@@ -125,7 +124,11 @@ def sum_overlaps(
                 j = holders[np.uint64(position)] - start
                 if j >= len(row):
                     break
-                row[np.uint64(j)] += weight * _overlap(term, a, held[np.uint64(position)])
+                b = held[np.uint64(position)]
+                if term == NORM:
+                    row[np.uint64(j)] = max(row[np.uint64(j)], abs(a - b))
+                else:
+                    row[np.uint64(j)] += weight * _overlap(term, a, b)
 
 
 @helper
@@ -201,9 +204,10 @@ class _SparseMaker(BlockMaker):
         self.formula = formula
         mean_shared_features = float(((np.bincount(points.indices) / n) ** 2).sum())
         self.cost = 1.5 + mean_shared_features
-        if formula.term == NORM:
+        if formula.term == NORM and formula.p < np.inf:
             self.cost += 10 * points.nnz / n
-        self.tile = (max(_TILE_ROWS, _LEAST_TILE_ENTRIES // n), n)
+        # A block spans all targets, so that no feature's list of them is searched twice for a row.
+        self.tile = (max(self.block_rows, _LEAST_TILE_ENTRIES // n), n)
 
     def arrange(self, targets: Matrix) -> _Targets:
         by_row = Compressed.of(targets)
@@ -234,6 +238,39 @@ class _Norms(_SparseMaker):
             merge_pairs(self.formula, by_row, rows[r:], targets.by_row, start, pairs, out[r:])
 
 
+class _Chebyshev(_SparseMaker):
+    """The largest difference: in a shared feature, or else the largest entry of either row.
+
+    That fails only if the other row has the feature of such an entry too. Those pairs are merged.
+    """
+
+    block_rows = 128  # Marking a block's rows takes several of SciPy's calls.
+
+    def arrange(self, targets: Matrix) -> _Targets:
+        marked, largest = _with_largest_as(-np.inf, targets)
+        return _Targets(Compressed.of(targets), Compressed.of(marked.tocsc()), largest)
+
+    def fill(self, points: Matrix, rows: Ints, targets: _Targets, start: int, out: Floats) -> None:
+        marked, largest = _with_largest_as(np.inf, points[rows])
+        own_rows = np.arange(len(rows))
+        sum_overlaps(self.formula, Compressed.of(marked), own_rows, targets.by_feature, start, out)
+        np.maximum(out, largest[:, None], out=out)
+        np.maximum(out, targets.norms[start : start + out.shape[1]], out=out)
+        pairs = np.column_stack(np.divmod(np.flatnonzero(out == np.inf), out.shape[1]))
+        by_row = Compressed.of(points)
+        merge_pairs(self.formula, by_row, rows, targets.by_row, start, pairs.astype(np.int32), out)
+
+
+def _with_largest_as(mark: float, points: Matrix) -> tuple[Matrix, Floats]:
+    """Return a copy with a mark in place of each row's largest entry, and the sizes of those."""
+    marked = points.copy()
+    largest = abs(points).max(axis=1).toarray()
+    row_of_entry = points.tocoo().row
+    at_top = np.flatnonzero(abs(points.data) == largest[row_of_entry])
+    marked.data[at_top[np.unique(row_of_entry[at_top], return_index=True)[1]]] = mark
+    return marked, largest
+
+
 class _Boolean(_SparseMaker):
     """A `BooleanMetric`, between rows of ones. Their overlap is the weight that they share."""
 
@@ -258,7 +295,8 @@ def sparse_minkowski_maker(points: Matrix, metric: str, p: float = 2) -> BlockMa
     """Return the maker for a metric of the Euclidean family. Chebyshev's has an infinite `p`."""
     weights = np.ones(points.shape[1])
     if metric in ("minkowski", "chebyshev"):
-        return _Norms(points, Formula(NORM, weights, p=float(p)))
+        maker = _Norms if metric == "minkowski" else _Chebyshev
+        return maker(points, Formula(NORM, weights, p=float(p)))
     term = ABSOLUTE if metric == "cityblock" else SQUARE
     return SparseSums(points, Formula(term, weights, root=metric == "euclidean"))
 

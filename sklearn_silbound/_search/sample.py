@@ -114,7 +114,8 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
     merged = distinct(context.distances)
     space = Space.unstored(merged.distances, context.workers)
     clusters: list[Ints] = []
-    for pivot in farthest_first(space).pivots:
+    # A cluster that stands apart gets an early pivot, so small data needs only a few.
+    for pivot in farthest_first(space).pivots[: space.n // _FEWEST]:
         [to_pivot] = rounded(space.columns(np.array([pivot])))
         nearest = np.argsort(to_pivot, kind="stable")
         most = int(np.searchsorted(space.weights[nearest].cumsum(), heaviest, side="right"))

@@ -55,7 +55,7 @@ class Finding(NamedTuple):
 
     def or_better(self, other: Finding, loosest: float) -> Finding:
         """Return the finding of another look if it may be a gap, and is the more significant."""
-        other = other.as_another_look()
+        other = other.as_another_look()._replace(has_hint=self.has_hint or other.has_hint)
         return other if other.p_of_gap < min(self.p_of_gap, loosest) else self
 
 

@@ -13,6 +13,8 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 
 import sklearn_silbound as sb
+from sklearn_silbound._assess.matching import departure_text
+from sklearn_silbound._core.validation import check_labels
 
 NUMBER = r"(-?\d\.\d{3})"
 #: Two figures that are each rounded, one of them upwards.
@@ -121,3 +123,11 @@ def test_a_default_verdict_is_the_same_on_a_busy_machine(wine, monkeypatch):
     assert str(sb.assess_clustering(wine[::2], model)) == quiet
     assert "max_time" not in quiet
     assert "max_time stopped the work" in str(sb.assess_clustering(wine[::2], model, max_time=9))
+
+
+def test_a_best_found_that_dissolves_a_cluster_says_so():
+    own = check_labels(np.repeat(list("abcd"), [30, 90, 90, 200]))
+    # Cluster a is shared out between b and c, and its name goes to a part of d.
+    best = np.repeat([1, 2, 1, 2, 0, 3], [15, 15, 90, 90, 50, 150])
+    text = departure_text(own, best, groups=np.zeros(4, int))
+    assert text == "dissolving cluster a and cutting a new one elsewhere"

@@ -330,3 +330,10 @@ def test_crowded_eigenvalues_get_more_vectors_and_a_lower_ceiling(monkeypatch):
 def test_two_clusters_of_50_000_rows_fit_the_default_memory():
     context = make_context(np.arange(50_000.0)[:, None], metric="euclidean")
     assert make_plan(context, Family(50_000, 2, 2, 1000.0), np.inf) is not None
+
+
+@pytest.mark.parametrize(("min_size", "verb"), [(1, "Set"), (2, "Raise")])
+def test_a_best_found_of_outliers_names_the_way_out(min_size, verb):
+    X = np.r_[np.linspace(0, 1, 60), 50, 51][:, None]
+    text = str(sb.certify_silhouette(X, 2, min_cluster_size=min_size, max_iter=0))
+    assert f"only cuts off 2 points. {verb} min_cluster_size to rule that out." in text

@@ -11,9 +11,10 @@ from scipy.spatial.distance import cdist
 from sklearn_silbound._core.context import make_context
 from sklearn_silbound._separation.centres import Cells, Levels
 from sklearn_silbound._separation.cloud import cloud_of
+from sklearn_silbound._separation.gaps import Finding
 from sklearn_silbound._separation.pairs import join_clusters
 from sklearn_silbound._separation.prism import Profile, profile_between
-from sklearn_silbound._separation.valley import broad_valley
+from sklearn_silbound._separation.valley import Valley, broad_valley
 
 EDGES = np.linspace(-1, 2, 301)
 
@@ -89,3 +90,10 @@ def test_small_clusters_join_one_group_but_link_none():
     can_link = np.array([True, False, False, True, False, False])
     groups = join_clusters(can_link, [(1, 2), (2, 3), (0, 1), (4, 5)])
     assert groups.tolist() == [0, 1, 1, 1, 2, 2]
+
+
+def test_a_stronger_valley_keeps_the_hint_of_an_earlier_look():
+    weak = Finding(Valley(p_value=0.5, ratio=0.6), profile=None, has_hint=True)
+    better = weak.or_better(Finding(Valley(p_value=0.004, ratio=0.6), profile=None), loosest=0.05)
+    assert better.valley.p_value == pytest.approx(0.02)
+    assert better.has_hint

@@ -182,7 +182,7 @@ class Partition:
             # changes slowly, so the last estimate of that still tells whom to look at first.
             priority = (effects - 2 * self.widths.width)[waiting].round(DECIMALS)
             waiting = waiting[np.argsort(-priority, kind="stable")]
-            block, waiting = np.split(waiting, [space.block_size])
+            block, waiting = self._next_block(waiting, minima)
 
             before = self.asw
             rules = Rules(minima, space.most, batches, _SINGLES_PER_BLOCK, every_target=False)
@@ -192,6 +192,17 @@ class Partition:
             if self.asw <= before and not is_thorough:
                 break
         return True
+
+    def _next_block(self, waiting: Ints, minima: Floats) -> tuple[Ints, Ints]:
+        """Split the first block off some points in order. Return it, and the points that remain."""
+        size = self.space.block_size
+        # A point leaves a cluster at its minimum only by a swap, with a partner in the same block.
+        # So such points get at most half of the block, as long as there are others.
+        room = (self.sizes - minima)[self.labels[waiting]]
+        needs_partner = room < self.space.weights[waiting]
+        is_put_off = needs_partner & (np.cumsum(needs_partner) > size // 2)
+        waiting = np.concatenate([waiting[~is_put_off], waiting[is_put_off]])
+        return waiting[:size], waiting[size:]
 
     def _move(self, movers: Movers, rules: Rules) -> tuple[Floats, bool]:
         """Run the kernel. Return the movers' estimated gains, and whether it broke off early."""

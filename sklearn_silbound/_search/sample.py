@@ -38,6 +38,10 @@ _EMPTY_FACTOR = 2
 _LEAST_EMPTY = 0.1
 #: The lines that are tried from each pivot.
 _LINES = 2
+#: A line can show a stretch between points that mingle in other directions. So this share of a
+#: cluster's points must have their nearest neighbour inside it. Up to so many are checked.
+_LEAST_INSIDE = 0.75
+_CHECKED = 32
 
 
 class Strata(NamedTuple):
@@ -125,8 +129,19 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
     rare = np.full(space.n, -1)
     for number, points in enumerate(sorted(clusters, key=len, reverse=True)):
         rare[points] = number
-    rare[np.bincount(rare + 1)[rare + 1] < _FEWEST] = -1
+    for number in np.unique(rare[rare >= 0]):
+        if not _stands_apart(space, np.flatnonzero(rare == number)):
+            rare[rare == number] = -1
     return rare[merged.inverse]
+
+
+def _stands_apart(space: Space, points: Ints) -> bool:
+    """Tell whether these are enough points, and most have their nearest neighbour among them."""
+    few = points[:: len(points) // _CHECKED + 1]
+    columns = rounded(space.columns(few))
+    columns[np.arange(len(few)), few] = np.inf
+    is_inside = columns[:, points].min(axis=1) == columns.min(axis=1)
+    return len(points) >= _FEWEST and is_inside.mean() >= _LEAST_INSIDE
 
 
 def _clusters_among(space: Space, nearest: Ints, most: int) -> Iterator[Ints]:

@@ -23,7 +23,7 @@ from sklearn_silbound._core.context import make_context
 from sklearn_silbound._search import Effort, Search
 from sklearn_silbound._search.limits import SIZES
 from sklearn_silbound._search.minimum import minimum_of
-from sklearn_silbound._search.sample import find_rare_clusters
+from sklearn_silbound._search.sample import _stands_apart, find_rare_clusters
 from sklearn_silbound._search.space import Space
 
 pytestmark = pytest.mark.filterwarnings("ignore:A cluster ended at the automatic minimum")
@@ -516,3 +516,12 @@ def test_a_rare_cluster_frees_no_large_cluster_from_the_minimum():
     alone = minimum_of(space, truth, np.array([12.0, 300, 288]), least=50)
     assert alone.by_cluster[0] < 12
     assert len(alone.free) == 588
+
+
+def test_points_that_mingle_with_others_do_not_stand_apart():
+    X, truth = blobs_at([20, 200], [(0, 20), (0, 0)])
+    context = make_context(X, metric="euclidean")
+    space = Space.unstored(context.distances, context.workers)
+    assert _stands_apart(space, np.flatnonzero(truth == 0))
+    assert not _stands_apart(space, np.flatnonzero(truth == 0)[:9])
+    assert not _stands_apart(space, np.flatnonzero(truth == 1)[:20])

@@ -7,6 +7,7 @@ Throughout, `ks` holds the numbers of clusters that the caller allows, or is Non
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .._core.distances import Distances, distinct
 from .._core.engine.workers import Workers
 from .._core.threads import single_blas
 from .._core.types import Floats, Ints
+from .._core.validation import Weights
 from .fresh import FreshSearch
 from .limits import (
     SIZES,
@@ -163,7 +165,11 @@ def search_afresh(context: Context, search: Search, ks: list[int] | None) -> Res
     ks = [k for k in ks if k > 1]
     _prepare(context, max(ks), is_fresh=True)
     rare = _exempt(context, search, smallest_cluster=data.weights.total / min(ks))
-    return Results(search.fresh(context.distances, ks, rare), rare)
+
+    def again(k: int, rare: Ints) -> Found | None:
+        return search.fresh(context.distances, [k], rare).get(k)
+
+    return _without_padding(search.fresh(context.distances, ks, rare), rare, data.weights, again)
 
 
 def refine_given(context: Context, search: Search, ks: list[int] | None) -> Results:
@@ -192,15 +198,44 @@ def refine_given(context: Context, search: Search, ks: list[int] | None) -> Resu
         _check_count_of_start(context, ks)
 
     rare = _exempt(context, search, given.smallest)
-    found: dict[int, Found] = {}
-    for count in allowed:
-        if found and search.effort.over:
-            break
+
+    def refine(count: int, rare: Ints | None) -> Found | None:
         kept, codes = np.unique(starts[count], return_inverse=True)
         result = search.refine(context.distances, codes, rare)
-        if result is not None:
-            found[count] = result._replace(labels=kept[result.labels])
-    return Results(found, rare)
+        return result and result._replace(labels=kept[result.labels])
+
+    found: dict[int, Found] = {}
+    for count in allowed:
+        if not (found and search.effort.over) and (result := refine(count, rare)):
+            found[count] = result
+    return _without_padding(found, rare, problem.used.weights, refine)
+
+
+def _without_padding(
+    found: dict[int, Found],
+    rare: Ints | None,
+    weights: Weights,
+    again: Callable[[int, Ints], Found | None],
+) -> Results:
+    """Search `again` where a cluster is under the minimum, but is mostly not a rare one.
+
+    The rare cluster in it then only served to cut off outliers, and loses its exemption.
+    """
+    checked = {}
+    result: Found | None
+    for k, result in found.items():
+        exempt = rare
+        while result and exempt is not None:
+            sizes = weights.by_group(result.labels)
+            in_rare = np.bincount(result.labels, weights.values * (exempt >= 0))
+            is_padded = ((sizes < result.least) & (in_rare <= sizes / 2))[result.labels]
+            if not (exempt[is_padded] >= 0).any():
+                break
+            exempt = np.where(np.isin(exempt, exempt[is_padded]), -1, exempt)
+            result = again(k, exempt)
+        if result:
+            checked[k] = result
+    return Results(checked, rare)
 
 
 def _check_count_of_start(context: Context, ks: list[int] | None) -> None:

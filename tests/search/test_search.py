@@ -525,3 +525,15 @@ def test_points_that_mingle_with_others_do_not_stand_apart():
     assert _stands_apart(space, np.flatnonzero(truth == 0))
     assert not _stands_apart(space, np.flatnonzero(truth == 0)[:9])
     assert not _stands_apart(space, np.flatnonzero(truth == 1)[:20])
+
+
+def test_a_rare_cluster_does_not_excuse_the_outliers_around_it(monkeypatch):
+    X, truth = blobs_at([10, 30, 480, 480], [(0, 40), (0, 36), (-4, 0), (4, 0)])
+
+    def find_the_ten(context, heaviest):
+        return np.where(truth == 0, 0, -1)
+
+    monkeypatch.setattr("sklearn_silbound._search.search.find_rare_clusters", find_the_ten)
+    with warnings.catch_warnings(action="ignore"):
+        model = search(2).fit(X)
+    assert np.bincount(model.labels_).min() >= model.min_cluster_size_ >= 50

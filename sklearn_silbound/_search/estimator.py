@@ -67,7 +67,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         large are drained. Those that are too small are filled up, or dissolved if `n_clusters`
         allows that and it scores higher.
     n_init : int or "auto", default="auto"
-        The number of fresh starts. "auto" is 14, or 60 for up to 32 points, or 2 for over 300
+        The number of fresh starts. "auto" is 14, or 60 for up to 32 points, or 2 for over 500
         clusters of over 5,000 rows.
     max_iter : int, default=None
         The most batches of moves from each start.

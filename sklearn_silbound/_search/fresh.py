@@ -43,7 +43,7 @@ _POINTS_PER_START = 32
 _MOST_SAMPLES = 4
 #: On large data, more clusters than this start from the better of a k-means-like partition and
 #: average linkage. With a few points of each, a climb in the sample says little about the whole.
-_MANY_CLUSTERS = 300
+_MANY_CLUSTERS = 500
 _STARTS_OF_MANY = 2
 #: An estimated mean is kept this much above the neighbour's, which is known to be the least.
 _BEYOND_NEIGHBOR = 1 + 1e-6

@@ -492,6 +492,7 @@ def test_one_stray_in_its_gap_does_not_hide_a_rare_cluster(rng):
 
 def test_many_clusters_of_large_data_need_two_tables_and_beat_their_start(rng, monkeypatch):
     monkeypatch.setattr(SIZES, "medium", 1000)
+    monkeypatch.setattr("sklearn_silbound._search.fresh._MANY_CLUSTERS", 300)
     X = rng.normal(size=(4000, 2))
     start = KMeans(320, n_init=1, random_state=0).fit_predict(X)
     with config_context(working_memory=22):

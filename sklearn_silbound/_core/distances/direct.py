@@ -126,19 +126,20 @@ def _rows_from(top: int, n_rows: int) -> tuple[np.uint64, ...]:
 
 
 class _Method(NamedTuple):
-    kind: int
+    fill: Kernel
     #: The nanoseconds for one feature of a pair.
     feature_cost: float
 
 
+# The kernels are made at import, so that their names in the cache match the source that was loaded.
 _METHODS = {
-    "euclidean": _Method(_SQUARE, 0.02),
-    "sqeuclidean": _Method(_SQUARE, 0.02),
-    "cityblock": _Method(_ABSOLUTE, 0.03),
-    "chebyshev": _Method(_LARGEST, 0.03),
-    "nan_euclidean": _Method(_SQUARE_PRESENT, 1 / 15),
-    "canberra": _Method(_RELATIVE, 0.14),
-    "hamming": _Method(_UNEQUAL, 0.03),
+    "euclidean": _Method(_kernel_for(_SQUARE), 0.02),
+    "sqeuclidean": _Method(_kernel_for(_SQUARE), 0.02),
+    "cityblock": _Method(_kernel_for(_ABSOLUTE), 0.03),
+    "chebyshev": _Method(_kernel_for(_LARGEST), 0.03),
+    "nan_euclidean": _Method(_kernel_for(_SQUARE_PRESENT), 1 / 15),
+    "canberra": _Method(_kernel_for(_RELATIVE), 0.14),
+    "hamming": _Method(_kernel_for(_UNEQUAL), 0.03),
 }
 
 
@@ -159,8 +160,7 @@ class Direct(BlockMaker):
 
     def fill(self, points: Floats, rows: Ints, targets: Any, start: int, out: Floats) -> None:
         root = self.metric == "euclidean"
-        fill = _kernel_for(_METHODS[self.metric].kind)
-        fill(points.take(rows, axis=0), targets, start, root, out)
+        _METHODS[self.metric].fill(points.take(rows, axis=0), targets, start, root, out)
         if self.metric == "hamming":  # It is the share of the features that differ.
             out /= points.shape[1]
 

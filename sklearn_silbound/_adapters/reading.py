@@ -240,13 +240,11 @@ def read_clustering(
     metric: Metric,
     metric_params: dict[str, Any] | None,
     sample_weight: Any,
-    only_space: bool = False,
     **settings: Any,
 ) -> Reading:
     """Read labels, or an estimator, of which a clone is fitted if it is unfitted.
 
-    With `only_space` the context has no labels, so that a bare clusterer needs no fit. The settings
-    are those of `make_context`.
+    The settings are those of `make_context`.
     """
     if not hasattr(labels, "fit"):
         space = _space_of_input(X, metric, metric_params)
@@ -254,18 +252,35 @@ def read_clustering(
     refuse_container(X)
     estimator = labels
     reader = Reader(metric, metric_params)
-    if is_fitted(estimator) and not only_space:
+    if is_fitted(estimator):
         return reader.read(estimator, X, sample_weight, **settings)
 
+    estimator, labels = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
+    space = reader.find_space(estimator, X)
+    context = space.context(X, labels, sample_weight, **settings)
+    note = note_on_weights(estimator, context.problem.data.weights)
+    return Reading(context.on(replace(context.problem, note=note)), space, estimator)
+
+
+def read_space(
+    X: Any,
+    estimator: Any,
+    *,
+    metric: Metric,
+    metric_params: dict[str, Any] | None,
+    sample_weight: Any,
+    **settings: Any,
+) -> Reading:
+    """Do as `read_clustering` does, but without labels, so that a bare clusterer needs no fit."""
+    refuse_container(X)
+    reader = Reader(metric, metric_params)
     *transformers, clusterer = steps_of(estimator)
     refines_estimator = hasattr(getattr(clusterer, "init", None), "fit")
     fit_settles_space = transformers or is_search(clusterer) or refines_estimator
-    if not is_fitted(estimator) and (fit_settles_space or not only_space):
-        estimator, labels = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
+    if fit_settles_space and not is_fitted(estimator):
+        estimator, _ = _fit_copy(reader, estimator, X, sample_weight, settings.get("n_jobs"))
     space = reader.find_space(estimator, X)
-    context = space.context(X, None if only_space else labels, sample_weight, **settings)
-    note = None if only_space else note_on_weights(estimator, context.problem.data.weights)
-    return Reading(context.on(replace(context.problem, note=note)), space, estimator)
+    return Reading(space.context(X, None, sample_weight, **settings), space, estimator)
 
 
 def _fit_copy(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._adapters.labels import note_on_weights
-from .._adapters.reading import read_clustering
+from .._adapters.reading import read_clustering, read_space
 from .._core.text import points_text, space_text
 from .._core.types import Floats, Metric
 from .._core.validation import Problem, check_count, check_n_clusters
@@ -214,19 +214,20 @@ def silhouette_baseline(
     """
     n_draws = check_count("n_draws", n_draws, 1)
     sample_size = check_count("sample_size", sample_size, 3)
-    counts = [] if hasattr(clusterer, "fit") else check_n_clusters(clusterer)
-    reading = read_clustering(
-        X,
-        None if counts else clusterer,
-        only_space=True,
-        metric=metric,
-        metric_params=metric_params,
-        sample_weight=sample_weight,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        verbose=verbose,
-    )
-    procedure = Procedure(counts) if counts else procedure_of(reading)
+    settings: dict[str, Any] = {
+        "metric": metric,
+        "metric_params": metric_params,
+        "sample_weight": sample_weight,
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+    }
+    if hasattr(clusterer, "fit"):
+        reading = read_space(X, clusterer, **settings)
+        procedure = procedure_of(reading)
+    else:
+        procedure = Procedure(list(check_n_clusters(clusterer)))
+        reading = read_clustering(X, None, **settings)
 
     context = reading.context
     problem = context.problem

@@ -35,6 +35,7 @@ from .._stored import Stored
 from .limits import no_way
 from .partition import UNLIMITED, Effort, best_count
 from .predict import FittedClusters
+from .sample import are_mostly_rare
 from .search import Results, Search, refine_given, search_afresh
 
 
@@ -352,8 +353,7 @@ class SilhouetteClustering(Stored, ClusterMixin, KeepsRows):
         if problem.labelling is not None:
             is_at_minimum &= sizes < problem.labelling.smallest
         if results.rare is not None:
-            in_rare = np.bincount(best.labels, weights.values * (results.rare >= 0))
-            is_at_minimum &= in_rare <= sizes / 2
+            is_at_minimum &= ~are_mostly_rare(best.labels, results.rare, weights)
         if is_at_minimum.any() and self.n_clusters_ > 1:
             warnings.warn(
                 f"A cluster ended at the automatic minimum of {points_text(best.min_size)}: the "

@@ -19,6 +19,7 @@ from .._core.context import Context
 from .._core.distances import distinct
 from .._core.sampling import sample_rows
 from .._core.types import Floats, Ints
+from .._core.validation import Weights
 from .limits import POINTS_PER_CLUSTER, SIZES
 from .minimum import repaired
 from .space import Space
@@ -133,6 +134,11 @@ def find_rare_clusters(context: Context, heaviest: float) -> Ints:
         if not _stands_apart(space, np.flatnonzero(rare == number)):
             rare[rare == number] = -1
     return rare[merged.inverse]
+
+
+def are_mostly_rare(labels: Ints, rare: Ints, weights: Weights) -> np.ndarray:
+    """Flag the clusters in which rare clusters have over half of the weight."""
+    return np.bincount(labels, weights.values * (rare >= 0)) > weights.by_group(labels) / 2
 
 
 def _stands_apart(space: Space, points: Ints) -> bool:

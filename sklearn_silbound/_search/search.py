@@ -32,7 +32,7 @@ from .limits import (
 from .minimum import dissolved
 from .partition import Effort, Found, Partition, within_limits
 from .regroup import regrouped
-from .sample import find_rare_clusters
+from .sample import are_mostly_rare, find_rare_clusters
 from .space import Space
 from .starts import lowest_rows
 
@@ -226,9 +226,8 @@ def _without_padding(
     for k, result in found.items():
         exempt = rare
         while result and exempt is not None:
-            sizes = weights.by_group(result.labels)
-            in_rare = np.bincount(result.labels, weights.values * (exempt >= 0))
-            is_padded = ((sizes < result.least) & (in_rare <= sizes / 2))[result.labels]
+            is_short = weights.by_group(result.labels) < result.least
+            is_padded = (is_short & ~are_mostly_rare(result.labels, exempt, weights))[result.labels]
             if not (exempt[is_padded] >= 0).any():
                 break
             exempt = np.where(np.isin(exempt, exempt[is_padded]), -1, exempt)

@@ -36,7 +36,7 @@ class Thresholds:
 
     #: Silhouettes come from each pair once. On fewer rows, ordering them takes what that saves.
     triangle: int = 256
-    #: And so many more for each cluster, or the table of sums would take it.
+    #: And so many more for each cluster. With fewer, the table of sums costs more than it saves.
     triangle_per_cluster: int = 12
     #: Squared Euclidean and cosine silhouettes come from centroids: from so many rows, and so many
     #: more for each cluster.

@@ -110,7 +110,7 @@ def test_dask_shares_the_work(client, data):
     assert len({task["worker"] for task in stream.data}) == 2
     assert not [s for task in stream.data for s in task["startstops"] if s["action"] == "transfer"]
     # The results are sums for each cluster. A row of distances alone has 16,000 bytes.
-    assert sum(task["nbytes"] for task in stream.data) < 200 * len(data[0])
+    assert sum(task["nbytes"] for task in stream.data) < 100 * len(data[0])
 
 
 @needs_kill

@@ -1,5 +1,7 @@
 """Each method for silhouettes gives what the definition gives."""
 
+import tracemalloc
+
 import numpy as np
 import oracle
 import pytest
@@ -104,3 +106,15 @@ def test_macro_counts_singletons(rng, iris):
         assert sb.silhouette_score(iris, labels, average="macro") == pytest.approx(
             expected, abs=1e-12
         )
+
+
+def test_a_table_of_sums_that_would_not_fit_is_not_made(rng):
+    """The triangle's table for these 300 clusters would take 12 MB."""
+    X, labels = rng.normal(size=(5000, 2)), np.arange(5000) % 300
+    settings = {"metric": "chebyshev", "working_memory": 2}
+    sb.silhouette_score(X, labels, **settings)  # Compiling takes memory too.
+    tracemalloc.start()
+    sb.silhouette_score(X, labels, **settings)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 4e6

@@ -49,6 +49,7 @@ class Block(NamedTuple):
 class Reducer(NamedTuple):
     """A function of blocks. All threads share it, and it may be sent to other processes."""
 
+    #: It takes one block in `sweep_rows`, and all blocks of a chunk in `sweep_chunks`.
     function: Callable[[Any], Any]
     #: A rough time for a pair in nanoseconds.
     cost: float = 1.0

@@ -61,7 +61,8 @@ def _table_of_sums(distances: Distances, codes: Ints, workers: Workers) -> Float
         from_band_on[: len(down)] += down
 
     triangle = _Triangle(distances, codes, bounds, *tile_shape(distances, workers))
-    distances.arranged()  # Once, before the threads would each do so.
+    if workers.local:
+        distances.arranged()  # Once, before the threads would each do so.
     workers.run(_sum_band, triangle, bands, collect, maker.uses_blas)
     return table
 

@@ -124,7 +124,7 @@ def _make_visits(job: _Job, visits: Ints) -> list[_Sums]:
             rows = points[top : min(top + step, stop)]
             targets = range(max(firsts[top] - 1, 0), len(members))
             for left, tile in to_members.tiles(rows, targets, job.width, buffer):
-                _add_tile(tile, left, firsts[top:], weights, totals[top - start :], member_sums)
+                _add_rows(tile, left, firsts[top:], weights, totals[top - start :], member_sums)
         results.append(_Sums(cluster, points[start:stop], totals))
         if firsts[start]:
             results.append(_Sums(cluster, members, member_sums))
@@ -132,7 +132,7 @@ def _make_visits(job: _Job, visits: Ints) -> list[_Sums]:
 
 
 @summing_kernel
-def _add_tile(
+def _add_rows(
     tile: Floats, left: int, firsts: Ints, weights: Floats | None, sums: Floats, member_sums: Floats
 ) -> None:
     """Add each row's weighted distances to its sum, and those of a member to the others' too.

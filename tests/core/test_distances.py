@@ -276,3 +276,10 @@ def test_memory_does_not_follow_the_width(metric, rng):
         < sb.silhouette_score(X, np.arange(300) % 2, metric=metric)
         < sb.silhouette_bound(X, metric=metric)
     )
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["hamming", "euclidean"])
+def test_feature_weights_that_are_all_zero_are_refused(metric, wrap):
+    with pytest.raises(ValueError, match="and not all 0"):
+        sb.silhouette_score(wrap(np.eye(4)[:, :3]), [0, 0, 1, 1], metric=metric, w=[0, 0, 0])
